@@ -1,0 +1,52 @@
+package jms
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code classes a refusal, so that each bridge can name it in its own protocol.
+type Code uint8
+
+// The classes of refusal.
+const (
+	Internal       Code = iota // the broker failed; the client did nothing wrong
+	Invalid                    // a name or a value breaks a rule
+	Malformed                  // a message cannot be decoded
+	NotFound                   // no such entity
+	NotAllowed                 // the entity or link does not permit the operation
+	NotImplemented             // a feature that cannot safely be ignored
+	Unauthorized               // the identity lacks the right
+	TooLarge                   // a message is over the size limit
+	LimitExceeded              // memory, disk or a count is at its limit
+	LockLost                   // the lock ran out or was already settled
+	Stopping                   // the broker is shutting down
+)
+
+// Error is a refusal. Its text names the cause and is fit to show to a client.
+type Error struct {
+	Code Code
+	Text string
+}
+
+func (e *Error) Error() string { return e.Text }
+
+// Errorf makes an Error.
+func Errorf(code Code, format string, args ...any) error {
+	return &Error{Code: code, Text: fmt.Sprintf(format, args...)}
+}
+
+// CodeOf returns the class of err, which is Internal unless it wraps an Error.
+func CodeOf(err error) Code {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	return Internal
+}
+
+// ErrTooLarge is the refusal of a message over the limit, in the same words on
+// every protocol.
+func ErrTooLarge(limit int) error {
+	return Errorf(TooLarge, "the message is larger than the limit of %d bytes: "+
+		"send a smaller one, or raise the broker's --max-message-size", limit)
+}

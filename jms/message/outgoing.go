@@ -1,0 +1,37 @@
+package message
+
+import (
+	"math"
+
+	"jetbus/jms"
+)
+
+// Outgoing returns a delivery as its consumer gets it, in two parts: head,
+// which it appends to buf, and then tail, which aliases the stored message.
+//
+// The header carries the delivery count and the time left to live. Delivery
+// annotations were meant for the broker, and are dropped. Unless properties
+// were changed, the bare message lies untouched in tail.
+func Outgoing(buf []byte, d *jms.Delivery, now jms.Time) (head, tail []byte) {
+	m := trusted(d.Encoded)
+	head = m.outgoingHeader(d, now).append(buf)
+	if len(d.Changes) == 0 {
+		return head, m.encoded[m.bounds[messageAnnotations]:]
+	}
+	changes := trusted(d.Changes)
+	head = appendOverlay(head, messageAnnotations, &m, &changes)
+	head = append(head, m.section(properties)...)
+	head = appendOverlay(head, applicationProperties, &m, &changes)
+	return head, m.encoded[m.bounds[data]:]
+}
+
+func (m *Message) outgoingHeader(d *jms.Delivery, now jms.Time) Header {
+	h, _ := m.readHeader()
+	h.DeliveryCount = d.Count
+	h.FirstAcquirer = h.FirstAcquirer && d.Count == 0
+	h.TTL = 0
+	if left := d.Expires - now; d.Expires != 0 && left <= math.MaxUint32 {
+		h.TTL = uint32(max(left, 1))
+	}
+	return h
+}
