@@ -169,12 +169,13 @@ func (m *Message) noteAnnotation(name, _, value []byte) {
 	if string(name) != "x-opt-delivery-time" && string(name) != "x-opt-scheduled-enqueue-time" {
 		return
 	}
-	r := codec.NewReader(value)
-	switch at := r.Value().(type) {
-	case int64:
+	// The type comes first, since an array of a few bytes can be costly to decode.
+	switch r := codec.NewReader(value); r.Type() {
+	case codec.TypeLong:
+		at, _ := r.Value().(int64)
 		m.deliveryTime = jms.Time(at)
-	case codec.Timestamp:
-		m.deliveryTime = jms.Time(at)
+	case codec.TypeTimestamp:
+		m.deliveryTime = jms.Time(r.Timestamp())
 	}
 }
 

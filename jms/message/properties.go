@@ -1,8 +1,29 @@
 package message
 
-import "jetbus/jms"
+import (
+	"jetbus/jms"
+	"jetbus/jms/message/codec"
+)
 
-// scanProperties checks the properties section and returns its absolute-expiry-time.
+// Properties is the properties section. A zero field is absent.
+type Properties struct {
+	MessageID       ID
+	UserID          []byte
+	To              string
+	Subject         string // JMSType
+	ReplyTo         string
+	CorrelationID   ID
+	ContentType     string
+	ContentEncoding string
+	AbsoluteExpiry  jms.Time
+	Created         jms.Time
+	GroupID         string
+	GroupSequence   uint32
+	ReplyToGroupID  string
+}
+
+// scanProperties checks the properties section and returns its
+// absolute-expiry-time. Unlike readProperties, it allocates nothing.
 func (m *Message) scanProperties() (jms.Time, error) {
 	r := m.open(properties)
 	fields := r.List()
@@ -22,3 +43,59 @@ func (m *Message) scanProperties() (jms.Time, error) {
 	r.End(&fields)
 	return expiry, r.Err()
 }
+
+func (m *Message) readProperties() Properties {
+	r := m.open(properties)
+	fields := r.List()
+	return Properties{
+		MessageID:       fields.Raw(),
+		UserID:          fields.Binary(),
+		To:              fields.Text(),
+		Subject:         fields.Text(),
+		ReplyTo:         fields.Text(),
+		CorrelationID:   fields.Raw(),
+		ContentType:     fields.Text(),
+		ContentEncoding: fields.Text(),
+		AbsoluteExpiry:  jms.Time(fields.Timestamp()),
+		Created:         jms.Time(fields.Timestamp()),
+		GroupID:         fields.Text(),
+		GroupSequence:   fields.Uint(),
+		ReplyToGroupID:  fields.Text(),
+	}
+}
+
+func (p *Properties) append(b []byte) []byte {
+	b, start := codec.BeginList(appendSection(b, properties))
+	b = appendBytesField(b, p.MessageID, appendRaw)
+	b = appendBytesField(b, p.UserID, codec.AppendBinary)
+	b = appendField(b, p.To, codec.AppendString)
+	b = appendField(b, p.Subject, codec.AppendString)
+	b = appendField(b, p.ReplyTo, codec.AppendString)
+	b = appendBytesField(b, p.CorrelationID, appendRaw)
+	b = appendField(b, p.ContentType, codec.AppendSymbol)
+	b = appendField(b, p.ContentEncoding, codec.AppendSymbol)
+	b = appendField(b, int64(p.AbsoluteExpiry), codec.AppendTimestamp)
+	b = appendField(b, int64(p.Created), codec.AppendTimestamp)
+	b = appendField(b, p.GroupID, codec.AppendString)
+	b = appendField(b, p.GroupSequence, codec.AppendUint)
+	b = appendField(b, p.ReplyToGroupID, codec.AppendString)
+	return codec.End(b, start, 13)
+}
+
+// appendField appends a value, or a null in place of the zero value.
+func appendField[T comparable](b []byte, v T, appendValue func([]byte, T) []byte) []byte {
+	var zero T
+	if v == zero {
+		return codec.AppendNull(b)
+	}
+	return appendValue(b, v)
+}
+
+func appendBytesField(b, v []byte, appendValue func(b, v []byte) []byte) []byte {
+	if len(v) == 0 {
+		return codec.AppendNull(b)
+	}
+	return appendValue(b, v)
+}
+
+func appendRaw(b, v []byte) []byte { return append(b, v...) }

@@ -22,6 +22,9 @@ func AppendBool(b []byte, v bool) []byte {
 // AppendUbyte appends a ubyte.
 func AppendUbyte(b []byte, v uint8) []byte { return append(b, codeUbyte, v) }
 
+// AppendByte appends a signed byte.
+func AppendByte(b []byte, v int8) []byte { return append(b, codeByte, byte(v)) }
+
 // AppendUshort appends a ushort.
 func AppendUshort(b []byte, v uint16) []byte { return be.AppendUint16(append(b, codeUshort), v) }
 
@@ -62,10 +65,20 @@ func AppendString[S string | []byte](b []byte, v S) []byte { return appendVariab
 func AppendSymbol(b []byte, v string) []byte { return appendVariable(b, codeSym8, v) }
 
 func appendVariable[S string | []byte](b []byte, code byte, v S) []byte {
-	if len(v) <= math.MaxUint8 {
-		return append(append(b, code, byte(len(v))), v...)
+	return append(beginVariable(b, code, len(v)), v...)
+}
+
+// BeginBinary opens a binary. Its n bytes must follow.
+func BeginBinary(b []byte, n int) []byte { return beginVariable(b, codeVbin8, n) }
+
+// BeginString opens a string. Its n bytes must follow.
+func BeginString(b []byte, n int) []byte { return beginVariable(b, codeStr8, n) }
+
+func beginVariable(b []byte, code byte, n int) []byte {
+	if n <= math.MaxUint8 {
+		return append(b, code, byte(n))
 	}
-	return append(be.AppendUint32(append(b, code|wide), uint32(len(v))), v...)
+	return be.AppendUint32(append(b, code|wide), uint32(n))
 }
 
 // AppendSymbols appends an array of symbols, or a null if there are none.
@@ -155,7 +168,7 @@ func appendScalar(b []byte, value any) []byte {
 	case uint64:
 		return AppendUlong(b, v)
 	case int8:
-		return append(b, codeByte, byte(v))
+		return AppendByte(b, v)
 	case int16:
 		return be.AppendUint16(append(b, codeShort), uint16(v))
 	case int32:

@@ -122,15 +122,18 @@ func (r *Reader) Symbols() []string {
 	if r.Type() != TypeArray {
 		return []string{r.Text()}
 	}
-	array, _ := r.Value().(Array)
+	code, data := r.expect(TypeArray)
+	array := NewReader(data)
+	count, element := array.length(code), array.constructor()
+	if count > 0 && typeOf[element] != TypeSymbol {
+		array.Fail(errors.New("expected an array of symbols"))
+	}
 	var symbols []string
-	for _, item := range array.Items {
-		symbol, ok := item.(Symbol)
-		if !ok {
-			r.Fail(errors.New("expected an array of symbols"))
-			return nil
-		}
-		symbols = append(symbols, string(symbol))
+	for ; count > 0 && array.err == nil; count-- {
+		symbols = append(symbols, string(array.data(element)))
+	}
+	if r.End(&array); r.err != nil {
+		return nil
 	}
 	return symbols
 }

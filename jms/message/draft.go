@@ -1,0 +1,60 @@
+package message
+
+import (
+	"slices"
+	"sync"
+
+	"jetbus/jms"
+	"jetbus/jms/message/codec"
+)
+
+// Draft is a message from a protocol other than AMQP. All of its text must be
+// valid UTF-8, or AMQP clients cannot decode the result.
+type Draft struct {
+	// Header is written as it stands, so set its Priority.
+	Header     Header
+	Properties Properties
+	// ToKind and ReplyToKind tell a JMS consumer what the two addresses name.
+	ToKind, ReplyToKind jms.Kind
+	// Application must not repeat a name.
+	Application []Property
+	Body        []byte
+	// Text makes a TextMessage of what would be a BytesMessage.
+	Text bool
+}
+
+// Property is an application property whose value is a string.
+type Property struct{ Name, Value string }
+
+// metadataBuffers let Build learn a message's size before it allocates.
+var metadataBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Build encodes the draft, and keeps no reference to it. The body is copied once.
+func (d *Draft) Build() (Message, error) {
+	buf := metadataBuffers.Get().(*[]byte)
+	defer metadataBuffers.Put(buf)
+	*buf = d.appendUpToBody((*buf)[:0])
+	return Parse(slices.Concat(*buf, d.Body))
+}
+
+func (d *Draft) appendUpToBody(b []byte) []byte {
+	bodyType := BytesBody
+	if d.Text {
+		bodyType = TextBody
+	}
+	b = d.Header.append(b)
+	b = appendAnnotations(b, bodyType, d.ToKind, d.ReplyToKind)
+	b = d.Properties.append(b)
+	if len(d.Application) > 0 {
+		var start int
+		b, start = codec.BeginMap(appendSection(b, applicationProperties))
+		for _, p := range d.Application {
+			b = codec.AppendString(codec.AppendString(b, p.Name), p.Value)
+		}
+		b = codec.End(b, start, 2*len(d.Application))
+	}
+	if d.Text {
+		return codec.BeginString(appendSection(b, amqpValue), len(d.Body))
+	}
+	return codec.BeginBinary(appendSection(b, data), len(d.Body))
+}
