@@ -1,0 +1,95 @@
+package stomp
+
+import (
+	"jetbus/bridge/stomp/frame"
+	"jetbus/jms"
+)
+
+// receipt is a frame's receipt header, which may be there and yet be empty.
+type receipt struct {
+	id     string
+	wanted bool
+}
+
+func receiptOf(f *frame.Frame) (receipt, error) {
+	id, wanted := f.Lookup(hdrReceipt)
+	id, err := keep(hdrReceipt, id)
+	return receipt{id, wanted && err == nil}, err
+}
+
+// answer is what a frame is owed: its RECEIPT if it wanted one, or an ERROR.
+type answer struct {
+	receipt receipt
+	// awaited counts the broker's events that are still to come.
+	awaited int
+	err     error
+	// start gets its first credit once the RECEIPT is out, and not before.
+	start *subscription
+}
+
+// answers puts the broker's events, which a slowed Sent can disorder, back into
+// the order of the frames. An answer's number is the ref of its commands.
+type answers struct {
+	queue []answer
+	first uint64 // the number of queue[0]
+}
+
+func (a *answers) push(next answer) (ref uint64) {
+	a.queue = append(a.queue, next)
+	return a.first + uint64(len(a.queue)) - 1
+}
+
+// arrive counts one event toward an answer.
+func (a *answers) arrive(ref uint64, err error) {
+	answer := &a.queue[ref-a.first]
+	answer.awaited--
+	if answer.err == nil {
+		answer.err = err
+	}
+}
+
+// pop takes the oldest answer if it is complete and no failure. A failure stays
+// in place, so that nothing after it is confirmed.
+func (a *answers) pop() (answer, bool) {
+	if len(a.queue) == 0 || a.queue[0].awaited > 0 || a.queue[0].err != nil {
+		return answer{}, false
+	}
+	oldest := a.queue[0]
+	a.queue[0] = answer{}
+	a.queue = a.queue[1:]
+	a.first++
+	return oldest, true
+}
+
+// failure returns the oldest answer that failed.
+func (a *answers) failure() (answer, bool) {
+	for _, answer := range a.queue {
+		if answer.err != nil {
+			return answer, true
+		}
+	}
+	return answer{}, false
+}
+
+// arrive notes an event that a frame awaited. A refusal ends the connection.
+func (c *conn) arrive(ref uint64, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.answers.arrive(ref, err)
+	if err != nil {
+		c.endLocked(jms.Lost, err)
+	}
+}
+
+// encodeReceipts adds the receipts that are due to the output.
+func (c *conn) encodeReceipts() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for a, ok := c.answers.pop(); ok; a, ok = c.answers.pop() {
+		c.encodeReceipt(a.receipt)
+		if a.start != nil {
+			c.owe(a.start)
+		}
+	}
+	c.room.Signal()
+}

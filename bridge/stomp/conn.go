@@ -1,0 +1,87 @@
+package stomp
+
+import (
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"jetbus/bridge/stomp/frame"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+	"jetbus/jms/message"
+)
+
+// sessionLength gives a session's name 80 random bits, which make the ids of
+// its messages unique.
+const sessionLength = 16
+
+type conn struct {
+	// These do not change after login.
+	server  *Server
+	log     zerolog.Logger
+	socket  socket
+	broker  *broker.Conn
+	session string
+	beats   heartBeats
+
+	// The reader's own.
+	in         *frame.Reader
+	producers  map[string]*producer     // by destination header
+	byID       map[string]*subscription // by the client's id
+	byNumber   map[uint64]*subscription // by the number in a message's ack header
+	subscribed uint64                   // how many subscriptions there have been
+	sent       uint64                   // how many messages there have been
+	properties []message.Property       // scratch
+
+	// The writer's own.
+	out    frame.Encoder
+	wrote  bool // since the last tick of the heart-beat
+	broken bool // a write failed
+
+	// mu guards what follows, and the mutable fields of a subscription.
+	mu       sync.Mutex
+	room     sync.Cond // for the reader, when answers has room or ending is set
+	answers  answers
+	owed     []*subscription // their credit is due for renewal
+	ending   bool
+	cause    error   // of the ending; nil if the client left
+	farewell receipt // DISCONNECT's
+}
+
+// end starts the end of the connection, which the writer completes on the
+// broker's last event. Any goroutine may call it, and the first call counts.
+func (c *conn) end(how jms.Ending, cause error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.endLocked(how, cause)
+}
+
+func (c *conn) endLocked(how jms.Ending, cause error) {
+	if c.ending {
+		return
+	}
+	c.ending, c.cause = true, cause
+	c.broker.Close(how)
+	c.room.Signal()
+	_ = c.socket.SetWriteDeadline(time.Now().Add(endTimeout))
+}
+
+// flush hands the broker the buffered commands, with one renewal of credit for
+// each subscription, however many of its messages were settled.
+func (c *conn) flush() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.flushLocked()
+}
+
+func (c *conn) flushLocked() {
+	for _, s := range c.owed {
+		if s.owed = false; !s.closed {
+			c.broker.Flow(s.link, s.settled, s.prefetch, false)
+		}
+	}
+	clear(c.owed)
+	c.owed = c.owed[:0]
+	c.broker.Flush()
+}

@@ -1,0 +1,40 @@
+package stomp
+
+import (
+	"time"
+
+	"jetbus/bridge/stomp/frame"
+)
+
+// What a client may send. docs/stomp.md states each of these.
+var (
+	loginLimits = frame.Limits{Line: 8 << 10, Headers: 64, Head: 16 << 10, Body: 1 << 10}
+	// The broker gives the limit of a body.
+	frameLimits = frame.Limits{Line: 64 << 10, Headers: 1000, Head: 256 << 10}
+)
+
+const (
+	maxSubscriptions = 1000
+	// maxIDLength limits what the connection has to keep and repeat: a receipt,
+	// and a subscription's id.
+	maxIDLength     = 1024
+	defaultPrefetch = 1000
+	maxPrefetch     = 65535
+	// maxUnanswered is the number of frames that may await the broker before
+	// the reader stops, which is how the broker slows a producer.
+	maxUnanswered = 1024
+	// maxProducers is the number of destinations whose links are kept open.
+	maxProducers = 64
+)
+
+const (
+	loginTimeout = 10 * time.Second
+	// minHeartBeat is the shortest period that the server agrees to.
+	minHeartBeat = 500 * time.Millisecond
+	// endTimeout is the time that a client has to take what is left to write,
+	// once its connection is ending. At shutdown it has stopTimeout.
+	endTimeout  = 30 * time.Second
+	stopTimeout = time.Second
+	// lingerTimeout is how long input is discarded after the last frame.
+	lingerTimeout = 2 * time.Second
+)

@@ -1,0 +1,99 @@
+package stomp
+
+import (
+	"errors"
+
+	"jetbus/bridge/stomp/frame"
+	"jetbus/jms"
+)
+
+// read handles frames until the connection is ending, and then discards them.
+// It outlasts a failed write, so what a client sent before it left still counts.
+func (c *conn) read() {
+	defer c.socket.discard()
+	defer c.watchClient()()
+	c.socket.beforeRead = func() {
+		c.flush()
+		c.broker.Throttle()
+	}
+	for c.awaitRoom() {
+		f, err := c.in.Read()
+		r, receiptErr := receiptOf(f)
+		switch {
+		case errors.Is(err, frame.ErrBodyTooLarge):
+			c.refuse(r, jms.ErrTooLarge(c.in.Limits.Body))
+		case isRefusal(err):
+			c.refuse(r, err)
+		case err != nil:
+			c.end(jms.Lost, nil)
+		case receiptErr != nil:
+			c.refuse(r, receiptErr)
+		default:
+			if err := c.handle(f, r); err != nil {
+				c.refuse(r, err)
+			}
+		}
+	}
+}
+
+// awaitRoom waits until another frame can be answered, and reports false if the
+// connection is ending.
+func (c *conn) awaitRoom() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for !c.ending && len(c.answers.queue) >= maxUnanswered {
+		c.flushLocked()
+		c.room.Wait()
+	}
+	return !c.ending
+}
+
+func (c *conn) handle(f *frame.Frame, r receipt) error {
+	switch f.Command {
+	case frame.Send:
+		return c.send(f, r)
+	case frame.Ack, frame.Nack:
+		return c.settle(f, r)
+	case frame.Subscribe:
+		return c.subscribe(f, r)
+	case frame.Unsubscribe:
+		return c.unsubscribe(f, r)
+	case frame.Disconnect:
+		c.disconnect(r)
+		return nil
+	case frame.Begin, frame.Commit, frame.Abort:
+		return jms.Errorf(jms.NotImplemented, "this broker does not support transactions: send and acknowledge without %s", f.Command)
+	case frame.Connect, frame.Stomp:
+		return jms.Errorf(jms.Invalid, "the client is already connected")
+	default:
+		return jms.Errorf(jms.Invalid, "only a server may send %s", f.Command)
+	}
+}
+
+// disconnect leaves its receipt for the broker's last event, which comes once
+// all that the connection did is stored.
+func (c *conn) disconnect(r receipt) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.ending {
+		c.farewell = r
+		c.endLocked(jms.Clean, nil)
+	}
+}
+
+// refuse answers a frame with an ERROR, after the answers to those before it.
+func (c *conn) refuse(r receipt, cause error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.ending {
+		c.answers.push(answer{receipt: r, err: cause})
+		c.endLocked(jms.Lost, cause)
+	}
+}
+
+// isRefusal tells what a client should hear about from a failure of its socket.
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[*jms.Error](err)
+	_, malformed := errors.AsType[*frame.SyntaxError](err)
+	return refused || malformed
+}

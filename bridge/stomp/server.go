@@ -1,0 +1,72 @@
+// Package stomp is the bridge for STOMP 1.2. It turns frames into commands to
+// the broker and events into frames, and decides nothing itself.
+//
+// A connection has two goroutines. The reader handles frames, and hands the
+// broker their commands in one batch before it waits for more. The writer takes
+// the broker's events, and writes a batch's frames in one call. Every way for a
+// connection to end leads through conn.end to the broker's last event, so an
+// ERROR is always the last frame, and follows all the receipts that are due.
+package stomp
+
+import (
+	"context"
+	"crypto/rand"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"jetbus/bridge/stomp/frame"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+)
+
+// Server serves STOMP connections to a broker.
+type Server struct {
+	broker *broker.Broker
+	log    zerolog.Logger
+}
+
+// NewServer makes a server, which has no listener of its own.
+func NewServer(b *broker.Broker, log zerolog.Logger) *Server {
+	return &Server{broker: b, log: log}
+}
+
+var errStopping = jms.Errorf(jms.Stopping, "the broker is shutting down; connect again later")
+
+// Serve runs a connection until it is over, and closes it. When ctx ends, a
+// client that has logged in gets an ERROR and a second to read it.
+func (s *Server) Serve(ctx context.Context, nc net.Conn) {
+	defer nc.Close()
+	c := s.newConn(nc)
+
+	stopLogin := context.AfterFunc(ctx, func() { nc.Close() })
+	err := c.login()
+	if err != nil && ctx.Err() == nil {
+		c.refuseLogin(err)
+	}
+	stopLogin()
+	if err != nil {
+		return
+	}
+
+	defer context.AfterFunc(ctx, func() {
+		c.end(jms.Interrupted, errStopping)
+		time.AfterFunc(stopTimeout, func() { nc.Close() })
+	})()
+	var writer sync.WaitGroup
+	writer.Go(c.write)
+	c.read()
+	writer.Wait()
+}
+
+func (s *Server) newConn(nc net.Conn) *conn {
+	c := &conn{server: s, socket: socket{Conn: nc}, session: rand.Text()[:sessionLength]}
+	c.log = s.log.With().Str("session", c.session).Stringer("client", nc.RemoteAddr()).Logger()
+	c.in = frame.NewReader(&c.socket, frame.V12, loginLimits)
+	c.out.Version = frame.V12
+	c.producers, c.byID, c.byNumber = map[string]*producer{}, map[string]*subscription{}, map[uint64]*subscription{}
+	c.room.L = &c.mu
+	return c
+}

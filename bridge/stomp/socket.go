@@ -1,0 +1,38 @@
+package stomp
+
+import (
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+)
+
+// socket is the client's connection, as the frame reader sees it.
+type socket struct {
+	net.Conn
+	// beforeRead runs whenever the reader is out of frames, and so may block.
+	beforeRead func()
+	// turns counts the starts and ends of reads: it is odd while one waits.
+	turns atomic.Uint64
+}
+
+func (s *socket) Read(p []byte) (int, error) {
+	if s.beforeRead != nil {
+		s.beforeRead()
+	}
+	s.turns.Add(1)
+	defer s.turns.Add(1)
+	return s.Conn.Read(p)
+}
+
+// hangUp follows the last frame. To close a socket that has unread input resets
+// it, which can destroy that frame, so this only bounds how long discard runs.
+func (s *socket) hangUp() {
+	if half, ok := s.Conn.(interface{ CloseWrite() error }); ok {
+		_ = half.CloseWrite()
+	}
+	_ = s.SetReadDeadline(time.Now().Add(lingerTimeout))
+}
+
+// discard reads until the client closes, or hangUp's time is over.
+func (s *socket) discard() { _, _ = io.Copy(io.Discard, s.Conn) }

@@ -1,0 +1,177 @@
+package stomp
+
+import (
+	"errors"
+	"net"
+	"sync"
+
+	"jetbus/bridge/stomp/frame"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+)
+
+const (
+	// writeSize is how much output collects before it is written.
+	writeSize = 64 << 10
+	// A body from this size on is written from where it lies.
+	largeBody = 16 << 10
+)
+
+// writeBuffers are held only for a batch, so an idle connection has none.
+var writeBuffers = sync.Pool{New: func() any { return new([writeSize + 2*largeBody]byte) }}
+
+// write turns events into frames, up to the broker's last. After a failed write
+// it goes on without output, since the reader needs its frames answered.
+func (c *conn) write() {
+	defer c.socket.hangUp()
+	c.writeOut(nil) // CONNECTED
+	ticks := c.beats.ticks()
+	var events []broker.Event
+	for ended := false; !ended; {
+		select {
+		case <-c.broker.Ready():
+			events = c.broker.Take(events)
+			ended = c.writeBatch(events)
+			clear(events)
+		case <-ticks:
+			if !c.wrote {
+				c.out.Buf = append(c.out.Buf, frame.HeartBeat)
+				c.writeOut(nil)
+			}
+			c.wrote = false
+		}
+	}
+}
+
+func (c *conn) writeBatch(events []broker.Event) (ended bool) {
+	buffer := writeBuffers.Get().(*[writeSize + 2*largeBody]byte)
+	defer writeBuffers.Put(buffer)
+	c.out.Buf = buffer[:0]
+
+	unwritten := 0
+	for i := range events {
+		c.handleEvent(&events[i])
+		ended = ended || events[i].Kind == broker.Ended
+		if last := i == len(events)-1; last || len(c.out.Buf) >= writeSize {
+			c.encodeReceipts()
+			c.writeOut(nil)
+			c.reportWritten(events[unwritten : i+1])
+			unwritten = i + 1
+		}
+	}
+	c.out.Buf = nil
+	return ended
+}
+
+func (c *conn) handleEvent(e *broker.Event) {
+	switch e.Kind {
+	case broker.Delivered:
+		c.deliver(e.Link.Context.(*subscription), &e.Delivery)
+	case broker.Sent, broker.Settled, broker.Synced:
+		c.arrive(e.Ref, e.Err)
+	case broker.Opened:
+		if s, ok := e.Link.Context.(*subscription); ok {
+			c.arrive(s.openRef, e.Err)
+		}
+	case broker.Closed:
+		switch owner := e.Link.Context.(type) {
+		case *subscription:
+			c.subscriptionClosed(owner, e.Err)
+		case *producer:
+			owner.closed.Store(true)
+		}
+	case broker.Ended:
+		c.end(jms.Interrupted, e.Err)
+		c.encodeReceipts()
+		c.encodeLastFrame(e.Err)
+	}
+}
+
+func (c *conn) deliver(s *subscription, d *jms.Delivery) {
+	id, ok := c.hold(s, d)
+	if !ok {
+		return
+	}
+	body := beginMessage(&c.out, s, id.String(), d)
+	if len(body) < largeBody {
+		c.out.End(body)
+		return
+	}
+	c.out.EndHeaders()
+	c.writeOut(body)
+	c.out.EndBody()
+}
+
+func (c *conn) reportWritten(events []broker.Event) {
+	for i := range events {
+		if e := &events[i]; e.Kind == broker.Delivered {
+			c.broker.Written(e.Link, &e.Delivery)
+		}
+	}
+	c.flush()
+}
+
+// writeOut writes the output that has collected, and then more.
+func (c *conn) writeOut(more []byte) {
+	var err error
+	switch {
+	case c.broken || len(c.out.Buf) == 0:
+	case len(more) == 0:
+		_, err = c.socket.Write(c.out.Buf)
+	default:
+		_, err = (&net.Buffers{c.out.Buf, more}).WriteTo(c.socket.Conn)
+	}
+	c.wrote = c.wrote || len(c.out.Buf) > 0
+	c.broken = c.broken || err != nil
+	c.out.Buf = c.out.Buf[:0]
+}
+
+// encodeLastFrame adds an ERROR, or DISCONNECT's RECEIPT if nothing failed. The
+// broker may have hung up of its own accord, and then gives a reason.
+func (c *conn) encodeLastFrame(reason error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch failed, ok := c.answers.failure(); {
+	case ok:
+		c.encodeError(failed.err, failed.receipt)
+	case c.cause != nil:
+		c.encodeError(c.cause, receipt{})
+	case reason != nil:
+		c.encodeError(reason, c.farewell)
+	default:
+		c.log.Debug().Msg("STOMP client left")
+		c.encodeReceipt(c.farewell)
+	}
+}
+
+func (c *conn) encodeReceipt(r receipt) {
+	if r.wanted {
+		c.out.Begin(frame.Receipt)
+		c.out.Header(hdrReceiptID, r.id)
+		c.out.End(nil)
+	}
+}
+
+// encodeError gives the cause in the header and in the body, since a client
+// library may show either one alone. Some die of a long header.
+func (c *conn) encodeError(cause error, r receipt) {
+	const longestMessage = 400
+	entry := c.log.Warn()
+	if jms.CodeOf(cause) == jms.Stopping {
+		entry = c.log.Debug()
+	}
+	entry.Err(cause).Msg("STOMP connection ended with an error")
+
+	text := cause.Error()
+	c.out.Begin(frame.Error)
+	c.out.Number(frame.ContentLength, int64(len(text)))
+	c.out.Header(hdrContentType, "text/plain;charset=utf-8")
+	c.out.Header(hdrMessage, text[:min(len(text), longestMessage)])
+	if r.wanted {
+		c.out.Header(hdrReceiptID, r.id)
+	}
+	if errors.Is(cause, errVersion) {
+		c.out.Header(hdrVersion, frame.V12.Name)
+	}
+	c.out.End([]byte(text))
+}
