@@ -1,0 +1,96 @@
+// Package broker runs namespaces, and is the API that every bridge calls.
+//
+// One goroutine, the owner, holds a namespace's state. A bridge buffers
+// commands on a [Conn] and flushes them in batches, and takes [Event]s back in
+// batches, so no message crosses between goroutines alone unless it is alone.
+//
+// Memory runs ahead of the disk. The rule that makes this safe is that no
+// answer overtakes the store: each event is held until the operations that it
+// depends on are stored.
+package broker
+
+import (
+	"context"
+
+	"github.com/rs/zerolog"
+
+	"jetbus/jms"
+)
+
+// Config is what a broker is started with.
+type Config struct {
+	Durable   DurableStore
+	Transient TransientStore
+	// Defaults fill the settings that an entity leaves unset.
+	Defaults jms.Settings
+	// NoAutoCreate refuses an unknown address instead of creating it.
+	NoAutoCreate bool
+	// MaxMessageSize is in bytes.
+	MaxMessageSize int
+	// MaxUnstored is how many bytes of sends may wait for the disk before
+	// connections that send are no longer read.
+	MaxUnstored int64
+	// SubscriberBacklog is the memory at which a non-durable subscription is
+	// full, and slows its topic's publishers.
+	SubscriberBacklog int64
+	Log               zerolog.Logger
+}
+
+// Client is who connects, and to what.
+type Client struct {
+	// Namespace is the virtual host. A name that is none means the default one.
+	Namespace string
+	Identity  jms.Identity
+	// ID is the name that the client gives itself.
+	ID string
+}
+
+// Broker serves the default namespace.
+type Broker struct {
+	maxMessageSize int
+	owner          *owner
+}
+
+// Start recovers the stored state and begins to serve. The context covers only
+// the start. The broker closes the durable store when it ends, or fails to start.
+func Start(ctx context.Context, cfg Config) (*Broker, error) {
+	o := newOwner(cfg)
+	if err := cfg.Durable.Recover(ctx, o.ns); err != nil {
+		cfg.Durable.Close()
+		return nil, err
+	}
+	go o.run()
+	return &Broker{maxMessageSize: cfg.MaxMessageSize, owner: o}, nil
+}
+
+// MaxMessageSize returns the size in bytes past which a bridge should stop
+// reading a message, and refuse it with [jms.ErrTooLarge].
+func (b *Broker) MaxMessageSize() int { return b.maxMessageSize }
+
+// Authenticate checks a client's credentials. The broker has no list of users,
+// so it accepts any, and takes the name as given.
+func (b *Broker) Authenticate(user, _ string) (jms.Identity, error) {
+	return jms.Identity{User: user}, nil
+}
+
+// Connect opens a connection, which the caller must close.
+func (b *Broker) Connect(client Client) (*Conn, error) {
+	c := newConn(b.owner, client)
+	if !b.owner.inbox.post(batch{conn: c, commands: &[]command{{verb: connect}}}) {
+		return nil, errStopping
+	}
+	return c, nil
+}
+
+// Done is closed once the broker has ended, by Close or because its store failed.
+func (b *Broker) Done() <-chan struct{} { return b.owner.done }
+
+// Close ends every connection and stores all that was done. It returns why the
+// store failed, if it did.
+func (b *Broker) Close() error {
+	b.owner.inbox.close()
+	<-b.owner.done
+	return b.owner.err
+}
+
+var errStopping = jms.Errorf(jms.Stopping, "the broker is shutting down")

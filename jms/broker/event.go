@@ -1,0 +1,49 @@
+package broker
+
+import "jetbus/jms"
+
+// EventKind says what an [Event] reports.
+type EventKind uint8
+
+// The kinds of event. Where Err is set, the command had no effect.
+const (
+	// Opened answers OpenProducer and OpenConsumer. A link that was refused
+	// needs no CloseLink, and gets no Closed.
+	Opened EventKind = iota
+	// Sent answers Send.
+	Sent
+	// Delivered carries a message to a consumer, and uses one credit.
+	Delivered
+	// Drained answers a Flow that drains, once nothing more is there to deliver.
+	// The consumer's credit is gone, and Count is its count of deliveries after
+	// the unused credit was added.
+	Drained
+	// Settled answers SettleAndConfirm.
+	Settled
+	// Committed answers Commit.
+	Committed
+	// Declared answers Declare.
+	Declared
+	// Synced answers Sync.
+	Synced
+	// Closed ends a link, once: it answers CloseLink or, with Err, says why the
+	// broker closed the link itself. No delivery follows it.
+	Closed
+	// Ended is a connection's last event. It answers Close or, with Err, says
+	// why the broker hangs up. Its links get no Closed.
+	Ended
+)
+
+// Event is what the broker has to tell a connection. A connection gets its
+// events in the order in which they were decided, each only once all that it
+// depends on is stored. The one exception is Sent, which the broker may hold
+// back to slow a producer; a link's own events still keep their order.
+type Event struct {
+	Kind EventKind
+	Link *Link
+	// Ref repeats the value that the bridge gave with the command.
+	Ref      uint64
+	Count    uint32
+	Err      error
+	Delivery jms.Delivery
+}

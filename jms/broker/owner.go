@@ -1,0 +1,184 @@
+package broker
+
+import (
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+
+	"jetbus/jms"
+	"jetbus/jms/namespace"
+	"jetbus/jms/op"
+	"jetbus/jms/queue"
+)
+
+// owner is the goroutine that holds a namespace, and gives the pure state
+// machine its clock, its stores and its clients.
+type owner struct {
+	cfg      Config
+	inbox    inbox
+	unstored atomic.Int64 // summed over the connections
+	done     chan struct{}
+	err      error // set before done is closed
+
+	ns     *namespace.Namespace
+	now    jms.Time
+	conns  map[*Conn]struct{}
+	gate   gate
+	slowed []*Link // producers with withheld answers
+
+	timer *time.Timer
+	wake  jms.Time // when timer is set for
+}
+
+func newOwner(cfg Config) *owner {
+	o := &owner{
+		cfg:   cfg,
+		inbox: inbox{ready: make(chan struct{}, 1)},
+		done:  make(chan struct{}),
+		ns:    namespace.New(namespace.Config{Defaults: cfg.Defaults, SubscriberBacklog: cfg.SubscriberBacklog, Salt: rand.Uint64()}),
+		conns: map[*Conn]struct{}{},
+	}
+	o.ns.Output.Durable.Store, o.ns.Output.Transient.Store = cfg.Durable, cfg.Transient
+	return o
+}
+
+func (o *owner) run() {
+	defer close(o.done)
+	defer o.cfg.Durable.Close()
+	o.timer = time.NewTimer(0)
+	defer o.timer.Stop()
+
+	if o.err = o.serve(); o.err == nil {
+		o.err = o.stop()
+	}
+	if o.err != nil {
+		o.abort()
+	}
+}
+
+// serve takes turns until the inbox is closed or the store fails.
+func (o *owner) serve() error {
+	o.now = jms.TimeOf(time.Now())
+	o.ns.Resume(o.now)
+	o.appendOps()
+
+	var batches []batch
+	for closed := false; !closed; {
+		select {
+		case complete := <-o.cfg.Durable.Completions():
+			if err := complete(); err != nil {
+				return err
+			}
+			o.gate.release(o.cfg.Durable.Stored())
+		case <-o.inbox.ready:
+		case <-o.timer.C:
+			o.wake = 0
+		}
+		o.now = jms.TimeOf(time.Now())
+		batches, closed = o.inbox.take(batches)
+		for _, b := range batches {
+			o.execute(b)
+		}
+		if !closed {
+			o.finishTurn()
+		}
+	}
+	return nil
+}
+
+// finishTurn delivers, and then starts the commit. In that order a message and
+// the note of its hand-out share one record.
+func (o *owner) finishTurn() {
+	o.ns.Run(o.now)
+	o.appendOps()
+	o.performEffects()
+	o.relieveProducers()
+	o.cfg.Durable.Flush(o.gate.awaited)
+	o.gate.release(o.cfg.Durable.Stored())
+
+	if o.ns.Busy() {
+		signal(o.inbox.ready)
+	} else if wake := o.ns.Deadline(); wake != 0 && wake != o.wake {
+		o.wake = wake
+		// A far deadline would overflow a Duration; and the wall clock can be set.
+		o.timer.Reset(min(wake, o.now.Add(time.Minute)).Sub(o.now))
+	}
+}
+
+// appendOps hands the operations made so far to the stores, as one group.
+func (o *owner) appendOps() {
+	out := &o.ns.Output
+	appendTo(o.cfg.Durable, &out.Durable)
+	appendTo(o.cfg.Transient, &out.Transient)
+}
+
+func appendTo(store TransientStore, ledger *queue.Ledger) {
+	if len(ledger.Ops) > 0 {
+		store.Append(ledger.Ops)
+		clear(ledger.Ops)
+		ledger.Ops = ledger.Ops[:0]
+	}
+}
+
+func (o *owner) performEffects() {
+	effects := o.ns.Output.Effects
+	for i := range effects {
+		e := &effects[i]
+		if e.Kind == queue.Load {
+			o.cfg.Durable.Load(e.Bodies, e.Queue.Loaded)
+			continue
+		}
+		l := e.Consumer.Owner.(*Link)
+		switch e.Kind {
+		case queue.Deliver:
+			o.tell(l.conn, e.After, Event{Kind: Delivered, Link: l, Delivery: e.Delivery})
+		case queue.Drained:
+			o.tell(l.conn, e.After, Event{Kind: Drained, Link: l, Count: e.Count})
+		default:
+			o.cfg.Log.Warn().Str("client", l.conn.client.ID).Err(e.Err).Msg("closed a slow subscriber")
+			o.forget(l)
+			o.tell(l.conn, l.conn.last, Event{Kind: Closed, Link: l, Err: e.Err})
+		}
+	}
+	clear(effects)
+	o.ns.Output.Effects = effects[:0]
+}
+
+// tell gives a connection an event, once the operation after is stored.
+func (o *owner) tell(c *Conn, after op.Position, e Event) { o.gate.hold(c, heldEvent{e, after}) }
+
+// stop ends the connections, and waits until all that was done is stored.
+func (o *owner) stop() error {
+	for c := range o.conns {
+		o.endConn(c, jms.Interrupted, errStopping)
+	}
+	o.appendOps()
+	store, last := o.cfg.Durable, o.ns.Output.Position
+	for store.Stored() < last {
+		store.Flush(last)
+		if err := (<-store.Completions())(); err != nil {
+			return err
+		}
+	}
+	o.gate.release(last)
+	return nil
+}
+
+// abort hangs up on everyone. What was held back may not be on disk, so it is
+// never said.
+func (o *owner) abort() {
+	o.inbox.close()
+	batches, _ := o.inbox.take(nil)
+	for _, b := range batches {
+		if !b.conn.ended {
+			o.conns[b.conn] = struct{}{}
+		}
+	}
+	for _, c := range o.gate.conns {
+		o.conns[c] = struct{}{}
+	}
+	err := jms.Errorf(jms.Internal, "the broker cannot store messages, and has stopped: %v", o.err)
+	for c := range o.conns {
+		c.publish([]heldEvent{{Event: Event{Kind: Ended, Err: err}}})
+	}
+}

@@ -1,0 +1,50 @@
+package broker
+
+import (
+	"context"
+
+	"jetbus/jms/op"
+	"jetbus/jms/queue"
+)
+
+// TransientStore keeps the messages that end with the broker. Like
+// [DurableStore], it is only ever called by the namespace's owner.
+type TransientStore interface {
+	queue.Store
+	// Append takes operations that stand or fall together. It keeps their Data,
+	// but not the slice.
+	Append(group []op.Op)
+}
+
+// DurableStore keeps what outlives a restart. Only Recover and Close wait for I/O.
+type DurableStore interface {
+	TransientStore
+	// Recover replays what is stored into state, and keeps it to checkpoint from.
+	Recover(ctx context.Context, state State) error
+	// Load brings the first body into memory, and as many of the others as is
+	// convenient. It calls done from a completion.
+	Load(bodies []op.BodyID, done func())
+	// Flush ends one of the owner's turns. It starts to store the operations up
+	// to awaited at once; later ones may wait a little for company.
+	Flush(awaited op.Position)
+	// Stored counts the appended operations that are on disk.
+	Stored() op.Position
+	// Completions brings the results of background work, for the owner to run.
+	// After an error nothing more can be stored.
+	Completions() <-chan func() error
+	// Close stops the background work. What is not stored by then is lost.
+	Close()
+}
+
+// State is a namespace as a [DurableStore] sees it. Whenever the store asks,
+// the state reflects exactly the operations appended so far.
+type State interface {
+	// Apply replays an operation, and keeps no part of it.
+	Apply(*op.Op)
+	// ImageEntities yields the operations that rebuild one page of the entities.
+	ImageEntities(page uint64, yield func(*op.Op))
+	// ImageEntries yields the operations that rebuild one page of an entity's entries.
+	ImageEntries(id op.EntityID, page uint64, yield func(*op.Op))
+	// EachBody yields a body once for each entry that refers to it.
+	EachBody(yield func(op.BodyID))
+}

@@ -1,0 +1,47 @@
+package namespace
+
+import (
+	"jetbus/jms"
+	"jetbus/jms/queue"
+)
+
+// Consume adds a consumer. On a topic, it gets a non-durable subscription.
+func (n *Namespace) Consume(a jms.Address, create bool, options jms.ConsumerOptions, owner any) (*queue.Consumer, error) {
+	e, err := n.find(a, create)
+	if err != nil {
+		return nil, err
+	}
+	if e.queue != nil {
+		return e.queue.Consume(options, owner), nil
+	}
+	if err := n.checkRoom(); err != nil {
+		return nil, err
+	}
+	sub := &entity{Definition: e.Definition, topic: e.topic}
+	n.addQueue(sub, nil)
+	sub.queue.Configure(e.Settings.Or(n.cfg.Defaults))
+	sub.subscriber = sub.queue.Consume(options, owner)
+	sub.topic.Subscribe(sub.queue)
+	n.nonDurable++
+	return sub.subscriber, nil
+}
+
+// CloseConsumer removes a consumer, and its subscription if that is not durable.
+func (n *Namespace) CloseConsumer(c *queue.Consumer, how jms.Ending, now jms.Time) {
+	c.Close(how, now)
+	if e := c.Queue().Owner.(*entity); e.subscriber == c {
+		e.subscriber, e.wake = nil, 0
+		e.topic.Unsubscribe(e.queue)
+		e.queue.Clear()
+		n.nonDurable--
+	}
+}
+
+// evict closes a subscriber that has held up its topic for too long.
+func (n *Namespace) evict(e *entity, now jms.Time) {
+	err := jms.Errorf(jms.LimitExceeded, "the subscriber to topic %q fell %d messages behind and was closed: "+
+		"consume faster, or read a durable subscription such as %q",
+		e.Address, e.queue.Len(), jms.Address{Name: e.Address.Name, Subscription: "NAME"})
+	n.Output.Effects = append(n.Output.Effects, queue.Effect{Kind: queue.Evicted, Consumer: e.subscriber, Err: err})
+	n.CloseConsumer(e.subscriber, jms.Interrupted, now)
+}

@@ -1,0 +1,77 @@
+// Package op is the vocabulary between the semantics and a store.
+//
+// An operation records an outcome, never a request, and sets absolute values.
+// Replaying one therefore needs no clock and no rule, and replaying it over a
+// state that already includes it, or something later, does no harm once the
+// later operations are replayed too. Checkpoints rely on that.
+package op
+
+import "jetbus/jms"
+
+// EntityID names an entity for good. Those of queues, topics and subscriptions
+// are even; the next number is the entity's dead-letter queue.
+type EntityID uint32
+
+// BodyID names a stored message, wherever it lies.
+type BodyID uint64
+
+// Position counts the operations that a namespace has made since it started.
+type Position uint64
+
+// Kind says what an [Op] does, and which of its fields count.
+type Kind uint8
+
+// The kinds of operation. Their values are part of the journal format.
+const (
+	// Define creates Entity or replaces its Definition.
+	Define Kind = iota + 1
+	// Sequence notes that Entity has used the sequence numbers up to Seq.
+	Sequence
+	// Body stores Data as Entry.Body. A Put in the same group must refer to it.
+	Body
+	// Put adds Entry to Entity at Seq, with the changes in Data.
+	Put
+	// Mark sets Entry.State of the entry at Seq.
+	Mark
+	// Change sets the changes of the entry at Seq to Data.
+	Change
+	// Remove removes the entry at Seq. Entry.Body tells the store what it referred to.
+	Remove
+)
+
+// Op is one change to a namespace.
+type Op struct {
+	Kind       Kind
+	Entity     EntityID
+	Seq        uint64
+	Entry      Entry
+	Data       []byte
+	Definition *Definition
+}
+
+// Definition is a queue, a topic or a subscription.
+type Definition struct {
+	Address  jms.Address
+	Settings jms.Settings
+}
+
+// Entry is a message's place in a queue. It holds no pointer, since a deep
+// queue has millions.
+type Entry struct {
+	Body     BodyID
+	Enqueued jms.Time
+	Expires  jms.Time
+	Size     uint32
+	State    State
+	Priority uint8
+}
+
+// State is what deliveries change about an entry.
+type State struct {
+	// Holder numbers the consumer that has the message, or is zero.
+	Holder uint32
+	// Deliveries counts those that may have been seen, and is shown to clients.
+	Deliveries uint16
+	// Failures counts those of them that go toward the limit.
+	Failures uint16
+}

@@ -1,0 +1,118 @@
+// Package paged has the ordered table that every index is made of.
+//
+// Its keys are sequence numbers, which arrive in order and mostly leave in
+// order. Neighbours share a page, so a value costs two bytes beyond its own
+// size, values without pointers cost the collector nothing, and a page is the
+// unit that a checkpoint writes.
+package paged
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+)
+
+// PageSize is the number of keys that a page covers. It is part of the journal format.
+const PageSize = 1024
+
+// PageOf returns the number of the page that covers key.
+func PageOf(key uint64) uint64 { return key / PageSize }
+
+// Table maps keys to values, in the order of the keys. The zero Table is empty.
+// A pointer to a value is good until the next Put or Delete.
+type Table[T any] struct {
+	pages []*page[T] // by number; none is empty
+	count int
+}
+
+// Set is a Table of keys alone.
+type Set = Table[struct{}]
+
+// Len returns the number of keys.
+func (t *Table[T]) Len() int { return t.count }
+
+// Get returns the value at key, or nil.
+func (t *Table[T]) Get(key uint64) *T {
+	if i, ok := t.search(PageOf(key)); ok {
+		return t.pages[i].get(slotOf(key))
+	}
+	return nil
+}
+
+// Put sets the value at key.
+func (t *Table[T]) Put(key uint64, value T) {
+	i, ok := t.search(PageOf(key))
+	if !ok {
+		t.pages = slices.Insert(t.pages, i, &page[T]{number: PageOf(key)})
+	}
+	if t.pages[i].put(slotOf(key), value) {
+		t.count++
+	}
+}
+
+// Delete removes key, if it is there.
+func (t *Table[T]) Delete(key uint64) {
+	i, ok := t.search(PageOf(key))
+	if !ok || !t.pages[i].delete(slotOf(key)) {
+		return
+	}
+	t.count--
+	switch {
+	case t.pages[i].live > 0:
+	case i == 0 && len(t.pages) > 1:
+		t.pages[0], t.pages = nil, t.pages[1:]
+	default:
+		t.pages = slices.Delete(t.pages, i, i+1)
+	}
+}
+
+// Next returns the least key that is from or greater.
+func (t *Table[T]) Next(from uint64) (key uint64, ok bool) {
+	for key := range t.From(from) {
+		return key, true
+	}
+	return 0, false
+}
+
+// From yields the keys from the given one upward, with their values. The table
+// must not gain or lose keys meanwhile.
+func (t *Table[T]) From(from uint64) iter.Seq2[uint64, *T] {
+	return func(yield func(uint64, *T) bool) {
+		i, _ := t.search(PageOf(from))
+		for _, p := range t.pages[i:] {
+			j := p.head
+			if p.number == PageOf(from) {
+				j, _ = p.search(slotOf(from))
+			}
+			for j = max(j, p.head); j < len(p.slots); j++ {
+				if p.slots[j]&vacant == 0 && !yield(p.number*PageSize+uint64(p.slots[j]), &p.values[j]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Page yields the keys of one page, with their values.
+func (t *Table[T]) Page(number uint64) iter.Seq2[uint64, *T] {
+	return func(yield func(uint64, *T) bool) {
+		for key, value := range t.From(number * PageSize) {
+			if PageOf(key) != number || !yield(key, value) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Table[T]) search(number uint64) (int, bool) {
+	// A queue is busy at its two ends.
+	switch last := len(t.pages) - 1; {
+	case last < 0:
+		return 0, false
+	case number <= t.pages[0].number:
+		return 0, number == t.pages[0].number
+	case number == t.pages[last].number:
+		return last, true
+	}
+	return slices.BinarySearchFunc(t.pages, number, func(p *page[T], n uint64) int { return cmp.Compare(p.number, n) })
+}

@@ -1,0 +1,58 @@
+package queue
+
+import (
+	"jetbus/jms"
+	"jetbus/jms/op"
+)
+
+// Deadline returns when the queue next needs to be run, or zero.
+func (q *Queue) Deadline() jms.Time {
+	return jms.Earlier(q.lockExpiries.Earliest(), q.expiries.Earliest())
+}
+
+func (q *Queue) expireLocks(now jms.Time) (finished bool) {
+	for range maxSteps {
+		if !q.lockExpiries.Earliest().Due(now) {
+			return true
+		}
+		if number := q.lockExpiries.Pop(); q.isLocked(number) {
+			q.giveBack(q.unlock(number).seq, failed, now)
+		}
+	}
+	return false
+}
+
+func (q *Queue) watchExpiry(seq uint64, e *op.Entry) {
+	if e.Expires != 0 {
+		q.expiries.Push(e.Expires, seq)
+	}
+}
+
+// expireMessages spares locked ones: they can still be completed, and are
+// checked again if they come back.
+func (q *Queue) expireMessages(now jms.Time) (finished bool) {
+	for range maxSteps {
+		if !q.expiries.Earliest().Due(now) {
+			return true
+		}
+		seq := q.expiries.Pop()
+		if e := q.entries.Get(seq); e != nil && e.State.Holder == 0 {
+			q.unready(rankOf(seq, e))
+			q.expire(seq, now)
+		}
+	}
+	return false
+}
+
+func (q *Queue) expire(seq uint64, now jms.Time) {
+	if q.settings.Expired == jms.DeadLetterExpired && q.DeadLetters != nil {
+		q.deadLetter(seq, reasonExpired, "the message's time to live ran out", now)
+	} else {
+		q.remove(seq)
+	}
+}
+
+func (q *Queue) pruneDeadlines() {
+	q.lockExpiries.Prune(q.locks.Len(), q.isLocked)
+	q.expiries.Prune(q.entries.Len(), func(seq uint64) bool { return q.entries.Get(seq) != nil })
+}

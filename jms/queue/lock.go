@@ -1,0 +1,56 @@
+package queue
+
+import (
+	"cmp"
+	"slices"
+
+	"jetbus/jms"
+	"jetbus/jms/op"
+)
+
+// lock is one consumer's hold on an entry. Whoever has its token can settle it.
+type lock struct {
+	seq      uint64
+	consumer *Consumer
+	until    jms.Time // zero: until the consumer closes
+}
+
+// lock hands an entry out. The operation raises no barrier: it only lets a
+// restart mark the message redelivered, and a crash may forget it.
+func (q *Queue) lock(seq uint64, c *Consumer, now jms.Time) (token jms.LockToken, until jms.Time) {
+	q.lastLock++
+	if d := cmp.Or(q.settings.LockDuration, c.options.LockDuration); d > 0 {
+		until = now.Add(d)
+		q.lockExpiries.Push(until, q.lastLock)
+	}
+	q.locks.Put(q.lastLock, lock{seq: seq, consumer: c, until: until})
+	c.held = append(c.held, q.lastLock)
+	c.holding++
+
+	state := q.entries.Get(seq).State
+	state.Holder = c.holder
+	q.do(op.Op{Kind: op.Mark, Seq: seq, Entry: op.Entry{State: state}})
+	return jms.LockToken{Issuer: q.Issuer, Number: q.lastLock}, until
+}
+
+// unlock ends a lock, and leaves its entry for the caller to place.
+func (q *Queue) unlock(number uint64) lock {
+	l := *q.locks.Get(number)
+	q.locks.Delete(number)
+	c := l.consumer
+	if c.holding--; len(c.held) > 2*c.holding+64 {
+		c.held = slices.DeleteFunc(c.held, func(n uint64) bool { return !q.isLocked(n) })
+	}
+	return l
+}
+
+func (q *Queue) isLocked(number uint64) bool { return q.locks.Get(number) != nil }
+
+// lockOf returns the lock that a token stands for, if it is still in force.
+func (q *Queue) lockOf(token jms.LockToken, now jms.Time) *lock {
+	l := q.locks.Get(token.Number)
+	if token.Issuer != q.Issuer || l == nil || l.until.Due(now) {
+		return nil
+	}
+	return l
+}

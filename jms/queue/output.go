@@ -1,0 +1,68 @@
+package queue
+
+import (
+	"jetbus/jms"
+	"jetbus/jms/op"
+)
+
+// Store is what a queue may ask of the place where its messages lie.
+type Store interface {
+	// Body returns a message if it is in memory.
+	Body(id op.BodyID) (encoded []byte, ok bool)
+	// Admit says why there is no room for so many more bytes, if there is none.
+	Admit(bytes int) error
+}
+
+// Ledger collects the operations for one store. Its owner must hand them over
+// before it runs a queue, so that the store has the bodies.
+type Ledger struct {
+	Store Store
+	Ops   []op.Op
+}
+
+// Output is all that the queues of a namespace leave for their owner to do.
+type Output struct {
+	Durable, Transient Ledger
+	// Position is that of the newest durable operation.
+	Position op.Position
+	Effects  []Effect
+	// Touched lists the queues that need to be run.
+	Touched []*Queue
+}
+
+// Record adds an operation to one of the two ledgers.
+func (out *Output) Record(ledger *Ledger, o op.Op) {
+	ledger.Ops = append(ledger.Ops, o)
+	if ledger == &out.Durable {
+		out.Position++
+	}
+}
+
+// EffectKind says what an [Effect] asks for.
+type EffectKind uint8
+
+// The kinds of effect.
+const (
+	// Deliver sends Delivery to Consumer.
+	Deliver EffectKind = iota
+	// Drained tells Consumer that its credit is used up, at Count deliveries.
+	Drained
+	// Evicted tells Consumer that it was closed, for the reason Err.
+	Evicted
+	// Load asks for Bodies to be brought into memory, and then for Queue.Loaded.
+	// The first is needed, and the rest are likely to be.
+	Load
+)
+
+// Effect is something to do outside the state machine.
+type Effect struct {
+	Kind EffectKind
+	// After is the operation that must be stored before a client sees the effect.
+	After    op.Position
+	Consumer *Consumer
+	Delivery jms.Delivery
+	Count    uint32
+	Err      error
+	Queue    *Queue
+	Bodies   []op.BodyID
+}

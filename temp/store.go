@@ -1,0 +1,72 @@
+// Package temp keeps what ends with its owner: the messages of non-durable
+// subscriptions. They live in memory alone, within a budget.
+package temp
+
+import (
+	"github.com/dustin/go-humanize"
+
+	"jetbus/jms"
+	"jetbus/jms/op"
+	"jetbus/jms/paged"
+	"jetbus/jms/queue"
+)
+
+// Store holds each body once, for as long as an entry refers to it. It is a
+// broker.TransientStore.
+type Store struct {
+	bodies       paged.Table[body]
+	used, budget int64
+}
+
+type body struct {
+	encoded []byte
+	refs    int
+}
+
+// entryWeight is the memory of one more entry for a body that is held anyway.
+const entryWeight = 64
+
+// NewStore returns a store that takes no more messages once it holds budget bytes.
+func NewStore(budget int64) *Store { return &Store{budget: budget} }
+
+// Admit lets one message overshoot the budget, so that the largest can be sent at all.
+func (s *Store) Admit(int) error {
+	if s.used < s.budget {
+		return nil
+	}
+	return jms.Errorf(jms.LimitExceeded, "non-durable subscribers are behind by %s, which is all the memory that they may use: "+
+		"send again later, or raise the broker's --memory", humanize.IBytes(uint64(s.used)))
+}
+
+// Append counts references.
+func (s *Store) Append(group []op.Op) {
+	for i := range group {
+		switch o, id := &group[i], uint64(group[i].Entry.Body); o.Kind {
+		case op.Body:
+			s.bodies.Put(id, body{encoded: o.Data})
+			s.used += int64(queue.Weight(len(o.Data)))
+		case op.Put:
+			s.bodies.Get(id).refs++
+			s.used += entryWeight
+		case op.Remove:
+			s.release(id)
+		}
+	}
+}
+
+func (s *Store) release(id uint64) {
+	b := s.bodies.Get(id)
+	s.used -= entryWeight
+	if b.refs--; b.refs == 0 {
+		s.used -= int64(queue.Weight(len(b.encoded)))
+		s.bodies.Delete(id)
+	}
+}
+
+// Body returns a message, which is always in memory.
+func (s *Store) Body(id op.BodyID) ([]byte, bool) {
+	if b := s.bodies.Get(uint64(id)); b != nil {
+		return b.encoded, true
+	}
+	return nil, false
+}
