@@ -1,0 +1,137 @@
+package durable
+
+import (
+	"math"
+	"slices"
+
+	"jetbus/jms/op"
+)
+
+// checkpointSlice is about how many bytes of pages go between two commits.
+const checkpointSlice = 256 << 10
+
+// checkpoints knows which pages have changed since they were written.
+//
+// A checkpoint does not stop the world. It notes the record at which it starts,
+// and then writes each changed page as it is when its turn comes. A page can
+// thus be newer than the start, which is harmless: replay begins at the start,
+// and operations set absolute values. A page cannot hold state that a crash
+// would lose, since it follows in the journal the operations that it reflects.
+type checkpoints struct {
+	dirty map[page]struct{}
+	// manifest is the newest one, but for images that the next is replacing.
+	manifest manifest
+	// imageBytes is the size of the images, and manifestBytes that of their list.
+	imageBytes, manifestBytes int64
+	// cost is what the last checkpoint wrote.
+	cost int64
+	// churn is the bytes written and freed since then.
+	churn int64
+	// due is signalled when there is upkeep to do.
+	due chan struct{}
+}
+
+func newCheckpoints() checkpoints {
+	return checkpoints{
+		dirty:    map[page]struct{}{},
+		manifest: manifest{marks: []mark{{record: 1}}, images: map[page]image{}},
+		due:      make(chan struct{}, 1),
+	}
+}
+
+func (c *checkpoints) touch(p page) { c.dirty[p] = struct{}{} }
+
+// checkpointInterval stretches when checkpoints are dear, so that they never
+// take more than a quarter of the writing.
+func (s *Store) checkpointInterval() int64 { return max(s.space.step, 4*s.checkpoints.cost) }
+
+// checkpoint returns the oldest record that is still needed once it is stored.
+func (s *Store) checkpoint() (floor uint64, err error) {
+	var pages []page
+	if err := s.onOwner(func() { pages = s.beginCheckpoint() }); err != nil {
+		return 0, err
+	}
+	for len(pages) > 0 {
+		if err := s.commitOnOwner(func() { pages = s.writeSlice(pages) }); err != nil {
+			return 0, err
+		}
+	}
+	err = s.commitOnOwner(func() {
+		s.writeManifest()
+		floor = s.checkpoints.manifest.floor()
+	})
+	return floor, err
+}
+
+func (s *Store) beginCheckpoint() []page {
+	c := &s.checkpoints
+	s.seal()
+	s.space.cutAt(s.commits.nextRecord)
+	c.manifest.marks = slices.Clone(s.space.marks)
+	c.churn, c.cost = 0, 0
+
+	// An entity's page has its last sequence number, which its entries move.
+	for p := range c.dirty {
+		if p.table == entriesTable {
+			c.touch(entityPage(p.entity))
+		}
+	}
+	pages := sortedPages(c.dirty)
+	c.dirty = map[page]struct{}{}
+	return pages
+}
+
+// writeSlice writes some of the pages, and returns the rest.
+func (s *Store) writeSlice(pages []page) []page {
+	c := &s.checkpoints
+	var items []byte
+	for goal := c.cost + checkpointSlice; len(pages) > 0 && c.cost < goal; pages = pages[1:] {
+		var oldest uint64
+		p := pages[0]
+		items, oldest = s.appendPage(items[:0], p)
+		c.imageBytes -= int64(c.manifest.images[p].at.size)
+		delete(c.manifest.images, p)
+		if len(items) > 0 {
+			at := s.writeItem(itemPage, items)
+			c.manifest.images[p] = image{at: at, oldest: min(oldest, at.record)}
+			c.imageBytes += int64(at.size)
+		}
+	}
+	return pages
+}
+
+// appendPage also returns the oldest record that the page refers to.
+func (s *Store) appendPage(b []byte, p page) (_ []byte, oldest uint64) {
+	oldest = math.MaxUint64
+	add := func(o *op.Op) { b = appendOp(b, o) }
+	switch p.table {
+	case entitiesTable:
+		s.state.ImageEntities(p.number, add)
+	case entriesTable:
+		s.state.ImageEntries(p.entity, p.number, add)
+	case bodiesTable:
+		for id, body := range s.bodies.table.Page(p.number) {
+			b = appendLocation(b, op.BodyID(id), body.extent())
+			oldest = min(oldest, body.record)
+		}
+	}
+	return b, oldest
+}
+
+// writeManifest puts the manifest first in a batch, where a record's number is
+// enough to find it.
+func (s *Store) writeManifest() {
+	s.seal()
+	at := s.writeItem(itemManifest, s.checkpoints.manifest.append(nil))
+	s.commits.checkpoint = at.record
+	s.checkpoints.manifestBytes = int64(at.size)
+}
+
+func (s *Store) writeItem(kind op.Kind, content []byte) extent {
+	b := s.batchFor(16 + len(content))
+	start := len(b.items)
+	b.items = appendBytes(append(b.items, byte(kind)), content)
+	at := s.commits.locate(start)
+	s.checkpoints.cost += int64(at.size)
+	return at
+}

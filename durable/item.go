@@ -1,0 +1,171 @@
+package durable
+
+import (
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"jetbus/jms"
+	"jetbus/jms/op"
+)
+
+// A batch is a run of items. Most are operations; these kinds are the store's own.
+const (
+	// itemLocation, in a page of bodies, says where one lies.
+	itemLocation op.Kind = iota + 64
+	// itemPage holds the items that rebuild one page.
+	itemPage
+	// itemManifest ends a checkpoint.
+	itemManifest
+)
+
+// The optional parts of a Put.
+const (
+	hasExpiry = 1 << iota
+	hasState
+	hasChanges
+	knownParts = 1<<iota - 1
+)
+
+// item is a decoded item. A page's or manifest's content is in Data.
+type item struct {
+	op.Op
+	location extent
+}
+
+func appendNumbers(b []byte, numbers ...uint64) []byte {
+	for _, n := range numbers {
+		b = binary.AppendUvarint(b, n)
+	}
+	return b
+}
+
+func appendBytes[S string | []byte](b []byte, data S) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(data))), data...)
+}
+
+func appendOp(b []byte, o *op.Op) []byte {
+	b = append(b, byte(o.Kind))
+	switch o.Kind {
+	case op.Define:
+		return appendDefinition(appendNumbers(b, uint64(o.Entity)), o.Definition)
+	case op.Body:
+		return appendBytes(appendNumbers(b, uint64(o.Entry.Body)), o.Data)
+	}
+	b = appendNumbers(b, uint64(o.Entity), o.Seq)
+	switch o.Kind {
+	case op.Put:
+		return appendEntry(b, &o.Entry, o.Data)
+	case op.Mark:
+		return appendState(b, o.Entry.State)
+	case op.Change:
+		return appendBytes(b, o.Data)
+	}
+	return b
+}
+
+func appendEntry(b []byte, e *op.Entry, changes []byte) []byte {
+	b = appendNumbers(b, uint64(e.Body), uint64(e.Size), uint64(e.Priority), uint64(e.Enqueued))
+	parts := len(b)
+	b = append(b, 0)
+	if e.Expires != 0 {
+		b[parts] |= hasExpiry
+		b = appendNumbers(b, uint64(e.Expires))
+	}
+	if e.State != (op.State{}) {
+		b[parts] |= hasState
+		b = appendState(b, e.State)
+	}
+	if len(changes) > 0 {
+		b[parts] |= hasChanges
+		b = appendBytes(b, changes)
+	}
+	return b
+}
+
+func appendState(b []byte, s op.State) []byte {
+	return appendNumbers(b, uint64(s.Holder), uint64(s.Deliveries), uint64(s.Failures))
+}
+
+// appendDefinition counts the settings, so that more can follow in the same format version.
+func appendDefinition(b []byte, d *op.Definition) []byte {
+	b = appendNumbers(b, uint64(d.Address.Kind))
+	b = appendBytes(appendBytes(b, d.Address.Name), d.Address.Subscription)
+	s := d.Settings
+	return appendNumbers(b, settingsCount, uint64(s.LockDuration), uint64(s.MaxDeliveries), uint64(s.TimeToLive), uint64(s.Expired))
+}
+
+const settingsCount = 4
+
+func appendLocation(b []byte, id op.BodyID, at extent) []byte {
+	return appendExtent(appendNumbers(append(b, byte(itemLocation)), uint64(id)), at)
+}
+
+func appendExtent(b []byte, at extent) []byte {
+	return appendNumbers(b, at.record, uint64(at.offset), uint64(at.size), uint64(at.spills))
+}
+
+// item decodes the next item into it. Its Data aliases the input.
+func (d *decoder) item(it *item) {
+	*it = item{Op: op.Op{Kind: op.Kind(d.number())}}
+	switch it.Kind {
+	case op.Define:
+		it.Entity, it.Definition = op.EntityID(d.number()), d.definition()
+	case op.Body:
+		it.Entry.Body, it.Data = op.BodyID(d.number()), d.bytes()
+	case op.Sequence, op.Put, op.Mark, op.Change, op.Remove:
+		it.Entity, it.Seq = op.EntityID(d.number()), d.number()
+		d.entryOp(&it.Op)
+	case itemLocation:
+		it.Entry.Body, it.location = op.BodyID(d.number()), d.extent()
+	case itemPage, itemManifest:
+		it.Data = d.bytes()
+	default:
+		d.fail(fmt.Errorf("an item has the unknown kind %d", it.Kind))
+	}
+}
+
+func (d *decoder) entryOp(o *op.Op) {
+	switch e := &o.Entry; o.Kind {
+	case op.Mark:
+		e.State = d.state()
+	case op.Change:
+		o.Data = d.bytes()
+	case op.Put:
+		e.Body, e.Size, e.Priority, e.Enqueued = op.BodyID(d.number()), uint32(d.number()), uint8(d.number()), jms.Time(d.number())
+		parts := d.number()
+		if parts&^knownParts != 0 {
+			d.fail(fmt.Errorf("an entry has the unknown parts %#x", parts&^knownParts))
+		}
+		if parts&hasExpiry != 0 {
+			e.Expires = jms.Time(d.number())
+		}
+		if parts&hasState != 0 {
+			e.State = d.state()
+		}
+		if parts&hasChanges != 0 {
+			o.Data = d.bytes()
+		}
+	}
+}
+
+func (d *decoder) state() op.State {
+	return op.State{Holder: uint32(d.number()), Deliveries: uint16(d.number()), Failures: uint16(d.number())}
+}
+
+func (d *decoder) definition() *op.Definition {
+	address := jms.Address{Kind: jms.Kind(d.number()), Name: string(d.bytes()), Subscription: string(d.bytes())}
+	if count := d.number(); count != settingsCount {
+		d.fail(fmt.Errorf("an entity has %d settings, not %d", count, settingsCount))
+	}
+	return &op.Definition{Address: address, Settings: jms.Settings{
+		LockDuration:  time.Duration(d.number()),
+		MaxDeliveries: uint16(d.number()),
+		TimeToLive:    time.Duration(d.number()),
+		Expired:       jms.ExpiryPolicy(d.number()),
+	}}
+}
+
+func (d *decoder) extent() extent {
+	return extent{record: d.number(), offset: uint32(d.number()), size: uint32(d.number()), spills: uint32(d.number())}
+}

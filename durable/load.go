@@ -1,0 +1,94 @@
+package durable
+
+import (
+	"fmt"
+
+	"jetbus/jms/op"
+)
+
+// maxLoadSpan bounds the bytes of records that one load reads, since a queue's
+// bodies can lie thinly among those of others.
+const maxLoadSpan = 16 << 20
+
+// loader reads bodies for one queue at a time, in the order of asking.
+type loader struct {
+	waiting []load
+	// reading is closed when the read in flight ends, and nil if there is none.
+	reading chan struct{}
+}
+
+type load struct {
+	bodies []op.BodyID
+	done   func()
+}
+
+// Load brings bodies into the cache, off the owner's goroutine.
+func (s *Store) Load(bodies []op.BodyID, done func()) {
+	s.loads.waiting = append(s.loads.waiting, load{bodies, done})
+	s.startLoad()
+}
+
+func (s *Store) startLoad() {
+	l := &s.loads
+	if l.reading != nil || len(l.waiting) == 0 {
+		return
+	}
+	next, reading := l.waiting[0], make(chan struct{})
+	l.waiting[0], l.waiting, l.reading = load{}, l.waiting[1:], reading
+	wanted := s.locateMissing(next.bodies)
+	s.wg.Go(func() {
+		bodies, err := s.readBodies(wanted)
+		close(reading)
+		s.complete(err, func() {
+			for _, body := range bodies {
+				if s.missing(body.Entry.Body) {
+					s.cache.add(body.Entry.Body, body.Data)
+				}
+			}
+			l.reading = nil
+			next.done()
+			s.startLoad()
+		})
+	})
+}
+
+func (s *Store) missing(id op.BodyID) bool {
+	_, cached := s.cache.get(id)
+	return !cached && s.bodies.has(id)
+}
+
+// locateMissing looks bodies up only when their turn comes: by then they may
+// have been loaded for another queue, moved, or freed.
+func (s *Store) locateMissing(bodies []op.BodyID) (wanted []located[op.BodyID]) {
+	// How far into a record a body ends is all that is known of the record's size.
+	reach, span := map[uint64]uint32{}, 0
+	seen := make(map[op.BodyID]bool, len(bodies))
+	for _, id := range bodies {
+		if seen[id] || !s.missing(id) {
+			continue
+		}
+		at := s.bodies.location(id)
+		seen[id], wanted = true, append(wanted, located[op.BodyID]{id, at})
+		if end := at.offset + at.size; end > reach[at.record] {
+			span += int(end - reach[at.record])
+			reach[at.record] = end
+		}
+		if span >= maxLoadSpan {
+			break
+		}
+	}
+	return wanted
+}
+
+// readBodies returns the Body operations that lie at the given places.
+func (s *Store) readBodies(wanted []located[op.BodyID]) ([]op.Op, error) {
+	bodies := make([]op.Op, 0, len(wanted))
+	err := readItems(s.ctx, s.Journal, wanted, func(want located[op.BodyID], it *item) error {
+		if it.Kind != op.Body || it.Entry.Body != want.key {
+			return damaged(want.at.record, fmt.Sprintf("body %d is not where the index has it", want.key))
+		}
+		bodies = append(bodies, it.Op)
+		return nil
+	})
+	return bodies, err
+}

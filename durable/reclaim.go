@@ -1,0 +1,133 @@
+package durable
+
+import "jetbus/jms/op"
+
+// The bounds of one step of copying, in bytes.
+const (
+	minCopy = 256 << 10
+	maxCopy = 4 << 20
+)
+
+// purge removes the records before floor, a step at a time, since JetStream
+// stores nothing while it purges.
+func (s *Store) purge(floor uint64) error {
+	for {
+		var (
+			first, cut uint64
+			reading    chan struct{}
+		)
+		err := s.onOwner(func() {
+			first, cut, reading = s.space.marks[0].record, s.space.reach(s.space.step, floor), s.loads.reading
+		})
+		if err != nil || cut == first {
+			return err
+		}
+		// The load in flight may have looked its bodies up before they moved.
+		if reading != nil {
+			if err := s.await(reading); err != nil {
+				return err
+			}
+		}
+		if err := s.Journal.Purge(s.ctx, cut); err != nil {
+			return err
+		}
+		if err := s.onOwner(func() { s.space.purged(cut) }); err != nil {
+			return err
+		}
+	}
+}
+
+// wasteful reports whether live data at the old end holds up too much garbage.
+//
+// Copying a solid backlog frees nothing until the last of it has moved, while
+// garbage keeps coming at a quarter of that pace. Starting at three quarters of
+// the live size thus keeps the journal within twice that size.
+func (s *Store) wasteful() bool {
+	live := s.bodies.bytes + s.checkpoints.imageBytes + s.checkpoints.manifestBytes
+	allowed := live * 3 / 4
+	if s.space.used() > s.space.limit-2*s.space.step {
+		allowed = live / 8 // room is now worth more than the writing
+	}
+	return s.space.used()-live > allowed+s.space.step
+}
+
+// copyForward empties the old end of the journal, if that is worth it, by
+// writing what is live there again at the new end.
+func (s *Store) copyForward() (copied bool, err error) {
+	var (
+		bodies []located[op.BodyID]
+		end    int64
+	)
+	err = s.onOwner(func() {
+		if copied, end = s.wasteful(), s.space.end; copied {
+			bodies = s.vacateOldEnd()
+		}
+	})
+	sortByLocation(bodies)
+	for budget := int64(minCopy); len(bodies) > 0 && err == nil; {
+		n, size := 0, int64(0)
+		for ; n < len(bodies) && size < budget; n++ {
+			size += int64(bodies[n].at.size)
+		}
+		var newEnd int64
+		newEnd, err = s.moveBodies(bodies[:n])
+		budget = min(max(4*(newEnd-end-size), minCopy), maxCopy)
+		bodies, end = bodies[n:], newEnd
+	}
+	return copied, err
+}
+
+// vacateOldEnd has the next checkpoint rewrite the pages that hold on to the old
+// end, and returns the bodies that lie there.
+func (s *Store) vacateOldEnd() (bodies []located[op.BodyID]) {
+	c := &s.checkpoints
+	// A pass must be long enough to be worth the manifest that ends it.
+	horizon := s.space.reach(max(s.space.step, 16*c.manifestBytes), c.manifest.start())
+	for p, img := range c.manifest.images {
+		if img.oldest >= horizon {
+			continue
+		}
+		c.touch(p)
+		if p.table != bodiesTable {
+			continue
+		}
+		for id, body := range s.bodies.table.Page(p.number) {
+			if body.record < horizon {
+				bodies = append(bodies, located[op.BodyID]{op.BodyID(id), body.extent()})
+			}
+		}
+	}
+	return bodies
+}
+
+// moveBodies returns where the journal ends once the copies are stored. Only
+// then do the bodies move, since a load must never look for a record in flight.
+func (s *Store) moveBodies(wanted []located[op.BodyID]) (end int64, err error) {
+	bodies, err := s.readBodies(wanted)
+	if err != nil {
+		return 0, err
+	}
+	var moved []located[op.BodyID]
+	err = s.commitOnOwner(func() {
+		for i := range bodies {
+			if id := bodies[i].Entry.Body; s.bodies.has(id) {
+				b := s.batchFor(sizeBound(bodies[i : i+1]))
+				start := len(b.items)
+				b.items = appendOp(b.items, &bodies[i])
+				moved = append(moved, located[op.BodyID]{id, s.commits.locate(start)})
+			}
+		}
+	})
+	if err != nil {
+		return 0, err
+	}
+	err = s.onOwner(func() {
+		for _, m := range moved {
+			if s.bodies.has(m.key) {
+				s.bodies.place(m.key, m.at)
+			}
+		}
+		end = s.space.end
+	})
+	return end, err
+}

@@ -1,0 +1,182 @@
+package durable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"jetbus/jms/broker"
+	"jetbus/jms/op"
+)
+
+// Recover takes the journal over, and replays it into state.
+func (s *Store) Recover(ctx context.Context, state broker.State) error {
+	began := time.Now()
+	s.state = state
+	first, last, err := s.Journal.Bounds(ctx)
+	if err != nil {
+		return err
+	}
+	claim, err := s.claim(ctx, last)
+	if err != nil {
+		return err
+	}
+	if claim.checkpoint != 0 {
+		if err := s.readManifest(ctx, claim); err != nil {
+			return err
+		}
+	}
+	m := &s.checkpoints.manifest
+	if floor := m.floor(); first > floor {
+		return damaged(floor, fmt.Sprintf("it is missing, and the oldest record is %d", first))
+	}
+	s.space.marks, s.space.end = slices.Clone(m.marks), m.marks[len(m.marks)-1].offset
+	s.space.purged(first)
+	if err := s.restorePages(ctx); err != nil {
+		return err
+	}
+	if err := s.replay(ctx, m.start(), claim.counter); err != nil {
+		return err
+	}
+	if err := s.countReferences(claim.counter); err != nil {
+		return err
+	}
+
+	c := &s.commits
+	c.nextRecord, c.storedRecord, c.checkpoint = claim.counter+1, claim.counter, claim.checkpoint
+	s.wg.Go(func() { s.write(claim) })
+	s.wg.Go(s.maintain)
+	s.requestMaintenance()
+	s.Log.Info().Int("messages", s.bodies.table.Len()).Uint64("replayed_records", claim.counter-m.start()).
+		Dur("took_ms", time.Since(began)).Msg("recovered the journal")
+	return nil
+}
+
+// claim appends an empty record of a new epoch. That fences out any earlier
+// owner, and proves that last really is the end of the journal.
+func (s *Store) claim(ctx context.Context, last uint64) (header, error) {
+	var h header
+	if last > 0 {
+		err := s.Journal.Read(ctx, last, last, func(seq uint64, record []byte) (err error) {
+			h, _, err = parseRecord(seq, record)
+			return err
+		})
+		if err != nil {
+			return h, err
+		}
+	}
+	h.flags, h.counter = beginsBatch|endsBatch, last+1
+	h.epoch = (h.epoch>>32+1)<<32 | uint64(rand.Uint32())
+	return h, s.Journal.Append(ctx, h.counter, appendRecord(nil, h, nil))
+}
+
+func (s *Store) readManifest(ctx context.Context, claim header) error {
+	c, errFound := &s.checkpoints, errors.New("found")
+	err := scan(ctx, s.Journal, claim.checkpoint, claim.counter, func(_ uint64, _ int, b *storedBatch) error {
+		if b == nil {
+			return nil
+		}
+		var it item
+		if (&decoder{buf: b.items}).item(&it); it.Kind != itemManifest {
+			return damaged(claim.checkpoint, "it should hold a checkpoint's manifest")
+		}
+		d := decoder{buf: it.Data}
+		if c.manifest, c.manifestBytes = d.manifest(), int64(len(it.Data)); d.err != nil {
+			return damaged(claim.checkpoint, d.err)
+		}
+		return errFound
+	})
+	if errors.Is(err, errFound) {
+		return nil
+	}
+	return err
+}
+
+// restorePages reads the entities first, since entries need them.
+func (s *Store) restorePages(ctx context.Context) error {
+	var entities, rest []located[page]
+	for p, img := range s.checkpoints.manifest.images {
+		s.checkpoints.imageBytes += int64(img.at.size)
+		if p.table == entitiesTable {
+			entities = append(entities, located[page]{p, img.at})
+		} else {
+			rest = append(rest, located[page]{p, img.at})
+		}
+	}
+	if err := readItems(ctx, s.Journal, entities, s.restorePage); err != nil {
+		return err
+	}
+	return readItems(ctx, s.Journal, rest, s.restorePage)
+}
+
+func (s *Store) restorePage(p located[page], image *item) error {
+	if image.Kind != itemPage {
+		return damaged(p.at.record, "it should hold a checkpoint's page")
+	}
+	var it item
+	for d := (decoder{buf: image.Data}); d.more(); {
+		switch d.item(&it); {
+		case d.err != nil:
+			return damaged(p.at.record, d.err)
+		case it.Kind == itemLocation:
+			s.bodies.place(it.Entry.Body, it.location)
+		default:
+			s.state.Apply(&it.Op)
+		}
+	}
+	return nil
+}
+
+func (s *Store) replay(ctx context.Context, first, last uint64) error {
+	return scan(ctx, s.Journal, first, last, func(seq uint64, payload int, b *storedBatch) error {
+		s.checkpoints.churn += s.space.grow(seq, seq, payload)
+		if b == nil {
+			return nil
+		}
+		return s.replayBatch(b)
+	})
+}
+
+func (s *Store) replayBatch(b *storedBatch) error {
+	var it item
+	for d := (decoder{buf: b.items}); d.more(); {
+		start := len(b.items) - len(d.buf)
+		switch d.item(&it); {
+		case d.err != nil:
+			return damaged(b.first, d.err)
+		case it.Kind >= itemLocation:
+			continue
+		case it.Kind == op.Body:
+			s.bodies.place(it.Entry.Body, b.locate(start, len(b.items)-len(d.buf)))
+		default:
+			s.state.Apply(&it.Op)
+		}
+		s.checkpoints.touch(pageOf(&it.Op))
+	}
+	return nil
+}
+
+// countReferences derives what the journal does not record: which bodies are live.
+func (s *Store) countReferences(last uint64) (err error) {
+	s.state.EachBody(func(id op.BodyID) {
+		if s.bodies.has(id) {
+			s.bodies.retain(id)
+		} else if err == nil {
+			err = damaged(last, fmt.Sprintf("no record up to it has body %d", id))
+		}
+	})
+	var unused []op.BodyID
+	for id, body := range s.bodies.table.From(0) {
+		if body.refs == 0 {
+			unused = append(unused, op.BodyID(id))
+		}
+	}
+	for _, id := range unused {
+		s.checkpoints.churn += s.bodies.remove(id)
+		s.checkpoints.touch(bodyPage(id))
+	}
+	return err
+}

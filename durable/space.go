@@ -1,0 +1,65 @@
+package durable
+
+import "sort"
+
+// recordOverhead is about what a record takes on disk beyond its payload: our
+// header, and JetStream's framing, subject and fence header.
+const recordOverhead = headerSize + 110
+
+// space measures the journal, and sizes the steps of its upkeep.
+type space struct {
+	// step is the unit of upkeep: the bytes between checkpoints, in one purge,
+	// and in one pass of copying.
+	step int64
+	// limit is the size past which sends are refused.
+	limit int64
+	// marks are the places where the journal can be cut, several to a step. The
+	// first is its oldest record.
+	marks []mark
+	// end is the offset after the newest sealed batch.
+	end int64
+}
+
+// mark is a record, and the bytes that were ever written before it.
+type mark struct {
+	record uint64
+	offset int64
+}
+
+func newSpace(capacity int64) space {
+	step := min(32<<20, capacity/32)
+	return space{step: step, limit: capacity - max(8*step, capacity/8), marks: []mark{{record: 1}}}
+}
+
+func (s *space) used() int64 { return s.end - s.marks[0].offset }
+
+// grow accounts for the records from first to last, and returns their size.
+func (s *space) grow(first, last uint64, payload int) int64 {
+	if s.end-s.marks[len(s.marks)-1].offset >= s.step/8 {
+		s.cutAt(first)
+	}
+	size := int64(payload) + int64(last-first+1)*recordOverhead
+	s.end += size
+	return size
+}
+
+// cutAt puts a mark at the next record to be written.
+func (s *space) cutAt(next uint64) {
+	if s.marks[len(s.marks)-1].record < next {
+		s.marks = append(s.marks, mark{next, s.end})
+	}
+}
+
+// reach returns the first mark that lies bytes from the old end, or else the
+// last one that is not past limit.
+func (s *space) reach(bytes int64, limit uint64) uint64 {
+	enough := sort.Search(len(s.marks), func(i int) bool { return s.marks[i].offset-s.marks[0].offset >= bytes })
+	return s.marks[min(enough, s.lastUpTo(limit))].record
+}
+
+// purged notes that the records before first are gone.
+func (s *space) purged(first uint64) { s.marks = s.marks[s.lastUpTo(first):] }
+
+func (s *space) lastUpTo(record uint64) int {
+	return max(sort.Search(len(s.marks), func(i int) bool { return s.marks[i].record > record })-1, 0)
+}
