@@ -1,0 +1,101 @@
+package amqp
+
+import (
+	"jetbus/bridge/amqp/wire"
+	"jetbus/jms/broker"
+)
+
+func (s *session) onDisposition(body *wire.Body) error {
+	var d wire.Disposition
+	if err := d.Parse(&body.Fields); err != nil {
+		return err
+	}
+	switch {
+	case d.Role == wire.Sender:
+		// The peer's sends are settled as they are answered, so nothing waits for this.
+	case d.Last < d.First && int32(d.Last-d.First) < 0:
+		// Taken as a range that wraps, this would settle nearly everything.
+		s.end(wire.Errorf(wire.InvalidField, "a disposition runs backwards, from %d to %d", d.First, d.Last))
+	case d.State.Transactional:
+		s.end(errTransactions)
+	case d.Settled || d.State.Terminal():
+		s.settle(&d)
+	}
+	return nil
+}
+
+// settle applies a disposition. Ids that are unknown are passed over: they are
+// settled already, or their link is gone.
+func (s *session) settle(d *wire.Disposition) {
+	outcome, err := outcomeOf(&d.State)
+	if err != nil {
+		s.end(err)
+		return
+	}
+	b := s.conn.broker
+	s.unsettled.take(d.First, d.Last, func(l lock) {
+		settlement := broker.Settlement{Link: l.consumer.broker, Token: l.token, Outcome: outcome}
+		if !d.State.Terminal() {
+			settlement.Outcome = l.consumer.defaultOutcome
+		}
+		if d.Settled {
+			b.Settle(settlement)
+		} else {
+			b.SettleAndConfirm(settlement, uint64(d.State.Code)<<32|uint64(uint32(l.id)))
+		}
+	})
+}
+
+// onSettled confirms a settlement with an outcome of the same kind.
+func (s *session) onSettled(ref uint64, err error) {
+	if id := uint32(ref); err != nil {
+		s.reject(wire.Sender, id, err)
+	} else {
+		s.conn.settlements.add(s, id, wire.Code(ref>>32))
+	}
+}
+
+func (s *session) reject(role wire.Role, id uint32, err error) {
+	state := wire.State{Code: wire.CodeRejected, Error: s.conn.wireError(err)}
+	s.send(&wire.Disposition{Role: role, First: id, Last: id, Settled: true, State: state})
+}
+
+// run collects consecutive deliveries with the same outcome, to settle them in
+// one frame. It lasts no longer than the writer's batch.
+type run struct {
+	role        wire.Role
+	session     *session // nil if the run is empty
+	first, last uint32
+	outcome     wire.Code
+}
+
+func (r *run) add(s *session, id uint32, outcome wire.Code) {
+	if s.endSent {
+		return
+	}
+	// A run stops at the wrap: Qpid JMS ignores a range that crosses it.
+	if s != r.session || outcome != r.outcome || id != r.last+1 || id == 0 {
+		r.flush()
+		r.session, r.first, r.outcome = s, id, outcome
+	}
+	r.last = id
+}
+
+func (r *run) flush() {
+	s := r.session
+	if s == nil {
+		return
+	}
+	r.session = nil
+	d := wire.Disposition{Role: r.role, First: r.first, Last: r.last, Settled: true, State: wire.State{Code: r.outcome}}
+	// This is wire.AppendFrame, which would move d to the heap.
+	out := s.conn.outbox()
+	start := len(out.buf)
+	out.buf = d.Append(wire.AppendEmptyFrame(out.buf, wire.FrameAMQP, s.channel))
+	wire.SetFrameSize(out.buf[start:], len(out.buf)-start)
+}
+
+func (c *conn) flushRuns() {
+	c.sends.flush()
+	c.settlements.flush()
+}

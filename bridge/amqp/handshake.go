@@ -1,0 +1,171 @@
+package amqp
+
+import (
+	"io"
+	"net"
+	"time"
+
+	"jetbus/bridge/amqp/wire"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+	"jetbus/jms/message/codec"
+)
+
+// handshake takes a connection from its first byte to the peer's open. What
+// the peer has pipelined behind that stays in the inbox.
+type handshake struct {
+	broker *broker.Broker
+	nc     net.Conn
+	in     *inbox
+}
+
+func (h *handshake) run() (open *wire.Open, client *broker.Conn, err error) {
+	_ = h.nc.SetDeadline(time.Now().Add(handshakeTimeout)) // if nc is dead, the read says so
+	identity, err := h.negotiate()
+	if err == nil {
+		if open, client, err = h.open(identity); isRefusal(err) {
+			h.refuse(err)
+		}
+	}
+	if isRefusal(err) {
+		h.linger()
+	}
+	return open, client, err
+}
+
+// negotiate exchanges the protocol headers, with or without SASL before AMQP.
+func (h *handshake) negotiate() (identity jms.Identity, err error) {
+	header, err := h.readHeader()
+	if err != nil {
+		return identity, err
+	}
+	switch header {
+	case wire.HeaderSASL:
+		if identity, err = h.authenticate(); err != nil {
+			return identity, err
+		}
+		_ = h.nc.SetDeadline(time.Time{})
+		if header, err = h.readHeader(); err != nil {
+			return identity, err
+		}
+		return identity, h.answerHeader(header, wire.HeaderAMQP)
+	case wire.HeaderAMQP:
+		if err = h.answerHeader(header, wire.HeaderAMQP); err != nil {
+			return identity, err
+		}
+		if identity, err = h.broker.Authenticate("", ""); err != nil {
+			h.refuse(err)
+			return identity, err
+		}
+		return identity, h.nc.SetDeadline(time.Time{})
+	default:
+		return identity, h.answerHeader(header, wire.HeaderSASL)
+	}
+}
+
+func (h *handshake) readHeader() (string, error) {
+	const size = len(wire.HeaderAMQP)
+	for len(h.in.unread()) < size {
+		if err := h.in.fill(h.nc); err != nil {
+			return "", err
+		}
+	}
+	header := string(h.in.unread()[:size])
+	h.in.consume(size)
+	return header, nil
+}
+
+// answerHeader sends the supported header, whichever one the peer sent.
+func (h *handshake) answerHeader(header, supported string) error {
+	if err := h.write([]byte(supported)); err != nil || header == supported {
+		return err
+	}
+	return wire.Errorf(wire.FramingError, "the protocol header %q is not that of AMQP 1.0", header)
+}
+
+// open waits for the peer's open, and connects it to the broker.
+func (h *handshake) open(identity jms.Identity) (*wire.Open, *broker.Conn, error) {
+	open := new(wire.Open)
+	if err := h.read(wire.FrameAMQP, wire.CodeOpen, open); err != nil {
+		return nil, nil, err
+	}
+	if open.MaxFrameSize < wire.MinMaxFrameSize {
+		return nil, nil, wire.Errorf(wire.InvalidField,
+			"a max-frame-size of %d is under the minimum of %d", open.MaxFrameSize, wire.MinMaxFrameSize)
+	}
+	if idle := idleTimeoutOf(open); idle != 0 && idle < minIdleTimeout {
+		return nil, nil, wire.Errorf(wire.InvalidField, "an idle-time-out of %v is under the minimum of %v", idle, minIdleTimeout)
+	}
+	client, err := h.broker.Connect(broker.Client{Namespace: open.Hostname, Identity: identity, ID: open.ContainerID})
+	return open, client, err
+}
+
+func idleTimeoutOf(open *wire.Open) time.Duration {
+	return time.Duration(open.IdleTimeout) * time.Millisecond
+}
+
+// ownOpen returns the broker's open.
+func ownOpen(properties ...codec.Pair) *wire.Open {
+	return &wire.Open{
+		ContainerID:  "jetbus",
+		MaxFrameSize: maxFrameSize,
+		ChannelMax:   maxSessions - 1,
+		IdleTimeout:  uint32(idleTimeout.Milliseconds()),
+		Properties:   wire.NewMap(append(properties, codec.Pair{Key: codec.Symbol("product"), Value: "jetbus"})),
+	}
+}
+
+// refuse closes a connection that never opened. A close must follow an open,
+// whose property makes the client wait for the close and report its error.
+func (h *handshake) refuse(err error) {
+	failed := codec.Pair{Key: codec.Symbol("amqp:connection-establishment-failed"), Value: true}
+	b := wire.AppendFrame(nil, wire.FrameAMQP, 0, ownOpen(failed))
+	b = wire.AppendFrame(b, wire.FrameAMQP, 0, &wire.Close{Error: wireError(err, wire.MinMaxFrameSize)})
+	_ = h.write(b) // err is the one to report
+}
+
+func (h *handshake) linger() {
+	_ = h.nc.SetDeadline(time.Now().Add(lingerTimeout))
+	closeWrite(h.nc)
+	_, _ = io.Copy(io.Discard, h.nc)
+}
+
+// read reads the one performative that may come next.
+func (h *handshake) read(kind wire.FrameType, code wire.Code, p wire.Performative) error {
+	frame, err := h.readFrame()
+	for err == nil && kind == wire.FrameAMQP && len(frame.Body) == 0 {
+		frame, err = h.readFrame() // a heartbeat
+	}
+	if err != nil {
+		return err
+	}
+	if frame.Type != kind {
+		return wire.Errorf(wire.FramingError, "expected %s, found a frame of type %d", code, frame.Type)
+	}
+	body, err := wire.ParseBody(frame.Body)
+	if err != nil {
+		return err
+	}
+	if body.Code != code {
+		return wire.Errorf(wire.IllegalState, "expected %s, found %s", code, body.Code)
+	}
+	return p.Parse(&body.Fields)
+}
+
+func (h *handshake) readFrame() (wire.Frame, error) {
+	for {
+		frame, ok, err := h.in.next(maxHandshakeFrameSize)
+		if ok || err != nil {
+			return frame, err
+		}
+		if err := h.in.fill(h.nc); err != nil {
+			return wire.Frame{}, err
+		}
+	}
+}
+
+func (h *handshake) write(b []byte) error {
+	_ = h.nc.SetWriteDeadline(time.Now().Add(handshakeTimeout))
+	_, err := h.nc.Write(b)
+	return err
+}

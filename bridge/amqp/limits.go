@@ -1,0 +1,62 @@
+package amqp
+
+import "time"
+
+// What a peer may use. The table in docs/amqp.md says what happens at each limit.
+const (
+	maxFrameSize = 128 << 10
+	// maxHandshakeFrameSize applies up to and including open. It is far over the
+	// 512 bytes of the specification, since a password may be a signed token.
+	maxHandshakeFrameSize = 32 << 10
+
+	maxSessions = 1 << 13 // per connection
+	maxLinks    = 1 << 16 // per connection
+	maxLinkName = 4 << 10
+
+	// partialAllowance is how far the half-sent messages of a connection may,
+	// together, exceed the size limit of one message.
+	partialAllowance = 64 << 20
+	// maxUnsettled limits the deliveries that a session's consumers leave unsettled.
+	maxUnsettled = 1 << 22
+
+	// producerCredit is how many sends a link may have unanswered.
+	producerCredit = 1000
+	// sessionWindow is in frames. It is reopened as they are read, so it is
+	// credit, not this window, that slows a producer.
+	sessionWindow = 1 << 16
+)
+
+// How long a peer may take.
+const (
+	// handshakeTimeout runs until the peer is authenticated. Its open may come
+	// at any time after that: Qpid JMS sends it on a connection's first use.
+	handshakeTimeout = 30 * time.Second
+	// idleTimeout is what open announces: half of silenceLimit, as the
+	// specification advises.
+	idleTimeout = time.Minute
+	// silenceLimit is how long a peer may send nothing, or leave a write untaken.
+	silenceLimit   = 2 * idleTimeout
+	minIdleTimeout = 50 * time.Millisecond
+
+	// closeTimeout runs from the decision to close until the close is written.
+	closeTimeout    = 30 * time.Second
+	shutdownTimeout = time.Second
+	// lingerTimeout is how long input is still read after the last write.
+	// Closing a socket with input unread resets it, which can destroy the error
+	// that is on its way to the peer.
+	lingerTimeout = 2 * time.Second
+)
+
+// Buffers.
+const (
+	minReadBuffer = 4 << 10
+	maxReadBuffer = 2 * maxFrameSize
+	// writeBatch is the size at which the writer stops collecting and writes.
+	writeBatch = 256 << 10
+	// minBorrowed is the size from which a payload is written from where it is.
+	minBorrowed = 8 << 10
+	// trimInterval is how long a connection keeps the room that a burst needed.
+	trimInterval = 5 * time.Second
+
+	maxLoggedName = 256
+)
