@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/rs/zerolog"
+
+	"jetbus"
+)
+
+type serveCommand struct {
+	Config string `env:"JETBUS_CONFIG" placeholder:"FILE" help:"A YAML file whose keys are these flags. Flags and variables override it."`
+	Data   string `env:"JETBUS_DATA" default:"${data}" placeholder:"DIR" help:"Where messages are stored (default ${default})."`
+
+	AMQP           string `env:"JETBUS_AMQP" default:"${amqp}" placeholder:"HOST:PORT" help:"The AMQP 1.0 address, or off (default ${default})."`
+	STOMP          string `env:"JETBUS_STOMP" default:"${stomp}" placeholder:"HOST:PORT" help:"The STOMP address, or off (default ${default})."`
+	HTTP           string `env:"JETBUS_HTTP" default:"${http}" placeholder:"HOST:PORT" help:"The HTTP address, or off (default ${default})."`
+	AllowAnonymous bool   `env:"JETBUS_ALLOW_ANONYMOUS" help:"Permit addresses beyond loopback, although any credentials are accepted."`
+
+	MaxMessageSize size `env:"JETBUS_MAX_MESSAGE_SIZE" default:"${maxMessageSize}" placeholder:"SIZE" help:"Refuse larger messages (default ${default})."`
+	Memory         size `env:"JETBUS_MEMORY" default:"${memory}" placeholder:"SIZE" help:"The budget for caches and buffers (default ${default})."`
+	MaxDisk        size `env:"JETBUS_MAX_DISK" placeholder:"SIZE" help:"The most that the store may take (default: three quarters of the free space)."`
+
+	NoAutoCreate      bool          `env:"JETBUS_NO_AUTO_CREATE" help:"Refuse an unknown queue or topic instead of creating it."`
+	LockDuration      time.Duration `env:"JETBUS_LOCK_DURATION" placeholder:"TIME" help:"How long a consumer may hold a message unsettled (default: until it closes)."`
+	MaxDeliveries     int           `env:"JETBUS_MAX_DELIVERIES" default:"${maxDeliveries}" placeholder:"N" help:"Dead-letter a message after this many failed deliveries (default ${default})."`
+	DefaultTTL        time.Duration `env:"JETBUS_DEFAULT_TTL" name:"default-ttl" placeholder:"TIME" help:"The longest that a message waits for a consumer (default: for ever)."`
+	DeadLetterExpired bool          `env:"JETBUS_DEAD_LETTER_EXPIRED" help:"Dead-letter expired messages instead of discarding them."`
+
+	LogLevel logLevel `env:"JETBUS_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (default ${default})."`
+}
+
+func serveDefaults() kong.Vars {
+	cfg := jetbus.DefaultConfig()
+	return kong.Vars{
+		"data": cfg.Data, "amqp": cfg.AMQP, "stomp": cfg.STOMP, "http": cfg.HTTP,
+		"maxMessageSize": size(cfg.MaxMessageSize).String(), "memory": size(cfg.Memory).String(),
+		"maxDeliveries": strconv.Itoa(cfg.MaxDeliveries),
+	}
+}
+
+// Run serves until a signal comes or the store fails.
+func (c *serveCommand) Run(ctx context.Context, stdio *streams) error {
+	cfg := c.config()
+	cfg.Log = newLog(stdio.err, zerolog.Level(c.LogLevel))
+	b, err := jetbus.Start(ctx, cfg)
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer limitMemory(cfg.Memory)()
+	if err := announce(stdio.out, cfg.Data, b); err != nil {
+		cfg.Log.Warn().Err(err).Msg("cannot print the addresses")
+	}
+	return b.Wait()
+}
+
+func (c *serveCommand) config() jetbus.Config {
+	address := func(flag string) string {
+		if flag == "off" {
+			return ""
+		}
+		return flag
+	}
+	return jetbus.Config{
+		Data: c.Data, AMQP: address(c.AMQP), STOMP: address(c.STOMP), HTTP: address(c.HTTP), AllowAnonymous: c.AllowAnonymous,
+		MaxMessageSize: int64(c.MaxMessageSize), Memory: int64(c.Memory), MaxDisk: int64(c.MaxDisk),
+		NoAutoCreate: c.NoAutoCreate, LockDuration: c.LockDuration, MaxDeliveries: c.MaxDeliveries,
+		DefaultTTL: c.DefaultTTL, DeadLetterExpired: c.DeadLetterExpired,
+	}
+}
+
+func newLog(w io.Writer, level zerolog.Level) zerolog.Logger {
+	console := zerolog.ConsoleWriter{Out: zerolog.SyncWriter(w), NoColor: true, TimeFormat: time.RFC3339}
+	return zerolog.New(console).Level(level).With().Timestamp().Logger()
+}
+
+// announce prints where to connect, in one write, so that a script that waits
+// for the first line has them all.
+func announce(w io.Writer, data string, b *jetbus.Broker) error {
+	data, err := filepath.Abs(data)
+	if err != nil {
+		return err
+	}
+	text := fmt.Appendf(nil, "jetbus is serving; data in %s\n", data)
+	for _, l := range [][2]string{{"AMQP", b.AMQPAddr()}, {"STOMP", b.STOMPAddr()}, {"HTTP", b.HTTPAddr()}} {
+		if protocol, address := l[0], l[1]; address != "" {
+			text = fmt.Appendf(text, "  %-6s %s://%s\n", protocol, strings.ToLower(protocol), address)
+		}
+	}
+	_, err = w.Write(text)
+	return err
+}
