@@ -1,0 +1,64 @@
+package jetbus.interop;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertNull;
+
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.MessageProducer;
+import jakarta.jms.Session;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import jetbus.interop.support.BrokerTest;
+import jetbus.interop.support.Serve;
+import org.junit.jupiter.api.Test;
+
+/** Time to live, as the broker enforces it. */
+class ExpiryTest extends BrokerTest {
+    /** Without this the client would hide expired messages, and with them a broker that delivers them. */
+    private static final String TRUST_BROKER = "jms.localMessageExpiry=false";
+
+    private static final long BRIEF_MILLIS = 200;
+
+    @Test
+    void expiredMessageIsNotDelivered() throws JMSException, InterruptedException {
+        sendWithTimeToLive("stale", BRIEF_MILLIS);
+        sendWithTimeToLive("fresh", TimeUnit.HOURS.toMillis(1));
+
+        // The clock is the only witness of a message that is dropped.
+        Thread.sleep(BRIEF_MILLIS + 1);
+
+        assertEquals(List.of("fresh"), drain(session(TRUST_BROKER).createConsumer(QUEUE)));
+        assertNothingAvailable(DEAD_LETTERS);
+    }
+
+    @Test
+    @Serve("--dead-letter-expired")
+    void expiredMessageIsDeadLetteredOnRequest() throws JMSException {
+        sendWithTimeToLive("stale", BRIEF_MILLIS);
+
+        // An ordinary consumer, which must be able to read a dead letter whose time has run out.
+        Message dead = receive(session().createConsumer(DEAD_LETTERS));
+
+        assertEquals("stale", dead.getBody(String.class));
+        assertNotNull(dead.getStringProperty("DeadLetterReason"));
+        assertNull(session(TRUST_BROKER).createConsumer(QUEUE).receiveNoWait());
+    }
+
+    @Test
+    @Serve({"--default-ttl", BRIEF_MILLIS + "ms", "--dead-letter-expired"})
+    void defaultAppliesToAMessageWithoutTimeToLive() throws JMSException {
+        send(QUEUE, "stale");
+
+        assertEquals("stale", receive(session().createConsumer(DEAD_LETTERS)).getBody(String.class));
+        assertNull(session(TRUST_BROKER).createConsumer(QUEUE).receiveNoWait());
+    }
+
+    private void sendWithTimeToLive(String text, long millis) throws JMSException {
+        Session session = session();
+        MessageProducer producer = session.createProducer(QUEUE);
+        producer.setTimeToLive(millis);
+        producer.send(session.createTextMessage(text));
+    }
+}

@@ -1,0 +1,88 @@
+package jetbus.interop.support;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** The built jetbus binary as a child process, on loopback ports that the system picks. */
+public final class Broker {
+    private static final String ANY_PORT = "127.0.0.1:0";
+    private static final List<String> PROTOCOLS = List.of("AMQP", "STOMP", "HTTP");
+
+    private final Path data;
+    private final Path log;
+    private final Map<String, String> urls = new HashMap<>();
+    private Process process;
+
+    Broker(Path directory) {
+        data = directory.resolve("data");
+        log = directory.resolve("jetbus.log");
+    }
+
+    /** Returns once the broker serves. Every start uses the same data directory. */
+    public void start(String... flags) throws IOException {
+        List<String> command = new ArrayList<>(List.of(System.getProperty("jetbus.binary"), "serve",
+                "--data", data.toString(), "--amqp", ANY_PORT, "--stomp", ANY_PORT, "--http", ANY_PORT));
+        command.addAll(List.of(flags));
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.redirectError(ProcessBuilder.Redirect.appendTo(log.toFile()));
+        builder.environment().keySet().removeIf(name -> name.startsWith("JETBUS_"));
+        process = builder.start();
+
+        urls.clear();
+        BufferedReader banner = process.inputReader(UTF_8);
+        while (!urls.keySet().containsAll(PROTOCOLS)) {
+            String line = banner.readLine();
+            assertNotNull(line, "jetbus ended before it served");
+            String[] words = line.strip().split(" +");
+            if (words.length == 2) {
+                urls.put(words[0], words[1]);
+            }
+        }
+    }
+
+    /** Sends SIGTERM, and expects exit status 0. */
+    public void stop() throws InterruptedException {
+        try {
+            // Process.destroy would also close the pipe that the broker prints to.
+            process.toHandle().destroy();
+            assertTrue(process.waitFor(30, TimeUnit.SECONDS), "jetbus did not stop on SIGTERM");
+            assertEquals(0, process.exitValue(), "exit status of jetbus");
+        } finally {
+            kill();
+        }
+    }
+
+    /** Sends SIGKILL. */
+    public void kill() throws InterruptedException {
+        process.destroyForcibly().waitFor();
+        process = null;
+    }
+
+    public String amqpUrl() {
+        return urls.get("AMQP");
+    }
+
+    public String stompUrl() {
+        return urls.get("STOMP");
+    }
+
+    boolean isStarted() {
+        return process != null;
+    }
+
+    String log() throws IOException {
+        return Files.exists(log) ? Files.readString(log) : "";
+    }
+}

@@ -1,0 +1,13 @@
+package jetbus.interop.support;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/** Extra flags for {@code jetbus serve} in one test. */
+@Target(ElementType.METHOD)
+@Retention(RetentionPolicy.RUNTIME)
+public @interface Serve {
+    String[] value();
+}
