@@ -1,0 +1,85 @@
+package jms_test
+
+import (
+	"strings"
+	"testing"
+
+	"jetbus/jms"
+)
+
+func TestParseAddress(t *testing.T) {
+	longest := strings.Repeat("n", jms.MaxNameLength)
+	for _, test := range []struct {
+		text string
+		kind jms.Kind
+		want jms.Address
+	}{
+		{"orders", jms.AnyKind, jms.Address{Name: "orders"}},
+		{"Orders", jms.Topic, jms.Address{Kind: jms.Topic, Name: "Orders"}},
+		{"/queue/a.b/c", jms.AnyKind, jms.Address{Kind: jms.Queue, Name: "a.b/c"}},
+		{"/queues/q", jms.AnyKind, jms.Address{Kind: jms.Queue, Name: "q"}},
+		{"queue://q", jms.Topic, jms.Address{Kind: jms.Queue, Name: "q"}},
+		{"/topic/t", jms.Queue, jms.Address{Kind: jms.Topic, Name: "t"}},
+		{"topic://größe", jms.AnyKind, jms.Address{Kind: jms.Topic, Name: "größe"}},
+		{"a*.b$", jms.AnyKind, jms.Address{Name: "a*.b$"}},
+		{longest, jms.AnyKind, jms.Address{Name: longest}},
+		{"q/$DeadLetterQueue", jms.AnyKind, jms.Address{Kind: jms.Queue, Name: "q", DeadLetter: true}},
+		{"t/Subscriptions/s", jms.Queue, jms.Address{Kind: jms.Topic, Name: "t", Subscription: "s"}},
+		{"/queue/t/subscriptions/S/$deadletterqueue", jms.AnyKind,
+			jms.Address{Kind: jms.Topic, Name: "t", Subscription: "S", DeadLetter: true}},
+	} {
+		if got, err := jms.ParseAddress(test.text, test.kind); err != nil || got != test.want {
+			t.Errorf("ParseAddress(%q, %d) = %#v, %v; want %#v", test.text, test.kind, got, err, test.want)
+		}
+	}
+}
+
+func TestParseAddressRefuses(t *testing.T) {
+	for _, test := range []struct {
+		text string
+		code jms.Code
+		says string
+	}{
+		{"", jms.Invalid, "missing"},
+		{"/queue/", jms.Invalid, "missing"},
+		{"t/Subscriptions/", jms.Invalid, "missing"},
+		{"/$DeadLetterQueue", jms.Invalid, "missing"},
+		{strings.Repeat("n", jms.MaxNameLength+1), jms.Invalid, "over the limit"},
+		{"a\nb", jms.Invalid, "control characters"},
+		{"a\xffb", jms.Invalid, "UTF-8"},
+		{"/exchange/x/key", jms.Invalid, "prefix is unknown"},
+		{"temp-queue://x", jms.Invalid, "prefix is unknown"},
+		{"$cbs", jms.Invalid, "reserved"},
+		{"q/$management", jms.Invalid, "reserved"},
+		{"/topic/t/$DeadLetterQueue", jms.Invalid, "t/Subscriptions/NAME/$DeadLetterQueue"},
+		{"a,b", jms.NotImplemented, "composite"},
+		{"address::queue", jms.NotImplemented, "TOPIC/Subscriptions/NAME"},
+		{"Consumer.A.VirtualTopic.T", jms.NotImplemented, "TOPIC/Subscriptions/NAME"},
+		{"/topic/a.*", jms.NotImplemented, "wildcards"},
+		{"a.>", jms.NotImplemented, "wildcards"},
+		{"#", jms.NotImplemented, "wildcards"},
+	} {
+		_, err := jms.ParseAddress(test.text, jms.AnyKind)
+		if err == nil || jms.CodeOf(err) != test.code || !strings.Contains(err.Error(), test.says) {
+			t.Errorf("ParseAddress(%.40q) = %v; want code %d and %q", test.text, err, test.code, test.says)
+		}
+	}
+}
+
+func FuzzAddressRoundTrip(f *testing.F) {
+	for _, seed := range []string{"q", "/topic/t", "t/subscriptions/s/$DeadLetterQueue", "a/Subscriptions/Subscriptions/b"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		address, err := jms.ParseAddress(text, jms.AnyKind)
+		if err != nil {
+			if strings.ContainsAny(err.Error(), "\x00\n\x1b") {
+				t.Fatalf("the refusal has a control character: %q", err)
+			}
+			return
+		}
+		if again, err := jms.ParseAddress(address.String(), address.Kind); err != nil || again != address {
+			t.Fatalf("%#v came back as %#v, %v", address, again, err)
+		}
+	})
+}
