@@ -7,9 +7,6 @@ import (
 	"jetbus/jms/op"
 )
 
-// checkpointSlice is about how many bytes of pages go between two commits.
-const checkpointSlice = 256 << 10
-
 // checkpoints knows which pages have changed since they were written.
 //
 // A checkpoint does not stop the world. It notes the record at which it starts,
@@ -85,7 +82,7 @@ func (s *Store) beginCheckpoint() []page {
 func (s *Store) writeSlice(pages []page) []page {
 	c := &s.checkpoints
 	var items []byte
-	for goal := c.cost + checkpointSlice; len(pages) > 0 && c.cost < goal; pages = pages[1:] {
+	for goal := c.cost + s.space.slice(); len(pages) > 0 && c.cost < goal; pages = pages[1:] {
 		var oldest uint64
 		p := pages[0]
 		items, oldest = s.appendPage(items[:0], p)

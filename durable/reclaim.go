@@ -2,10 +2,11 @@ package durable
 
 import "jetbus/jms/op"
 
-// The bounds of one step of copying, in bytes.
 const (
-	minCopy = 256 << 10
-	maxCopy = 4 << 20
+	// copyPace is how many bytes are copied for each that others write.
+	copyPace = 4
+	// maxCopySlices bounds how long a send can wait behind copies.
+	maxCopySlices = 16
 )
 
 // purge removes the records before floor, a step at a time, since JetStream
@@ -45,7 +46,7 @@ func (s *Store) purge(floor uint64) error {
 func (s *Store) wasteful() bool {
 	live := s.bodies.bytes + s.checkpoints.imageBytes + s.checkpoints.manifestBytes
 	allowed := live * 3 / 4
-	if s.space.used() > s.space.limit-2*s.space.step {
+	if s.space.tight() {
 		allowed = live / 8 // room is now worth more than the writing
 	}
 	return s.space.used()-live > allowed+s.space.step
@@ -64,14 +65,14 @@ func (s *Store) copyForward() (copied bool, err error) {
 		}
 	})
 	sortByLocation(bodies)
-	for budget := int64(minCopy); len(bodies) > 0 && err == nil; {
+	for budget := s.space.slice(); len(bodies) > 0 && err == nil; {
 		n, size := 0, int64(0)
 		for ; n < len(bodies) && size < budget; n++ {
 			size += int64(bodies[n].at.size)
 		}
 		var newEnd int64
 		newEnd, err = s.moveBodies(bodies[:n])
-		budget = min(max(4*(newEnd-end-size), minCopy), maxCopy)
+		budget = min(max(copyPace*(newEnd-end-size), s.space.slice()), maxCopySlices*s.space.slice())
 		bodies, end = bodies[n:], newEnd
 	}
 	return copied, err

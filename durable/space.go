@@ -33,6 +33,12 @@ func newSpace(capacity int64) space {
 
 func (s *space) used() int64 { return s.end - s.marks[0].offset }
 
+// slice is how many bytes the upkeep writes between two commits of others.
+func (s *space) slice() int64 { return s.step / 128 }
+
+// tight reports whether the journal is near its limit.
+func (s *space) tight() bool { return s.used() > s.limit-4*s.step }
+
 // grow accounts for the records from first to last, and returns their size.
 func (s *space) grow(first, last uint64, payload int) int64 {
 	if s.end-s.marks[len(s.marks)-1].offset >= s.step/8 {

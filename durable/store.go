@@ -100,6 +100,10 @@ func (s *Store) Admit(bytes int) error {
 		humanize.IBytes(uint64(bytes)), humanize.IBytes(uint64(used)), humanize.IBytes(uint64(s.space.limit)))
 }
 
+// Congested reports whether sends are about to be refused for garbage that the
+// upkeep has yet to reach.
+func (s *Store) Congested() bool { return s.space.tight() && s.wasteful() }
+
 // Body returns a message if it is in the cache.
 func (s *Store) Body(id op.BodyID) ([]byte, bool) { return s.cache.get(id) }
 
@@ -110,7 +114,7 @@ func (s *Store) Flush(awaited op.Position) {
 	s.cache.trim(s.CacheSize, func(id op.BodyID) bool {
 		return s.bodies.location(id).lastRecord() <= s.commits.storedRecord
 	})
-	if s.checkpoints.churn >= s.checkpointInterval() {
+	if s.checkpoints.churn >= s.checkpointInterval() || s.Congested() {
 		s.requestMaintenance()
 	}
 }

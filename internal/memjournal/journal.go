@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 )
 
 // ErrCrashed is what a journal answers once it has crashed.
@@ -14,6 +15,9 @@ var ErrCrashed = errors.New("the journal crashed")
 
 // Journal is a durable.Journal.
 type Journal struct {
+	// Latency is how long an append takes. On a fake clock it lets every other
+	// goroutine run first, as a real disk would.
+	Latency   time.Duration
 	maxRecord int
 
 	mu      sync.Mutex
@@ -33,7 +37,7 @@ func New(maxRecord int) *Journal { return &Journal{maxRecord: maxRecord, first: 
 func (j *Journal) Clone() *Journal {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return &Journal{maxRecord: j.maxRecord, first: j.first, records: slices.Clone(j.records), stepsLeft: -1}
+	return &Journal{Latency: j.Latency, maxRecord: j.maxRecord, first: j.first, records: slices.Clone(j.records), stepsLeft: -1}
 }
 
 // CrashAfter lets so many more appends and purges succeed. The one after them
@@ -94,6 +98,7 @@ func (j *Journal) Append(ctx context.Context, seq uint64, record []byte) error {
 			return ctx.Err()
 		}
 	}
+	time.Sleep(j.Latency)
 	return j.step(func() error {
 		switch {
 		case seq != j.next():

@@ -118,7 +118,7 @@ func (o *owner) madeBy(c *Conn, before op.Position) op.Position {
 	return c.last
 }
 
-// send answers at once unless the target is congested. Holding the answer back
+// send answers at once unless there is congestion. Holding the answer back
 // then stops a synchronous sender, and runs any other out of credit.
 func (o *owner) send(l *Link, m *message.Message, ref uint64) {
 	var after op.Position
@@ -127,7 +127,7 @@ func (o *owner) send(l *Link, m *message.Message, ref uint64) {
 		after, err = o.commit(l.conn, []namespace.Send{s}, nil)
 	}
 	answer := Event{Kind: Sent, Link: l, Ref: ref, Err: err}
-	if len(l.withheld) == 0 && (l.refusal != nil || err != nil || !l.target.Congested()) {
+	if len(l.withheld) == 0 && (l.refusal != nil || err != nil || !o.congested(l)) {
 		o.tell(l.conn, after, answer)
 		return
 	}
@@ -137,9 +137,11 @@ func (o *owner) send(l *Link, m *message.Message, ref uint64) {
 	l.withheld = append(l.withheld, heldEvent{answer, after})
 }
 
+func (o *owner) congested(l *Link) bool { return l.target.Congested() || o.cfg.Durable.Congested() }
+
 func (o *owner) relieveProducers() {
 	o.slowed = slices.DeleteFunc(o.slowed, func(l *Link) bool {
-		if !l.target.Congested() {
+		if !o.congested(l) {
 			o.releaseWithheld(l)
 		}
 		return len(l.withheld) == 0

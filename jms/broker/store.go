@@ -27,6 +27,9 @@ type DurableStore interface {
 	// Flush ends one of the owner's turns. It starts to store the operations up
 	// to awaited at once; later ones may wait a little for company.
 	Flush(awaited op.Position)
+	// Congested reports whether the store is nearly full and busy making room,
+	// so that producers had better wait than be refused.
+	Congested() bool
 	// Stored counts the appended operations that are on disk.
 	Stored() op.Position
 	// Completions brings the results of background work, for the owner to run.

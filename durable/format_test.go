@@ -1,0 +1,88 @@
+package durable
+
+import (
+	"encoding/hex"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"jetbus/jms"
+	"jetbus/jms/op"
+)
+
+// The encodings of format version 1, as docs/storage.md gives them.
+var encodings = []struct {
+	hex string
+	op  op.Op
+}{
+	{"01 02 02 0174 0173 04 e807 0a d00f 02", op.Op{Kind: op.Define, Entity: 2, Definition: &op.Definition{
+		Address:  jms.Address{Kind: jms.Topic, Name: "t", Subscription: "s"},
+		Settings: jms.Settings{LockDuration: time.Microsecond, MaxDeliveries: 10, TimeToLive: 2 * time.Microsecond, Expired: jms.DeadLetterExpired},
+	}}},
+	{"02 02 ac02", op.Op{Kind: op.Sequence, Entity: 2, Seq: 300}},
+	{"03 07 026869", op.Op{Kind: op.Body, Entry: op.Entry{Body: 7}, Data: []byte("hi")}},
+	{"04 02 01 07 02 04 64 00", op.Op{Kind: op.Put, Entity: 2, Seq: 1, Entry: op.Entry{Body: 7, Size: 2, Priority: 4, Enqueued: 100}}},
+	{"04 02 01 07 02 04 64 07 65 030201 0178", op.Op{Kind: op.Put, Entity: 2, Seq: 1, Data: []byte("x"), Entry: op.Entry{
+		Body: 7, Size: 2, Priority: 4, Enqueued: 100, Expires: 101, State: op.State{Holder: 3, Deliveries: 2, Failures: 1},
+	}}},
+	{"05 02 01 030201", op.Op{Kind: op.Mark, Entity: 2, Seq: 1, Entry: op.Entry{State: op.State{Holder: 3, Deliveries: 2, Failures: 1}}}},
+	{"06 02 01 0178", op.Op{Kind: op.Change, Entity: 2, Seq: 1, Data: []byte("x")}},
+	{"07 02 01", op.Op{Kind: op.Remove, Entity: 2, Seq: 1}},
+}
+
+func wantHex(t *testing.T, got []byte, want string) {
+	t.Helper()
+	if hex.EncodeToString(got) != strings.ReplaceAll(want, " ", "") {
+		t.Errorf("got %x, want %s", got, want)
+	}
+}
+
+func TestOperationEncodings(t *testing.T) {
+	for _, test := range encodings {
+		encoded := appendOp(nil, &test.op)
+		wantHex(t, encoded, test.hex)
+		for n := range len(encoded) + 1 {
+			var it item
+			d := decoder{buf: encoded[:n]}
+			d.item(&it)
+			if whole := n == len(encoded); (d.err == nil) != whole || (whole && !reflect.DeepEqual(it.Op, test.op)) {
+				t.Errorf("%d bytes of %s decode to %+v, %v", n, test.hex, it.Op, d.err)
+			}
+		}
+	}
+}
+
+func TestManifestEncoding(t *testing.T) {
+	m := manifest{
+		marks:  []mark{{5, 100}, {9, 120}},
+		images: map[page]image{{table: entriesTable, entity: 2, number: 3}: {at: extent{10, 11, 12, 1}, oldest: 6}},
+	}
+	encoded := m.append(nil)
+	wantHex(t, encoded, "02 0564 0978 01 010203 06 0a0b0c01")
+	if d := (decoder{buf: encoded}); !reflect.DeepEqual(d.manifest(), m) || d.err != nil {
+		t.Errorf("the manifest does not decode: %v", d.err)
+	}
+	wantHex(t, appendLocation(nil, 7, extent{10, 11, 12, 1}), "40 07 0a0b0c01")
+}
+
+func TestRecordEncoding(t *testing.T) {
+	record := appendRecord(nil, header{flags: beginsBatch | endsBatch, epoch: 1<<32 | 2, counter: 3, checkpoint: 4}, []byte{0xff})
+	wantHex(t, record, "01 5f4377f6 03 0000000100000002 0000000000000003 0000000000000004 ff")
+}
+
+func TestABrokenChainIsDamage(t *testing.T) {
+	whole, begins, ends := header{flags: beginsBatch | endsBatch, epoch: 2}, header{flags: beginsBatch, epoch: 2}, header{flags: endsBatch, epoch: 2}
+	for name, pair := range map[string][2]header{
+		"an earlier epoch":              {whole, {flags: whole.flags, epoch: 1}},
+		"an end with no beginning":      {whole, ends},
+		"an end from another epoch":     {begins, {flags: endsBatch, epoch: 3}},
+		"a beginning instead of an end": {begins, whole},
+	} {
+		var s scanner
+		_, first := s.add(pair[0], nil)
+		if _, second := s.add(pair[1], nil); first != nil || second == nil {
+			t.Errorf("%s: got %v and %v, want only the second to fail", name, first, second)
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package durable_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"jetbus/internal/brokertest"
+	"jetbus/internal/memjournal"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+)
+
+func numbered(count, size int) (texts []string) {
+	for i := range count {
+		texts = append(texts, fmt.Sprintf("%0*d", size, i))
+	}
+	return texts
+}
+
+// passThrough sends bytes through a queue of its own, and returns the largest
+// size that the journal had meanwhile.
+func passThrough(t *testing.T, c *brokertest.Client, j *memjournal.Journal, bytes int) (peak int64) {
+	producer := c.Producer("hot")
+	consumer := c.Consumer("hot", jms.ConsumerOptions{ReceiveAndDelete: true}, 1<<30)
+	for _, text := range numbered(bytes/500, 500) {
+		c.Send(producer, brokertest.Message(text), 0)
+		for range 2 { // the confirmation and the delivery
+			if e := c.Next(); e.Err != nil {
+				t.Fatal(e.Err)
+			} else if e.Kind == broker.Delivered {
+				c.Written(consumer, &e.Delivery)
+			}
+		}
+		peak = max(peak, j.Size())
+	}
+	c.CloseLink(consumer)
+	c.Expect(broker.Closed)
+	return peak
+}
+
+func wantTexts(t *testing.T, c *brokertest.Client, address string, want []string) {
+	t.Helper()
+	if got := c.Texts(address); !slices.Equal(got, want) {
+		t.Fatalf("%s has %d messages that are not the %d sent", address, len(got), len(want))
+	}
+}
+
+func TestTheJournalStaysWithinTwiceTheLiveData(t *testing.T) {
+	for name, old := range map[string][]string{"one old message": numbered(1, 500), "an old backlog": numbered(400, 500)} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				journal := memjournal.New(16 * recordSize)
+				journal.Latency = time.Millisecond
+				_, c := start(t, journal)
+				c.SendAll("cold", old...)
+				live := journal.Size()
+				if peak := passThrough(t, c, journal, 3*capacity); peak > 2*live+4*step {
+					t.Errorf("%d live bytes took up to %d", live, peak)
+				}
+				wantTexts(t, c, "cold", old)
+				_, c = start(t, journal.Clone())
+				wantTexts(t, c, "cold", old)
+			})
+		})
+	}
+}
+
+func TestAFullStoreRefusesSendsUntilMessagesAreConsumed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		journal := memjournal.New(16 * recordSize)
+		_, c := start(t, journal)
+		c.SendAll("cold", "the oldest, which nobody reads")
+		producer, text := c.Producer("q"), strings.Repeat("x", 2000)
+		fill := func() (sent int) {
+			for ; ; sent++ {
+				c.Send(producer, brokertest.Message(text), 0)
+				if err := c.Next().Err; err != nil {
+					if jms.CodeOf(err) != jms.LimitExceeded || sent*len(text) < capacity/2 {
+						t.Fatalf("after %d bytes: %v", sent*len(text), err)
+					}
+					return sent
+				}
+			}
+		}
+		for range 3 {
+			sent := fill()
+			consumer := c.Consumer("q", jms.ConsumerOptions{}, 0)
+			for i := range sent {
+				c.Flow(consumer, uint32(i), 1, false)
+				c.SettleAndConfirm(brokertest.Settlement(c.Expect(broker.Delivered), jms.Complete), 0)
+				c.Expect(broker.Settled)
+				if size := journal.Size(); size > capacity {
+					t.Fatalf("the journal takes %d bytes of the %d allowed", size, capacity)
+				}
+			}
+			synctest.Wait()
+		}
+	})
+}
+
+// slowPurge is a journal that takes long to give space back.
+type slowPurge struct{ *memjournal.Journal }
+
+func (s slowPurge) Purge(ctx context.Context, before uint64) error {
+	<-time.After(time.Second)
+	return s.Journal.Purge(ctx, before)
+}
+
+func TestProducersThatOutrunReclaimingWaitAndAreNotRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		journal := memjournal.New(16 * recordSize)
+		_, c := start(t, slowPurge{journal})
+		if peak := passThrough(t, c, journal, 3*capacity); peak > capacity {
+			t.Errorf("the journal took %d bytes of the %d allowed", peak, capacity)
+		}
+	})
+}
+
+// readCounter counts the records that are read from a journal.
+type readCounter struct {
+	*memjournal.Journal
+	records atomic.Uint64
+}
+
+func (r *readCounter) Read(ctx context.Context, first, last uint64, visit func(uint64, []byte) error) error {
+	return r.Journal.Read(ctx, first, last, func(seq uint64, record []byte) error {
+		r.records.Add(1)
+		return visit(seq, record)
+	})
+}
+
+func TestARestartReadsTheIndexAndABacklogIsReadOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		journal, backlog := memjournal.New(4*recordSize), numbered(450, 1000)
+		journal.Latency = time.Millisecond
+		_, c := start(t, journal)
+		for part := range slices.Chunk(backlog, 20) {
+			c.SendAll("q", part...)
+		}
+		<-time.After(time.Second)
+		first, last, _ := journal.Bounds(t.Context())
+		records := last - first + 1
+
+		counter := &readCounter{Journal: journal.Clone()}
+		_, c = start(t, counter)
+		if read := counter.records.Swap(0); read > records/4 {
+			t.Errorf("the restart read %d of %d records", read, records)
+		}
+		wantTexts(t, c, "q", backlog)
+		if read := counter.records.Load(); read < records/2 || read > records {
+			t.Errorf("the backlog took %d reads of %d records", read, records)
+		}
+	})
+}
+
+func TestSequenceNumbersOutliveTheirMessages(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		journal := memjournal.New(recordSize)
+		journal.Latency = time.Millisecond
+		_, c := start(t, journal)
+		c.Producer("q")
+		passThrough(t, c, journal, 4*step)
+		c.SendAll("q", "a", "b")
+		c.Consumer("q", jms.ConsumerOptions{ReceiveAndDelete: true}, 2)
+		c.Expect(broker.Delivered)
+		c.Expect(broker.Delivered)
+		passThrough(t, c, journal, 4*step)
+
+		_, c = start(t, journal.Clone())
+		c.SendAll("q", "c")
+		if seq := c.Browse("q")[0].Delivery.Sequence; seq != 3 {
+			t.Errorf("the third message has the number %d", seq)
+		}
+	})
+}

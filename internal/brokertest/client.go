@@ -1,0 +1,147 @@
+package brokertest
+
+import (
+	"testing"
+	"testing/synctest"
+
+	"jetbus/jms"
+	"jetbus/jms/broker"
+	"jetbus/jms/message"
+)
+
+// Client drives the broker's API as a bridge would, one call at a time.
+type Client struct {
+	*broker.Conn
+	t      testing.TB
+	events []broker.Event
+}
+
+// Connect opens a connection.
+func Connect(t testing.TB, b *broker.Broker) *Client {
+	t.Helper()
+	conn, err := b.Connect(broker.Client{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &Client{Conn: conn, t: t}
+}
+
+// Message returns a message with the given text.
+func Message(text string) message.Message {
+	draft := message.Draft{Header: message.Header{Priority: message.DefaultPriority}, Body: []byte(text), Text: true}
+	m, err := draft.Build()
+	if err != nil {
+		panic(err)
+	}
+	return m
+}
+
+// Text returns the text of a delivery.
+func Text(e broker.Event) string { return string(message.Read(&e.Delivery).Body.Data) }
+
+// Settlement returns an outcome for a delivery.
+func Settlement(e broker.Event, action jms.Action) broker.Settlement {
+	return broker.Settlement{Link: e.Link, Token: e.Delivery.Token, Outcome: jms.Outcome{Action: action}}
+}
+
+// Address parses an address that is known to be good.
+func Address(text string) jms.Address {
+	a, err := jms.ParseAddress(text, jms.AnyKind)
+	if err != nil {
+		panic(err)
+	}
+	return a
+}
+
+// Next flushes, and waits for an event.
+func (c *Client) Next() broker.Event {
+	for c.Flush(); len(c.events) == 0; c.events = c.Take(nil) {
+		<-c.Ready()
+	}
+	e := c.events[0]
+	c.events = c.events[1:]
+	return e
+}
+
+// Quiet reports whether no event comes before the clock moves. It needs a synctest bubble.
+func (c *Client) Quiet() bool {
+	c.Flush()
+	synctest.Wait()
+	c.events = append(c.events, c.Take(nil)...)
+	return len(c.events) == 0
+}
+
+// Expect returns the next event, which must be a success of the given kind.
+func (c *Client) Expect(kind broker.EventKind) broker.Event {
+	c.t.Helper()
+	e := c.Next()
+	if e.Kind != kind || e.Err != nil {
+		c.t.Fatalf("got an event of kind %d with the error %v, want kind %d", e.Kind, e.Err, kind)
+	}
+	return e
+}
+
+// ExpectError returns the error of the next event, which must have the given kind and code.
+func (c *Client) ExpectError(kind broker.EventKind, code jms.Code) error {
+	c.t.Helper()
+	e := c.Next()
+	if e.Kind != kind || e.Err == nil || jms.CodeOf(e.Err) != code {
+		c.t.Fatalf("got an event of kind %d with the error %v, want kind %d with code %d", e.Kind, e.Err, kind, code)
+	}
+	return e.Err
+}
+
+// Producer opens a link to send on.
+func (c *Client) Producer(address string) *broker.Link {
+	c.t.Helper()
+	c.OpenProducer(Address(address), nil)
+	return c.Expect(broker.Opened).Link
+}
+
+// Consumer opens a link to receive on, with credit.
+func (c *Client) Consumer(address string, options jms.ConsumerOptions, credit uint32) *broker.Link {
+	c.t.Helper()
+	c.OpenConsumer(Address(address), options, nil)
+	l := c.Expect(broker.Opened).Link
+	c.Flow(l, 0, credit, false)
+	c.Flush()
+	return l
+}
+
+// SendAll sends texts, and waits until they are confirmed.
+func (c *Client) SendAll(address string, texts ...string) {
+	c.t.Helper()
+	l := c.Producer(address)
+	for _, text := range texts {
+		c.Send(l, Message(text), 0)
+	}
+	for range texts {
+		c.Expect(broker.Sent)
+	}
+}
+
+// Browse returns all that a queue has ready, and leaves it as it was.
+func (c *Client) Browse(address string) (deliveries []broker.Event) {
+	c.t.Helper()
+	l := c.Consumer(address, jms.ConsumerOptions{}, 0)
+	c.Flow(l, 0, 1<<30, true)
+	for e := c.Next(); e.Kind != broker.Drained; e = c.Next() {
+		if e.Kind != broker.Delivered {
+			c.t.Fatalf("got an event of kind %d with the error %v while browsing", e.Kind, e.Err)
+		}
+		c.Written(l, &e.Delivery)
+		deliveries = append(deliveries, e)
+	}
+	c.CloseLink(l)
+	c.Expect(broker.Closed)
+	return deliveries
+}
+
+// Texts returns the texts of all that a queue has ready.
+func (c *Client) Texts(address string) (texts []string) {
+	c.t.Helper()
+	for _, e := range c.Browse(address) {
+		texts = append(texts, Text(e))
+	}
+	return texts
+}

@@ -1,0 +1,228 @@
+package broker_test
+
+import (
+	"maps"
+	"strings"
+	"testing"
+	"time"
+
+	"jetbus/internal/brokertest"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+	"jetbus/jms/message"
+	"jetbus/jms/message/codec"
+	"jetbus/jms/queue"
+)
+
+func propertiesOf(e broker.Event) map[string]string {
+	received, properties := message.Read(&e.Delivery), map[string]string{}
+	for name, value := range maps.Collect(received.Application()) {
+		properties[name] = value.String()
+	}
+	return properties
+}
+
+func TestCompetingConsumersTakeTurns(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		one, two := f.connect(), f.connect()
+		one.Consumer("q", peekLock, 10)
+		two.Consumer("q", peekLock, 10)
+		f.connect().SendAll("q", "a", "b", "c", "d")
+		var got []string
+		for _, c := range []*brokertest.Client{one, one, two, two} {
+			got = append(got, brokertest.Text(c.Expect(broker.Delivered)))
+		}
+		f.equal("deliveries", got, []string{"a", "c", "b", "d"})
+	})
+}
+
+func TestHowAConsumerEndsDecidesWhatItsMessagesAnswerFor(t *testing.T) {
+	for name, test := range map[string]struct {
+		end          func(*fixture, *brokertest.Client)
+		counts, dead []uint32
+	}{
+		"a clean close": {
+			end:    func(_ *fixture, c *brokertest.Client) { c.Close(jms.Clean); c.Expect(broker.Ended) },
+			counts: []uint32{0, 0, 0, 0},
+		},
+		"a lost connection": {
+			end:    func(_ *fixture, c *brokertest.Client) { c.Close(jms.Lost); c.Expect(broker.Ended) },
+			counts: []uint32{1, 1, 0}, dead: []uint32{1},
+		},
+		"a crash of the broker": {
+			end:    func(f *fixture, _ *brokertest.Client) { f.pass(time.Second) },
+			counts: []uint32{1, 1, 0}, dead: []uint32{1},
+		},
+		"a clean stop of the broker": {
+			end: func(f *fixture, c *brokertest.Client) {
+				f.equal("closing", f.broker.Close(), nil)
+				_ = c.ExpectError(broker.Ended, jms.Stopping)
+			},
+			counts: []uint32{1, 1, 1, 0},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withBroker(t, func(cfg *broker.Config) { cfg.Defaults.MaxDeliveries = 1 }, func(f *fixture) {
+				c := f.connect()
+				c.SendAll("q", "a", "b", "c", "d")
+				c.Consumer("q", peekLock, 3)
+				for range 3 {
+					c.Expect(broker.Delivered)
+				}
+				test.end(f, c)
+				f.restart()
+				f.equal("counts", f.counts("q"), test.counts)
+				f.equal("dead letters", f.counts("q/$DeadLetterQueue"), test.dead)
+			})
+		})
+	}
+}
+
+func TestALockRunsOutAndThenSettlesNothing(t *testing.T) {
+	withBroker(t, func(cfg *broker.Config) { cfg.Defaults.LockDuration = time.Hour }, func(f *fixture) {
+		c := f.connect()
+		c.SendAll("q", "a")
+		c.Consumer("q", peekLock, 2)
+		first := c.Expect(broker.Delivered)
+		f.pass(time.Hour - time.Millisecond)
+		f.equal("quiet", c.Quiet(), true)
+		f.pass(time.Millisecond)
+		f.equal("quiet", c.Quiet(), false)
+		second := c.Expect(broker.Delivered)
+		f.equal("count", second.Delivery.Count, uint32(1))
+
+		c.SettleAndConfirm(brokertest.Settlement(first, jms.Complete), 0)
+		_ = c.ExpectError(broker.Settled, jms.LockLost)
+		c.SettleAndConfirm(brokertest.Settlement(second, jms.Complete), 0)
+		c.Expect(broker.Settled)
+	})
+}
+
+func TestALockBelongsToItsToken(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		first := f.connect()
+		first.SendAll("q", "a", "b")
+		first.Consumer("q", jms.ConsumerOptions{LockDuration: time.Minute, KeepLocks: true}, 2)
+		a, b := first.Expect(broker.Delivered), first.Expect(broker.Delivered)
+		first.Close(jms.Lost)
+		first.Expect(broker.Ended)
+		f.wantTexts("q")
+
+		second := f.connect()
+		a.Link = second.Consumer("q", peekLock, 0)
+		second.SettleAndConfirm(brokertest.Settlement(a, jms.Complete), 0)
+		second.Expect(broker.Settled)
+
+		f.restart()
+		third := f.connect()
+		b.Link = third.Consumer("q", peekLock, 1)
+		b.Delivery.Token.Number = third.Expect(broker.Delivered).Delivery.Token.Number
+		third.SettleAndConfirm(brokertest.Settlement(b, jms.Complete), 0)
+		_ = third.ExpectError(broker.Settled, jms.LockLost)
+	})
+}
+
+func TestADeadLetterKeepsItsChangesAndItsReasonAcrossARestart(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		c.Consumer("t/Subscriptions/other", peekLock, 0)
+		c.Consumer("t/Subscriptions/s", peekLock, 100)
+		f.connect().SendAll("t", "a")
+		for range jms.DefaultMaxDeliveries {
+			abandon := brokertest.Settlement(c.Expect(broker.Delivered), jms.Abandon)
+			abandon.Outcome.Changes = message.NewChanges(nil, codec.Map{{Key: "tried", Value: "yes"}})
+			c.Settle(abandon)
+		}
+		c.Sync(nil, 0)
+		c.Expect(broker.Synced)
+
+		f.restart()
+		f.wantTexts("t/Subscriptions/s")
+		f.equal("the dead letter", propertiesOf(f.connect().Browse("t/Subscriptions/s/$DeadLetterQueue")[0]), map[string]string{
+			"tried": "yes", "DeadLetterReason": "MaxDeliveryCountExceeded", "DeadLetterErrorDescription": "10 deliveries failed",
+		})
+		f.equal("the other copy", propertiesOf(f.connect().Browse("t/Subscriptions/other")[0]), map[string]string{})
+	})
+}
+
+func TestChangesPastTheLimitCloseTheLinkAndLoseNothing(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		c.SendAll("q", "a")
+		c.Consumer("q", peekLock, 1)
+		abandon := brokertest.Settlement(c.Expect(broker.Delivered), jms.Abandon)
+		abandon.Outcome.Changes = message.NewChanges(nil, codec.Map{{Key: "k", Value: strings.Repeat("x", message.MaxChanges)}})
+		c.Settle(abandon)
+		_ = c.ExpectError(broker.Closed, jms.LimitExceeded)
+		f.wantTexts("q", "a")
+	})
+}
+
+func TestMessagesExpireWithNoConsumerAndAcrossARestart(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		c.Declare(brokertest.Address("kept"), jms.Settings{TimeToLive: time.Minute, Expired: jms.DeadLetterExpired}, 0)
+		c.Declare(brokertest.Address("dropped"), jms.Settings{TimeToLive: time.Minute}, 0)
+		c.Expect(broker.Declared)
+		c.Expect(broker.Declared)
+		c.SendAll("kept", "a")
+		c.SendAll("dropped", "b")
+
+		f.restart()
+		f.pass(time.Minute)
+		f.equal("reason", propertiesOf(f.connect().Browse("kept/$DeadLetterQueue")[0])["DeadLetterReason"], "TTLExpiredException")
+		f.wantTexts("kept")
+		f.wantTexts("dropped")
+		f.wantTexts("dropped/$DeadLetterQueue")
+	})
+}
+
+func TestAConsumerThatIsNotReadGetsOnlyItsWindow(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c, text := f.connect(), strings.Repeat("x", queue.Window/4)
+		c.SendAll("q", text, text, text, text, text)
+		l := c.Consumer("q", peekLock, 0)
+		c.Flow(l, 0, 100, true)
+		var last broker.Event
+		for range 4 {
+			last = c.Expect(broker.Delivered)
+		}
+		f.equal("quiet", c.Quiet(), true)
+		c.Written(l, &last.Delivery)
+		c.Expect(broker.Delivered)
+		f.equal("count after the drain", c.Expect(broker.Drained).Count, uint32(100))
+	})
+}
+
+func TestAGroupOverSeveralEntitiesIsAllOrNothing(t *testing.T) {
+	// The second send is larger than a record, so the group takes several.
+	large := strings.Repeat("x", 200<<10)
+	for crashAfter := range 6 {
+		withBroker(t, nil, func(f *fixture) {
+			c := f.connect()
+			c.SendAll("in", "a")
+			c.Consumer("t/Subscriptions/s", peekLock, 0)
+			group := &broker.Group{Sends: []broker.Send{
+				{Link: c.Producer("out"), Message: brokertest.Message("b")},
+				{Link: c.Producer("t"), Message: brokertest.Message(large)},
+			}}
+			c.Consumer("in", peekLock, 1)
+			group.Settlements = []broker.Settlement{brokertest.Settlement(c.Expect(broker.Delivered), jms.Complete)}
+			f.pass(time.Second)
+
+			f.journal.CrashAfter(crashAfter)
+			c.Commit(group, 0)
+			f.equal("confirmed", c.Next().Kind == broker.Committed, crashAfter >= 4)
+			f.restart()
+			if crashAfter >= 3 {
+				f.wantTexts("in")
+				f.wantTexts("out", "b")
+				f.wantTexts("t/Subscriptions/s", large)
+			} else {
+				f.wantTexts("in", "a")
+				f.wantTexts("out")
+				f.wantTexts("t/Subscriptions/s")
+			}
+		})
+	}
+}

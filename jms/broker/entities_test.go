@@ -1,0 +1,115 @@
+package broker_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"jetbus/internal/brokertest"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+	"jetbus/jms/topic"
+	"jetbus/temp"
+)
+
+func TestAnAddressWithNoKindMeansTheQueueElseTheTopic(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		c.Consumer("n/Subscriptions/s", peekLock, 0)
+		c.SendAll("n", "to the topic")
+		c.SendAll("/queue/n", "to a new queue")
+		c.SendAll("n", "to the queue")
+		f.wantTexts("n/Subscriptions/s", "to the topic")
+		f.wantTexts("n", "to a new queue", "to the queue")
+	})
+}
+
+func TestRefusalsNameTheirCause(t *testing.T) {
+	configure := func(cfg *broker.Config) { cfg.NoAutoCreate, cfg.MaxMessageSize = true, 100 }
+	withBroker(t, configure, func(f *fixture) {
+		c := f.connect()
+		refused := func(kind broker.EventKind, code jms.Code, hint string) {
+			f.Helper()
+			if err := c.ExpectError(kind, code); !strings.Contains(err.Error(), hint) {
+				f.Errorf("%q does not say %q", err, hint)
+			}
+		}
+		c.Send(c.OpenProducer(brokertest.Address("q"), nil), brokertest.Message("a"), 0)
+		refused(broker.Opened, jms.NotFound, "--no-auto-create")
+		refused(broker.Sent, jms.NotFound, `queue "q" does not exist`)
+
+		c.Declare(brokertest.Address("q"), jms.Settings{}, 0)
+		c.Expect(broker.Declared)
+		c.Send(c.Producer("q"), brokertest.Message(strings.Repeat("x", 100)), 0)
+		refused(broker.Sent, jms.TooLarge, "--max-message-size")
+
+		c.OpenProducer(brokertest.Address("q/$DeadLetterQueue"), nil)
+		refused(broker.Opened, jms.NotAllowed, `send to "q"`)
+	})
+}
+
+func TestATopicStoresABodyOnceAndNotAtAllForNonDurableSubscribers(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c, subscriber, text := f.connect(), f.connect(), strings.Repeat("x", 10_000)
+		subscriber.Consumer("/topic/t", peekLock, 10)
+		before := f.records()
+		c.SendAll("t", text)
+		subscriber.Settle(brokertest.Settlement(subscriber.Expect(broker.Delivered), jms.Abandon))
+		f.equal("count", subscriber.Expect(broker.Delivered).Delivery.Count, uint32(1))
+		f.pass(time.Second)
+		f.equal("records", f.records(), before)
+
+		for _, name := range []string{"a", "b", "c"} {
+			c.Consumer("t/Subscriptions/"+name, peekLock, 0)
+		}
+		size := f.journal.Size()
+		c.SendAll("t", text)
+		f.equal("copies stored", int(f.journal.Size()-size)/len(text), 1)
+		f.restart()
+		f.wantTexts("t/Subscriptions/c", text)
+	})
+}
+
+func TestASlowSubscriberSlowsPublishersAndIsThenClosed(t *testing.T) {
+	withBroker(t, func(cfg *broker.Config) { cfg.SubscriberBacklog = 10_000 }, func(f *fixture) {
+		publisher, subscriber := f.connect(), f.connect()
+		l := subscriber.Consumer("/topic/t", receiveAndDelete, 0)
+		producer := publisher.Producer("t")
+		fallBehind := func() {
+			publisher.Send(producer, brokertest.Message(strings.Repeat("x", 10_000)), 0)
+			publisher.Expect(broker.Sent)
+			publisher.Send(producer, brokertest.Message("a"), 0)
+			f.equal("the publisher waits", publisher.Quiet(), true)
+		}
+
+		fallBehind()
+		f.pass(topic.Patience - time.Millisecond)
+		subscriber.Flow(l, 0, 2, false)
+		subscriber.Expect(broker.Delivered)
+		subscriber.Expect(broker.Delivered)
+		publisher.Expect(broker.Sent)
+
+		fallBehind()
+		began := time.Now()
+		err := subscriber.ExpectError(broker.Closed, jms.LimitExceeded)
+		publisher.Expect(broker.Sent)
+		f.equal("the wait", time.Since(began), topic.Patience)
+		f.equal("says why", strings.Contains(err.Error(), "fell 2 messages behind"), true)
+	})
+}
+
+func TestNonDurableSubscribersLiveWithinTheirBudgetAndGiveItBack(t *testing.T) {
+	withBroker(t, func(cfg *broker.Config) { cfg.Transient = temp.NewStore(10_000) }, func(f *fixture) {
+		c, text := f.connect(), strings.Repeat("x", 10_000)
+		c.Consumer("t/Subscriptions/s", peekLock, 0)
+		for range 2 {
+			l := c.Consumer("t", peekLock, 0)
+			c.SendAll("t", text)
+			c.Send(c.Producer("t"), brokertest.Message("refused"), 0)
+			_ = c.ExpectError(broker.Sent, jms.LimitExceeded)
+			c.CloseLink(l)
+			c.Expect(broker.Closed)
+		}
+		f.wantTexts("t/Subscriptions/s", text, text)
+	})
+}

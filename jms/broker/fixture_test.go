@@ -1,0 +1,92 @@
+package broker_test
+
+import (
+	"reflect"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"jetbus/durable"
+	"jetbus/internal/brokertest"
+	"jetbus/internal/memjournal"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+)
+
+var (
+	peekLock         = jms.ConsumerOptions{}
+	receiveAndDelete = jms.ConsumerOptions{ReceiveAndDelete: true}
+)
+
+// fixture is a broker on a fake clock, which can be crashed.
+type fixture struct {
+	*testing.T
+	configure func(*broker.Config)
+	journal   *memjournal.Journal
+	broker    *broker.Broker
+}
+
+// withBroker runs a test in a synctest bubble. configure may be nil.
+func withBroker(t *testing.T, configure func(*broker.Config), test func(*fixture)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		f := &fixture{T: t, configure: configure, journal: memjournal.New(64 << 10)}
+		f.restart()
+		test(f)
+	})
+}
+
+// restart starts a new broker on what is stored now, as after a crash.
+func (f *fixture) restart() { f.startOn(f.journal.Clone()) }
+
+func (f *fixture) startOn(journal *memjournal.Journal) {
+	f.journal = journal
+	f.broker = brokertest.New(f, func(cfg *broker.Config) {
+		*cfg = brokertest.Config(durable.Config{Journal: f.journal, Capacity: 1 << 30, CacheSize: 1 << 20})
+		if f.configure != nil {
+			f.configure(cfg)
+		}
+	})
+}
+
+func (f *fixture) connect() *brokertest.Client { return brokertest.Connect(f, f.broker) }
+
+// stall keeps the disk from answering until resume is called.
+func (f *fixture) stall() (resume func()) {
+	synctest.Wait()
+	resume = f.journal.Stall()
+	f.Cleanup(resume)
+	return resume
+}
+
+// pass moves the fake clock.
+func (f *fixture) pass(d time.Duration) {
+	<-time.After(d)
+	synctest.Wait()
+}
+
+func (f *fixture) records() uint64 {
+	synctest.Wait()
+	_, last, _ := f.journal.Bounds(f.Context())
+	return last
+}
+
+// counts returns the delivery count of each ready message.
+func (f *fixture) counts(address string) (counts []uint32) {
+	for _, e := range f.connect().Browse(address) {
+		counts = append(counts, e.Delivery.Count)
+	}
+	return counts
+}
+
+func (f *fixture) wantTexts(address string, want ...string) {
+	f.Helper()
+	f.equal(address, f.connect().Texts(address), want)
+}
+
+func (f *fixture) equal(what string, got, want any) {
+	f.Helper()
+	if !reflect.DeepEqual(got, want) {
+		f.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
