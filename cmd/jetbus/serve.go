@@ -31,7 +31,7 @@ type serveCommand struct {
 
 	NoAutoCreate      bool          `env:"JETBUS_NO_AUTO_CREATE" help:"Refuse an unknown queue or topic instead of creating it."`
 	LockDuration      time.Duration `env:"JETBUS_LOCK_DURATION" placeholder:"TIME" help:"How long a consumer may hold a message unsettled (default: until it closes)."`
-	MaxDeliveries     int           `env:"JETBUS_MAX_DELIVERIES" default:"${maxDeliveries}" placeholder:"N" help:"Dead-letter a message after this many failed deliveries (default ${default})."`
+	MaxDeliveries     count         `env:"JETBUS_MAX_DELIVERIES" default:"${maxDeliveries}" placeholder:"N" help:"Dead-letter a message after this many failed deliveries (default ${default})."`
 	DefaultTTL        time.Duration `env:"JETBUS_DEFAULT_TTL" name:"default-ttl" placeholder:"TIME" help:"The longest that a message waits for a consumer (default: for ever)."`
 	DeadLetterExpired bool          `env:"JETBUS_DEAD_LETTER_EXPIRED" help:"Dead-letter expired messages instead of discarding them."`
 
@@ -75,7 +75,7 @@ func (c *serveCommand) config() jetbus.Config {
 	return jetbus.Config{
 		Data: c.Data, AMQP: address(c.AMQP), STOMP: address(c.STOMP), HTTP: address(c.HTTP), AllowAnonymous: c.AllowAnonymous,
 		MaxMessageSize: int64(c.MaxMessageSize), Memory: int64(c.Memory), MaxDisk: int64(c.MaxDisk),
-		NoAutoCreate: c.NoAutoCreate, LockDuration: c.LockDuration, MaxDeliveries: c.MaxDeliveries,
+		NoAutoCreate: c.NoAutoCreate, LockDuration: c.LockDuration, MaxDeliveries: int(c.MaxDeliveries),
 		DefaultTTL: c.DefaultTTL, DeadLetterExpired: c.DeadLetterExpired,
 	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -33,5 +34,17 @@ func (l *logLevel) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is not debug, info, warn or error", text)
 	}
 	*l = logLevel(level)
+	return nil
+}
+
+// count is a flag in plain decimal. Kong's own integers would read 010 as 8.
+type count int
+
+func (c *count) UnmarshalText(text []byte) error {
+	n, err := strconv.Atoi(string(text))
+	if err != nil {
+		return fmt.Errorf("%q is not a whole number", text)
+	}
+	*c = count(n)
 	return nil
 }

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"jetbus"
+)
+
+// serveConfig returns what "jetbus serve" would start with, given a configuration file.
+func serveConfig(t *testing.T, file string, args ...string) (jetbus.Config, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "jetbus.yaml")
+	if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("JETBUS_CONFIG", path)
+	var cli commandLine
+	_, err := newParser(&cli, &streams{out: io.Discard, err: io.Discard}).Parse(append([]string{"serve"}, args...))
+	cfg := cli.Serve.config()
+	cfg.Log = jetbus.DefaultConfig().Log
+	return cfg, err
+}
+
+func TestAConfigurationFileMeansTheSameHoweverItWasSaved(t *testing.T) {
+	const clean = "data: /srv/café\nstomp: off\nmemory: 1GiB\nlock-duration: 30s\nmax-deliveries: 3\nno-auto-create: true\n"
+	want := jetbus.DefaultConfig()
+	want.Data, want.STOMP, want.Memory = "/srv/café", "", 1<<30
+	want.LockDuration, want.MaxDeliveries, want.NoAutoCreate = 30*time.Second, 3, true
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, file := range map[string]string{
+		"clean":             clean,
+		"CRLF":              strings.ReplaceAll(clean, "\n", "\r\n"),
+		"a byte-order mark": "\ufeff" + clean,
+		"UTF-16":            utf16,
+		"comments":          "# The broker\n---\n" + strings.ReplaceAll(clean, "\n", "  # why\n\n"),
+		"quotes and yes":    strings.NewReplacer("off", `"off"`, "1GiB", "'1 GiB'", "true", "yes", ": 3\n", ": 03\n").Replace(clean),
+	} {
+		if got, err := serveConfig(t, file); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+	for _, empty := range []string{"", "# nothing yet\n"} {
+		if got, err := serveConfig(t, empty); err != nil || !reflect.DeepEqual(got, jetbus.DefaultConfig()) {
+			t.Errorf("%q: got %+v, %v", empty, got, err)
+		}
+	}
+}
+
+func TestAFlagBeatsAVariableWhichBeatsTheFile(t *testing.T) {
+	t.Setenv("JETBUS_AMQP", "variable")
+	t.Setenv("JETBUS_STOMP", "variable")
+	got, err := serveConfig(t, "amqp: file\nstomp: file\nhttp: file\n", "--amqp", "flag")
+	if err != nil || got.AMQP != "flag" || got.STOMP != "variable" || got.HTTP != "file" {
+		t.Errorf("got %q, %q, %q, %v", got.AMQP, got.STOMP, got.HTTP, err)
+	}
+}
+
+func TestAMistakeInTheFileNamesItsLineAndCause(t *testing.T) {
+	for file, want := range map[string]string{
+		"data: d\nmax_disk: 1GiB\n":      `line 2: "max_disk" is not a setting`,
+		"config: other.yaml\n":           `line 1: "config" is not a setting`,
+		"\nmemory: 1,5GiB\n":             `line 2: memory: "1,5GiB" is not a size`,
+		"lock-duration: 30\n":            "line 1: lock-duration: expected duration",
+		"max-deliveries: 2.5\n":          `line 1: max-deliveries: "2.5" is not`,
+		"no-auto-create: maybe\n":        "line 1: no-auto-create:",
+		"data:\n":                        "line 1: data needs one plain value",
+		"data: [a, b]\n":                 "line 1: data needs one plain value",
+		"data: a\n---\ndata: b\n":        "line 3: data is set twice",
+		"data: a\ndata: b\n":             "[2:1]",
+		"data=/srv\n":                    "line 1: expected lines such as",
+		"data: caf\xe9\n":                "invalid UTF-8",
+		strings.Repeat("#", 1<<20) + " ": "larger than 1.0MiB",
+	} {
+		if _, err := serveConfig(t, file); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q: got %v, want an error that says %q", file, err, want)
+		}
+	}
+}
+
+func TestEveryServeFlagHasItsVariable(t *testing.T) {
+	for _, command := range newParser(&commandLine{}, &streams{}).Model.Children {
+		for _, flag := range command.Flags {
+			want := "JETBUS_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+			if command.Name == "serve" && !reflect.DeepEqual(flag.Envs, []string{want}) {
+				t.Errorf("--%s has the variables %v, want %s", flag.Name, flag.Envs, want)
+			}
+		}
+	}
+}

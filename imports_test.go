@@ -1,0 +1,68 @@
+package jetbus_test
+
+import (
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// layers says what the packages that match a pattern may import, tests aside.
+// The first pattern that matches counts.
+var layers = []struct{ packages, project, forbidden string }{
+	{packages: `jms/broker`, project: `jms(/.*)?`},
+	{packages: `jms(/.*)?`, project: `jms(/(deadline|message.*|op|paged|queue|topic))?`, forbidden: `context|net|os|.*\..*`},
+	{packages: `durable`, project: `jms(/.*)?|nats`},
+	{packages: `temp`, project: `jms(/.*)?`},
+	{packages: `nats`},
+	{packages: `bridge/.*`, project: `jms|jms/broker|jms/message(/codec)?|OWN(/.*)?|bridge/internal/.*`},
+	{packages: `cmd/.*`, project: `\.|OWN/.*`},
+	{packages: `interop/.*`, project: `interop/internal/.*`},
+	{packages: `\.|internal/.*`, project: `.*`},
+}
+
+func matches(pattern, name string) bool {
+	return regexp.MustCompile(`^(` + pattern + `)$`).MatchString(name)
+}
+
+// inProject returns an import path relative to the module.
+func inProject(path string) (string, bool) {
+	if path == "jetbus" {
+		return ".", true
+	}
+	return strings.CutPrefix(path, "jetbus/")
+}
+
+func TestImportsFollowTheLayers(t *testing.T) {
+	listing, err := exec.CommandContext(t.Context(), "go", "list", "-tags=interop", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(listing)) {
+		fields := strings.Fields(line)
+		pkg, _ := inProject(fields[0])
+		for _, imported := range fields[1:] {
+			if !mayImport(pkg, imported) {
+				t.Errorf("%s must not import %s", pkg, imported)
+			}
+		}
+	}
+}
+
+func mayImport(pkg, imported string) bool {
+	if strings.HasPrefix(imported, "github.com/nats-io/") {
+		return pkg == "nats"
+	}
+	for _, layer := range layers {
+		if !matches(layer.packages, pkg) {
+			continue
+		}
+		name, ours := inProject(imported)
+		if !ours {
+			return !matches(layer.forbidden, imported)
+		}
+		own := regexp.MustCompile(`^[^/]+(/[^/]+)?`).FindString(pkg)
+		return matches(strings.ReplaceAll(layer.project, "OWN", own), name)
+	}
+	return false
+}
