@@ -64,7 +64,6 @@ func (w *writer) wait() {
 func (w *writer) collect() (out *outbox, more bool) {
 	leftOver := w.handled < len(w.events)
 	if !leftOver {
-		clear(w.events)
 		w.events, w.handled = w.broker.Take(w.events), 0
 	}
 	if len(w.events) > 0 && w.trimming == nil {
@@ -77,12 +76,13 @@ func (w *writer) collect() (out *outbox, more bool) {
 	for !w.out.full() && !w.closeSent {
 		if w.ready.len() > 0 && !w.broken {
 			w.ready.pop().transmit(now)
-		} else if w.handled < len(w.events) {
-			w.onEvent(&w.events[w.handled])
-			w.handled++
-		} else {
+			continue
+		}
+		if w.handled == len(w.events) {
 			break
 		}
+		w.onEvent(&w.events[w.handled])
+		w.handled++
 	}
 	w.flushRuns()
 	if w.beat && w.out == nil {
