@@ -177,6 +177,7 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func FuzzValue(f *testing.F) {
+	f.Add([]byte{})
 	for _, e := range slices.Concat(narrowest, others) {
 		f.Add(unhex(f, e.hex))
 	}

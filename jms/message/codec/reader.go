@@ -120,7 +120,10 @@ func (r *Reader) Symbols() []string {
 		return nil
 	}
 	if r.Type() != TypeArray {
-		return []string{r.Text()}
+		if symbol := r.Text(); r.err == nil {
+			return []string{symbol}
+		}
+		return nil
 	}
 	code, data := r.expect(TypeArray)
 	array := NewReader(data)
