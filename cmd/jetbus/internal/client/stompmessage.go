@@ -1,0 +1,87 @@
+package client
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/Azure/go-amqp"
+	"github.com/go-stomp/stomp/v3/frame"
+)
+
+// propertyPrefix makes a header a property, whatever its name.
+const propertyPrefix = "jetbus-property-"
+
+func toSTOMP(m *Outgoing) *frame.Frame {
+	f := frame.New(frame.SEND,
+		frame.ContentLength, strconv.Itoa(len(m.Body)),
+		"amq-msg-type", "bytes",
+		"persistent", "true",
+		"priority", strconv.Itoa(int(m.Priority)),
+		"correlation-id", m.CorrelationID,
+		"reply-to", m.ReplyTo,
+	)
+	f.Body = m.Body
+	if m.isText() {
+		f.Header.Set("amq-msg-type", "text")
+	}
+	if m.TTL > 0 {
+		f.Header.Add("expiration", strconv.FormatInt(m.TTL.Milliseconds(), 10))
+	}
+	for name, value := range m.Properties {
+		f.Header.Add(propertyPrefix+name, value)
+	}
+	return f
+}
+
+func fromSTOMP(f *frame.Frame) (*Incoming, error) {
+	m := &Incoming{DeliveryCount: 1, Properties: map[string]any{}}
+	for i := range f.Header.Len() {
+		m.setHeader(f.Header.GetAt(i))
+	}
+	switch bodyType := f.Header.Get("amq-msg-type"); {
+	case f.Header.Get("jetbus-body-encoding") == "amqp":
+		var sections amqp.Message
+		if err := sections.UnmarshalBinary(f.Body); err != nil {
+			return nil, err
+		}
+		m.setBody(&sections)
+	case bodyType == "text":
+		m.Text = new(string(f.Body))
+	case bodyType != "" || len(f.Body) > 0:
+		m.Bytes = f.Body
+	}
+	return m, nil
+}
+
+func (m *Incoming) setHeader(name, value string) {
+	n, _ := strconv.ParseInt(value, 10, 64)
+	switch name {
+	case "amqp-message-id":
+		m.MessageID = value
+	case "correlation-id":
+		m.CorrelationID = value
+	case "reply-to":
+		m.ReplyTo = value
+	case "type":
+		m.Type = value
+	case frame.ContentType:
+		m.ContentType = value
+	case "JMSXGroupID":
+		m.GroupID = value
+	case "priority":
+		m.Priority = uint8(n)
+	case "persistent":
+		m.Persistent = value == "true"
+	case "timestamp":
+		m.Timestamp = instant(time.UnixMilli(n))
+	case "expires":
+		m.Expires = instant(time.UnixMilli(n))
+	case "JMSXDeliveryCount":
+		m.DeliveryCount = uint32(n)
+	case frame.ContentLength, frame.Destination, frame.Subscription, frame.MessageId, frame.Ack,
+		"redelivered", "amq-msg-type", "jetbus-body-encoding", "content-encoding", "JMSXGroupSeq", "JMSXUserID":
+	default:
+		m.Properties[strings.TrimPrefix(name, propertyPrefix)] = value
+	}
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"jetbus/cmd/jetbus/internal/client"
+)
+
+const (
+	receivePrefetch = 100
+	// After an interrupt, the message in hand has printGrace to be written out.
+	printGrace = time.Second
+	// settleTimeout is the broker's time to take a settlement, or the goodbye.
+	settleTimeout = 30 * time.Second
+)
+
+type receiveCommand struct {
+	endpoint
+	Count   uint          `placeholder:"N" help:"Take exactly this many messages, and fail if it ends with fewer."`
+	Timeout time.Duration `placeholder:"DURATION" help:"End when no message has come for this long, such as 5s."`
+	JSON    bool          `name:"json" help:"Print each message as a JSON object, with its headers and properties."`
+}
+
+// Validate is called by kong.
+func (c *receiveCommand) Validate() error {
+	if c.Timeout < 0 {
+		return errors.New("--timeout cannot be negative; leave it out to wait for ever")
+	}
+	return nil
+}
+
+// Run prints messages until it has enough, they stop coming, or ctx ends.
+func (c *receiveCommand) Run(ctx context.Context, stdio *streams) error {
+	// To die of a closed pipe would mark the prefetched messages as redelivered.
+	signal.Ignore(syscall.SIGPIPE)
+
+	conn, err := client.Dial(ctx, c.URL)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	receiver, err := conn.Receiver(ctx, c.destination(), int(min(cmp.Or(c.Count, receivePrefetch), receivePrefetch)))
+	if err != nil {
+		return err
+	}
+	taken, err := c.take(ctx, receiver, newPrinter(stdio.out, c.JSON))
+	if err := cmp.Or(err, despiteInterrupt(ctx, receiver.Finish)); err != nil {
+		return err
+	}
+	if taken < c.Count {
+		return fmt.Errorf("only %d of %d messages came", taken, c.Count)
+	}
+	return nil
+}
+
+// take removes a message only once it is written out.
+func (c *receiveCommand) take(ctx context.Context, receiver client.Receiver, p printer) (taken uint, err error) {
+	for ; (c.Count == 0 || taken < c.Count) && ctx.Err() == nil; taken++ {
+		m, err := c.next(ctx, receiver)
+		if m == nil {
+			return taken, err
+		}
+		if err := interruptibly(ctx, printGrace, func() error { return p.print(m) }); err != nil {
+			return taken, fmt.Errorf("cannot write a message out, so it stays with the broker: %w", err)
+		}
+		if err := despiteInterrupt(ctx, receiver.Accept); err != nil {
+			return taken, err
+		}
+	}
+	return taken, nil
+}
+
+// next returns neither a message nor an error after the timeout or an interrupt.
+func (c *receiveCommand) next(ctx context.Context, receiver client.Receiver) (*client.Incoming, error) {
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+	}
+	m, err := receiver.Receive(ctx)
+	if errors.Is(err, ctx.Err()) {
+		return m, nil
+	}
+	return m, err
+}
+
+func despiteInterrupt(ctx context.Context, settle func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	defer cancel()
+	return settle(ctx)
+}

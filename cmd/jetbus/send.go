@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"jetbus/cmd/jetbus/internal/client"
+)
+
+// endpoint is what send and receive have in common.
+type endpoint struct {
+	Destination string `arg:"" help:"A queue or topic: NAME, /queue/NAME or /topic/NAME."`
+
+	URL   string `env:"JETBUS_URL" default:"amqp://127.0.0.1:5672" help:"The broker: amqp://[USER:PASSWORD@]HOST[:PORT], or stomp:// likewise."`
+	Topic bool   `help:"The destination is a topic."`
+}
+
+func (e *endpoint) destination() client.Destination {
+	return client.Destination{Name: e.Destination, Topic: e.Topic}
+}
+
+type sendCommand struct {
+	endpoint
+	Bodies []string `arg:"" optional:"" name:"body" help:"A message each. With none, standard input is the message."`
+
+	Lines         bool              `help:"Send each line of standard input as a message."`
+	Property      map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"Set a string property. May be repeated."`
+	TTL           time.Duration     `name:"ttl" placeholder:"DURATION" help:"Time to live, such as 30s or 2h."`
+	Priority      uint8             `default:"4" help:"From 0 to 9, the most urgent."`
+	CorrelationID string            `placeholder:"ID" help:"The id of the message that this one answers."`
+	ReplyTo       string            `placeholder:"DESTINATION" help:"Where an answer should go."`
+}
+
+// Validate is called by kong.
+func (c *sendCommand) Validate() error {
+	switch {
+	case c.Lines && len(c.Bodies) > 0:
+		return errors.New("--lines reads standard input: leave out either it or the bodies")
+	case c.Priority > 9:
+		return errors.New("--priority must be from 0 to 9")
+	case c.TTL != 0 && c.TTL < time.Millisecond:
+		return errors.New("--ttl must be at least 1ms; leave it out for no limit")
+	}
+	return nil
+}
+
+// Run returns nil only once the broker has confirmed every message.
+func (c *sendCommand) Run(ctx context.Context, stdio *streams) error {
+	err := c.send(ctx, stdio.in)
+	if err != nil && ctx.Err() != nil {
+		return errors.New("interrupted before every message was confirmed")
+	}
+	return err
+}
+
+func (c *sendCommand) send(ctx context.Context, in io.Reader) error {
+	conn, err := client.Dial(ctx, c.URL)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	sender, err := conn.Sender(ctx, c.destination())
+	if err != nil {
+		return err
+	}
+	send := func(body []byte) error {
+		return sender.Send(ctx, &client.Outgoing{
+			Body: body, Priority: c.Priority, TTL: c.TTL,
+			CorrelationID: c.CorrelationID, ReplyTo: c.ReplyTo, Properties: c.Property,
+		})
+	}
+	if err := interruptibly(ctx, 0, func() error { return c.eachBody(in, send) }); err != nil {
+		return err
+	}
+	return sender.Finish(ctx)
+}
+
+func (c *sendCommand) eachBody(in io.Reader, send func([]byte) error) error {
+	switch {
+	case c.Lines:
+		return eachLine(in, send)
+	case len(c.Bodies) == 0:
+		body, err := io.ReadAll(in)
+		if err != nil {
+			return fmt.Errorf("cannot read standard input: %w", err)
+		}
+		return send(body)
+	}
+	for _, body := range c.Bodies {
+		if err := send([]byte(body)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func eachLine(in io.Reader, send func([]byte) error) error {
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, math.MaxInt) // the broker has the limit
+	for lines.Scan() {
+		if err := send(bytes.Clone(lines.Bytes())); err != nil {
+			return err
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return fmt.Errorf("cannot read standard input: %w", err)
+	}
+	return nil
+}
