@@ -4,7 +4,6 @@ import (
 	"jetbus/bridge/amqp/wire"
 	"jetbus/jms"
 	"jetbus/jms/message"
-	"jetbus/jms/message/codec"
 )
 
 // outcomes are those that a consumer may use.
@@ -40,12 +39,5 @@ func annotationChanges(encoded wire.Map) (jms.Changes, error) {
 		return nil, wire.Errorf(wire.ResourceLimitExceeded,
 			"the annotations of a modified outcome take %d bytes, over the limit of %d", len(encoded), message.MaxChanges)
 	}
-	annotations, err := encoded.Decode()
-	for i, entry := range annotations {
-		// Some clients write strings, which the next consumer might fail to decode.
-		if name, ok := entry.Key.(string); ok {
-			annotations[i].Key = codec.Symbol(name)
-		}
-	}
-	return message.NewChanges(annotations, nil), err
+	return message.NewChanges(encoded.Entries(), nil), nil
 }

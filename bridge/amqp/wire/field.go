@@ -50,36 +50,40 @@ func NewMap(entries codec.Map) Map {
 	return codec.AppendValue(nil, entries)
 }
 
-// Decode returns the map's entries.
-func (m Map) Decode() (codec.Map, error) {
+// Entries returns the map's entries with their values as [codec.Raw]. A key of
+// text is a [codec.Symbol], since clients mix strings and symbols up; any other
+// is raw too.
+func (m Map) Entries() (pairs codec.Map) {
 	if m == nil {
-		return nil, nil
+		return nil
 	}
 	r := codec.NewReader(m)
-	entries, _ := r.Value().(codec.Map)
-	if err := r.Err(); err != nil {
-		return nil, Errorf(DecodeError, "cannot decode a map: %v", err)
-	}
-	return entries, nil
-}
-
-// Has reports whether the map has a key that is this string or symbol.
-func (m Map) Has(key string) bool {
-	if m == nil {
-		return false
-	}
-	r := codec.NewReader(m)
-	for entries := r.Map(); entries.More(); entries.Raw() {
-		if k := codec.NewReader(entries.Raw()); string(k.TextBytes()) == key {
-			return true
+	for entries := r.Map(); entries.More(); {
+		var key any
+		if t := entries.Type(); t == codec.TypeString || t == codec.TypeSymbol {
+			key = codec.Symbol(entries.Text())
+		} else {
+			key = codec.Raw(entries.Raw())
 		}
+		pairs = append(pairs, codec.Pair{Key: key, Value: codec.Raw(entries.Raw())})
 	}
-	return false
+	return pairs
 }
 
+// Has reports whether the map has a key of this text.
+func (m Map) Has(key string) bool { return m.Entries().Get(key) != nil }
+
+// readMap checks the entries, so that no later use of them can fail.
 func readMap(r *codec.Reader) Map {
 	start := r.Rest()
-	if entries := r.Map(); r.Err() != nil || !entries.More() {
+	entries := r.Map()
+	if !entries.More() {
+		return nil
+	}
+	for entries.More() {
+		entries.Raw()
+	}
+	if r.End(&entries); r.Err() != nil {
 		return nil
 	}
 	return bytes.Clone(start[:len(start)-len(r.Rest())])

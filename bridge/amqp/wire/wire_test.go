@@ -242,10 +242,15 @@ func TestMap(t *testing.T) {
 			t.Errorf("Has(%q) is not %v", key, want)
 		}
 	}
-	if entries, err := m.Decode(); err != nil || entries.Get("symbol") != true {
-		t.Errorf("got %v, error %v", entries, err)
+	want := codec.Map{
+		{Key: codec.Raw("\x53\x01"), Value: codec.Raw("\xa1\x06txn-id")},
+		{Key: codec.Symbol("text"), Value: codec.Raw("\x40")},
+		{Key: codec.Symbol("symbol"), Value: codec.Raw("\x41")},
 	}
-	_, err := wire.Map("\xc1\x03\x02\x40\xff").Decode()
+	if got := m.Entries(); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	_, err := parse((&wire.Flow{Properties: wire.Map("\xc1\x03\x02\x40\xff")}).Append(nil))
 	wantError(t, err, wire.DecodeError, "0xff is not a format code")
 }
 
