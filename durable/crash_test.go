@@ -45,12 +45,13 @@ func TestCrashAtAnyStep(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				h := &history{T: t, random: rand.New(rand.NewPCG(seed, 0)), fates: map[place]fate{}}
-				journal := memjournal.New(recordSize)
+				// In the smallest records a manifest, too, takes several.
+				journal := memjournal.New([]int{recordSize, 100}[seed/2%2])
 				journal.Latency = time.Duration(seed%2) * time.Millisecond
 				for range 40 {
 					b, c := start(t, journal)
 					h.check(c)
-					journal.CrashAfter(h.random.IntN(120))
+					journal.CrashAfter(h.random.IntN(96 << 10 / journal.MaxRecord()))
 					h.work(c)
 					_ = b.Close()
 					journal = journal.Clone()
@@ -79,7 +80,8 @@ type fate int
 const (
 	gone fate = iota
 	there
-	unknown
+	sending
+	completing
 )
 
 type history struct {
@@ -122,7 +124,7 @@ func (h *history) work(c *brokertest.Client) {
 			target = "cold"
 		}
 		h.sent++
-		h.note(targets[target], h.sent, unknown)
+		h.note(targets[target], h.sent, sending)
 		c.Send(producers[target], brokertest.Message(textOf(h.sent)), uint64(h.sent))
 	}
 	for range 1 + h.random.IntN(12) {
@@ -134,12 +136,17 @@ func (h *history) work(c *brokertest.Client) {
 		}
 		switch name := e.Link.Context.(string); e.Kind {
 		case broker.Sent:
-			h.note(targets[name], int(e.Ref), there)
+			// A confirmation that was held back can follow the message's completion.
+			for _, source := range targets[name] {
+				if p := (place{source, int(e.Ref)}); h.fates[p] == sending {
+					h.fates[p] = there
+				}
+			}
 			send()
 		case broker.Delivered:
 			c.Written(e.Link, &e.Delivery)
 			if id := h.idOf(e); h.random.IntN(10) > 0 {
-				h.note([]string{name}, id, unknown)
+				h.note([]string{name}, id, completing)
 				c.SettleAndConfirm(brokertest.Settlement(e, jms.Complete), uint64(id))
 			}
 		case broker.Settled:
@@ -154,7 +161,7 @@ func (h *history) note(sources []string, id int, f fate) {
 	}
 }
 
-// check also settles what was unknown: it must not change again.
+// check also settles what was in doubt: it must not change again.
 func (h *history) check(c *brokertest.Client) {
 	found := map[place]fate{}
 	for _, source := range append([]string{"cold"}, sources...) {
