@@ -1,0 +1,242 @@
+package stomp_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"jetbus/internal/brokertest"
+	"jetbus/jms/broker"
+)
+
+func TestLogin(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		for _, command := range []string{"CONNECT", "STOMP"} {
+			p := f.dial()
+			p.send(command, "accept-version:1.2, 1.1,1.0")
+			p.expect("CONNECTED", "version:1.2", "heart-beat:0,0", "server:jetbus")
+			p.do("DISCONNECT")
+			p.ends()
+		}
+	})
+}
+
+func TestLoginRefusals(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		for _, offer := range []string{"host:h", "accept-version:1.0,1.1"} {
+			p := f.dial()
+			p.send("CONNECT", offer)
+			p.refused("accept-version:1.2", "version:1.2")
+		}
+		for says, input := range map[string]string{
+			"must be CONNECT, not SEND": wire("SEND", "x", "destination:q"),
+			"is not a STOMP command":    "GET / HTTP/1.1\r\n\r\n",
+			"two counts":                wire("CONNECT", "", "accept-version:1.2", "heart-beat:1000"),
+			"limit of 8192 bytes":       wire("CONNECT", "", "passcode:"+strings.Repeat("x", 1<<20)),
+			"limit of 64 headers":       wire("CONNECT", "", strings.Repeat("a:b\n", 64)+"a:b"),
+			"with no body":              wire("CONNECT", "", "content-length:1025"),
+			"within 10s":                "\n\nCONNECT\n",
+		} {
+			p := f.dial()
+			p.write(input)
+			p.refused(says)
+		}
+	})
+}
+
+func TestRefusals(t *testing.T) {
+	send := func(headers ...string) string { return wire("SEND", "x", append(headers, "destination:q")...) }
+	subscribe := func(headers ...string) string {
+		return wire("SUBSCRIBE", "", append(headers, "id:s", "destination:/topic/t")...)
+	}
+	for _, test := range []struct{ input, says string }{
+		{send("a:\\t"), "unknown escape"},
+		{send("a:" + strings.Repeat("x", 64<<10)), "limit of 65536 bytes"},
+		{send(strings.Repeat("a:b\n", 1000) + "a:b"), "limit of 1000 headers"},
+		{send("content-length:2000000000"), "--max-message-size"},
+		{wire("SEND", strings.Repeat("x", 1<<20), "destination:q"), "limit of 1000 bytes"},
+		{wire("SEND", strings.Repeat("x", 1000), "destination:q"), "limit of 1000 bytes"},
+		{wire("SEND", "\xff", "destination:q", "amq-msg-type:text"), "not UTF-8"},
+		{wire("SEND", "x"), `needs the header "destination"`},
+		{send("destination:/exchange/x"), "prefix is unknown"},
+		{send("destination:q/$DeadLetterQueue"), "can only be received from"},
+		{send("destination-type:BOTH"), "ANYCAST or MULTICAST"},
+		{send("priority:high"), "priority must be a whole number"},
+		{send("expires:-1"), "expires must be a whole number"},
+		{send("persistent:yes"), "true or false"},
+		{send("amq-msg-type:map"), "text or bytes"},
+		{send("transaction:t"), "does not support transactions"},
+		{send("AMQ_SCHEDULED_DELAY:1000"), "scheduled delivery"},
+		{send("_AMQ_DUPL_ID:1"), "duplicate detection"},
+		{send("transformation:jms-map-json"), "transformation"},
+		{send("reply-to:/temp-queue/r"), "temporary destinations"},
+		{subscribe("destination:/temp-topic/r"), "temporary destinations"},
+		{subscribe("selector:false"), "selectors"},
+		{subscribe("no-local:true"), "no-local"},
+		{subscribe("browser:true"), "browsing"},
+		{subscribe("activemq.exclusive:true"), "exclusive"},
+		{subscribe("activemq.subscriptionName:n"), "durable subscription"},
+		{subscribe("durable:true"), "durable subscription"},
+		{subscribe("ack:never"), "auto, client or client-individual"},
+		{subscribe("prefetch-count:many"), "prefetch-count must be"},
+		{subscribe("id:" + strings.Repeat("x", 1025)), "limit of 1024 bytes"},
+		{wire("SUBSCRIBE", "", "destination:q"), `needs the header "id"`},
+		{wire("UNSUBSCRIBE", "", "id:s"), "no subscription"},
+		{wire("ACK", "", "id:7"), "ack header of a MESSAGE"},
+		{wire("ACK", "", "id:7", "transaction:t"), "does not support transactions"},
+		{wire("BEGIN", "", "transaction:t"), "does not support transactions"},
+		{wire("CONNECT", ""), "already connected"},
+		{wire("MESSAGE", ""), "only a server"},
+	} {
+		t.Run(test.says, func(t *testing.T) {
+			withBroker(t, func(cfg *broker.Config) { cfg.MaxMessageSize = 1000 }, func(f *fixture) {
+				p, bystander := f.connect(), f.connect()
+				p.write(wire("SEND", "before", "destination:q", "receipt:good"), strings.Replace(test.input, "\n", "\nreceipt:bad\n", 1))
+				p.expect("RECEIPT", "receipt-id:good")
+				p.refused(test.says, "receipt-id:bad")
+				bystander.do("DISCONNECT")
+				f.holds("q", "before")
+			})
+		})
+	}
+}
+
+func TestHeadersThatAskForNothingPass(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		p := f.connect()
+		p.do("SUBSCRIBE", "id:1", "destination:/topic/t", "selector:", "no-local:false", "durable:false", "browser:FALSE")
+		p.do("SUBSCRIBE", "id:2", "destination:/queue/q", "durable:true")
+		p.do("SEND", "destination:other", "AMQ_SCHEDULED_DELAY:0", "priority:")
+	})
+}
+
+func TestNothingIsConfirmedAfterARefusal(t *testing.T) {
+	for _, command := range []string{"SEND", "SUBSCRIBE"} {
+		withBroker(t, func(cfg *broker.Config) { cfg.NoAutoCreate = true }, func(f *fixture) {
+			p := f.connect()
+			p.write(wire(command, "", "id:s", "destination:/queue/nowhere"), wire("DISCONNECT", "", "receipt:bye"))
+			p.refused("nowhere", "receipt-id:")
+		})
+	}
+}
+
+func TestSubscriptionLimits(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		p := f.connect()
+		p.do("SUBSCRIBE", "id:s", "destination:q")
+		p.send("SUBSCRIBE", "id:s", "destination:q")
+		p.refused("in use")
+
+		p = f.connect()
+		for i := range 1000 {
+			p.send("SUBSCRIBE", fmt.Sprint("id:", i), "destination:q")
+		}
+		p.do("UNSUBSCRIBE", "id:0")
+		p.do("SUBSCRIBE", "id:0", "destination:q")
+		p.send("SUBSCRIBE", "id:more", "destination:q")
+		p.refused("1000 subscriptions")
+	})
+}
+
+func TestFramesCountAfterTheClientLeaves(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		p := f.dialDeaf()
+		p.write(wire("CONNECT", "", "accept-version:1.2"), wire("SEND", "a", "destination:q", "receipt:1"), wire("SEND", "b", "destination:q"))
+		p.leave()
+		f.holds("q", "a", "b")
+	})
+}
+
+func TestServerHeartBeats(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		p := f.dial()
+		p.send("CONNECT", "accept-version:1.2", "heart-beat:0, 1")
+		p.expect("CONNECTED", "heart-beat:500,0")
+		for range 20 {
+			start := time.Now()
+			if beat, open := <-p.frames; beat != nil || !open || time.Since(start) > 250*time.Millisecond {
+				f.Fatalf("got %v after %v, want a heart-beat within half the period", beat, time.Since(start))
+			}
+		}
+	})
+}
+
+func TestClientHeartBeats(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.fill("q", "a")
+		p, idle := f.connect("heart-beat:1000,0"), f.connect()
+		p.send("SUBSCRIBE", "id:s", "destination:q", "ack:client")
+		p.receive("a")
+		for range 100 {
+			time.Sleep(1999 * time.Millisecond)
+			p.write("\n")
+		}
+		start := time.Now()
+		p.expect("ERROR", "message:the client agreed to a heart-beat every 1s, but was silent for 2s")
+		if silence := time.Since(start); silence < 2*time.Second || silence > 2500*time.Millisecond {
+			f.Errorf("ended after %v", silence)
+		}
+		f.holds("q", "a*")
+		idle.do("DISCONNECT")
+	})
+}
+
+func TestADeadClientIsFoundThoughTheWriterIsStuck(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.fill("q", "a")
+		p := f.dialDeaf()
+		p.write(wire("CONNECT", "", "accept-version:1.2", "heart-beat:1000,1000"), wire("SUBSCRIBE", "", "id:s", "destination:q", "ack:client"))
+		time.Sleep(3 * time.Second)
+		f.holds("q", "a*")
+		<-p.served
+	})
+}
+
+func TestShutdown(t *testing.T) {
+	for name, stop := range map[string]func(*fixture){
+		"broker first":  func(f *fixture) { _ = f.broker.Close(); f.cancel() },
+		"context first": func(f *fixture) { f.cancel() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			withBroker(t, nil, func(f *fixture) {
+				loggingIn, connected, stuck := f.dial(), f.connect(), f.dialDeaf()
+				stuck.send("CONNECT", "accept-version:1.2")
+				synctest.Wait()
+				start := time.Now()
+				stop(f)
+				<-loggingIn.served
+				equal(f.T, "wait for a login", time.Since(start), 0)
+				connected.refused("shutting down")
+				<-stuck.served
+				equal(f.T, "wait for a stuck writer", time.Since(start), time.Second)
+			})
+		})
+	}
+}
+
+func FuzzServe(f *testing.F) {
+	subscribe := wire("SUBSCRIBE", "", "id:s", "destination:/queue/q", "ack:client", "prefetch-count:1", "receipt:1")
+	send := wire("SEND", "x", "destination:/queue/q", "reply-to:/topic/t", "priority:9", "expiration:5", "k:v", "receipt:2")
+	f.Add(subscribe + send + wire("UNSUBSCRIBE", "", "id:s") + wire("DISCONNECT", "", "receipt:3"))
+	f.Add(wire("SUBSCRIBE", "", "id:s", "destination:/topic/t") + wire("SEND", "x", "destination:/topic/t", "content-length:1"))
+	f.Add(send + subscribe + wire("NACK", "", "id:AAAAAAAAAAAAAAAA-1-1", "requeue:false", "receipt:4"))
+	f.Fuzz(func(t *testing.T, input string) {
+		withBroker(t, nil, func(f *fixture) {
+			p := f.connect()
+			_, _ = io.WriteString(p, input) // the server may hang up first
+			synctest.Wait()
+			p.leave()
+			failed := false
+			for frame := range p.frames {
+				if failed {
+					f.Fatalf("%v follows an ERROR", frame)
+				}
+				failed = frame.Command == "ERROR"
+			}
+			brokertest.Connect(f, f.broker).SendAll("/queue/after", "the broker still serves")
+		})
+	})
+}
