@@ -10,6 +10,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"jetbus/cmd/jetbus/internal/client"
 )
 
@@ -27,7 +29,7 @@ func (e *endpoint) destination() client.Destination {
 
 type sendCommand struct {
 	endpoint
-	Bodies []string `arg:"" optional:"" name:"body" help:"A message each. With none, standard input is the message."`
+	Bodies []verbatim `arg:"" optional:"" name:"body" help:"A message each. With none, standard input is the message."`
 
 	Lines         bool              `help:"Send each line of standard input as a message."`
 	Property      map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"Set a string property. May be repeated."`
@@ -35,6 +37,15 @@ type sendCommand struct {
 	Priority      uint8             `default:"4" help:"From 0 to 9, the most urgent."`
 	CorrelationID string            `placeholder:"ID" help:"The id of the message that this one answers."`
 	ReplyTo       string            `placeholder:"DESTINATION" help:"Where an answer should go."`
+}
+
+// verbatim is an argument's bytes. As a string, kong would force it into UTF-8.
+type verbatim string
+
+func (v *verbatim) Decode(ctx *kong.DecodeContext) error {
+	token, err := ctx.Scan.PopValue("body")
+	*v = verbatim(token.String())
+	return err
 }
 
 // Validate is called by kong.
