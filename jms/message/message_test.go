@@ -195,7 +195,7 @@ func TestChanges(t *testing.T) {
 	newer := message.NewChanges(nil, entry("changed", "newer"))
 	equal(t, "merged with nothing", message.MergeChanges(message.MergeChanges(nil, older), nil), older)
 
-	d := &jms.Delivery{Encoded: marshal(t, full()), Changes: message.MergeChanges(older, newer)}
+	d := &jms.Delivery{Encoded: marshal(t, full()), Changes: message.MergeChanges(older, newer), Expires: 1 << 40}
 	head, tail := message.Outgoing(nil, d, 0)
 	got, want := unmarshal(t, head, tail), unmarshal(t, d.Encoded)
 	want.Header.TTL, want.DeliveryAnnotations = 0, nil

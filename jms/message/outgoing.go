@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"jetbus/jms"
+	"jetbus/jms/message/codec"
 )
 
 // Outgoing returns a delivery as its consumer gets it, in two parts: head,
@@ -20,9 +21,28 @@ func Outgoing(buf []byte, d *jms.Delivery, now jms.Time) (head, tail []byte) {
 	}
 	changes := trusted(d.Changes)
 	head = appendOverlay(head, messageAnnotations, &m, &changes)
-	head = append(head, m.section(properties)...)
+	head = m.appendOutgoingProperties(head, d)
 	head = appendOverlay(head, applicationProperties, &m, &changes)
 	return head, m.encoded[m.bounds[data]:]
+}
+
+// appendOutgoingProperties drops the expiry of a message that no longer has one,
+// which is a dead letter. A JMS client would otherwise discard it unseen.
+func (m *Message) appendOutgoingProperties(b []byte, d *jms.Delivery) []byte {
+	if expiry, _ := m.scanProperties(); expiry == 0 || d.Expires != 0 {
+		return append(b, m.section(properties)...)
+	}
+	r := m.open(properties)
+	fields, count := r.List(), 0
+	b, start := codec.BeginList(appendSection(b, properties))
+	for ; fields.More(); count++ {
+		if field := fields.Raw(); count == absoluteExpiryField {
+			b = codec.AppendNull(b)
+		} else {
+			b = append(b, field...)
+		}
+	}
+	return codec.End(b, start, count)
 }
 
 func (m *Message) outgoingHeader(d *jms.Delivery, now jms.Time) Header {

@@ -22,6 +22,9 @@ type Properties struct {
 	ReplyToGroupID  string
 }
 
+// absoluteExpiryField is the place of absolute-expiry-time in the section.
+const absoluteExpiryField = 8
+
 // scanProperties checks the properties section and returns its
 // absolute-expiry-time. Unlike readProperties, it allocates nothing.
 func (m *Message) scanProperties() (jms.Time, error) {
