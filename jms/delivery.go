@@ -11,6 +11,9 @@ type ConsumerOptions struct {
 	LockDuration time.Duration
 	// KeepLocks lets locks that have a duration outlive the link.
 	KeepLocks bool
+	// Lasting means that the consumer counts on messages being kept for it while
+	// it is away, or shared with others. A non-durable subscription does neither.
+	Lasting bool
 }
 
 // LockToken is the right to settle one delivery. It belongs to whoever has it,

@@ -50,7 +50,8 @@ func (l *link) openConsumer(a *wire.Attach) error {
 	}
 	l.reply.Source, l.reply.Target = source, a.Target
 	l.endpoint = c
-	l.broker = l.session.conn.broker.OpenConsumer(address, jms.ConsumerOptions{ReceiveAndDelete: c.presettled}, l)
+	options := jms.ConsumerOptions{ReceiveAndDelete: c.presettled, Lasting: lasting(a.Source)}
+	l.broker = l.session.conn.broker.OpenConsumer(address, options, l)
 	return nil
 }
 

@@ -33,19 +33,19 @@ func sourceAddress(s *wire.Source) (jms.Address, error) {
 	}
 	a, err := nodeAddress(&s.Terminus)
 	subscribes := a.Kind == jms.Topic && a.Subscription == ""
-	durable := s.Durable != 0 || s.ExpiryPolicy == wire.ExpiryNever
 	switch {
 	case err != nil:
 	case s.Filter != nil:
 		err = notImplemented("filters, such as a selector or no-local, are not supported")
 	case s.DistributionMode == wire.DistributionCopy && !subscribes:
 		err = notImplemented("browsing a queue (distribution-mode copy) is not supported")
-	case subscribes && durable, s.Has(capabilityShared) && a.Kind != jms.Queue && a.Subscription == "":
-		err = wire.Errorf(wire.NotImplemented,
-			"durable and shared subscriptions by link name are not supported; receive from the address %q instead",
-			jms.Address{Name: a.Name, Subscription: "NAME"})
 	}
 	return a, err
+}
+
+// lasting reports whether a source asks to be more than its link.
+func lasting(s *wire.Source) bool {
+	return s.Durable != 0 || s.ExpiryPolicy == wire.ExpiryNever || s.Has(capabilityShared)
 }
 
 func nodeAddress(t *wire.Terminus) (jms.Address, error) {

@@ -17,6 +17,8 @@ func TestAnAddressWithNoKindMeansTheQueueElseTheTopic(t *testing.T) {
 		c := f.connect()
 		c.Consumer("n/Subscriptions/s", peekLock, 0)
 		c.SendAll("n", "to the topic")
+		c.OpenConsumer(brokertest.Address("n"), jms.ConsumerOptions{Lasting: true}, nil)
+		_ = c.ExpectError(broker.Opened, jms.NotImplemented)
 		c.SendAll("/queue/n", "to a new queue")
 		c.SendAll("n", "to the queue")
 		f.wantTexts("n/Subscriptions/s", "to the topic")
