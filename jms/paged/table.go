@@ -15,6 +15,8 @@ import (
 // PageSize is the number of keys that a page covers. It is part of the journal format.
 const PageSize = 1024
 
+const maxSpareSlots = 4
+
 // PageOf returns the number of the page that covers key.
 func PageOf(key uint64) uint64 { return key / PageSize }
 
@@ -23,6 +25,9 @@ func PageOf(key uint64) uint64 { return key / PageSize }
 type Table[T any] struct {
 	pages []*page[T] // by number; none is empty
 	count int
+	// spare is a small page that fell empty. A queue that is kept drained would
+	// otherwise make a new one for each message.
+	spare *page[T]
 }
 
 // Set is a Table of keys alone.
@@ -43,7 +48,7 @@ func (t *Table[T]) Get(key uint64) *T {
 func (t *Table[T]) Put(key uint64, value T) {
 	i, ok := t.search(PageOf(key))
 	if !ok {
-		t.pages = slices.Insert(t.pages, i, &page[T]{number: PageOf(key)})
+		t.pages = slices.Insert(t.pages, i, t.newPage(PageOf(key)))
 	}
 	if t.pages[i].put(slotOf(key), value) {
 		t.count++
@@ -57,11 +62,27 @@ func (t *Table[T]) Delete(key uint64) {
 		return
 	}
 	t.count--
-	switch {
-	case t.pages[i].live > 0:
-	case i == 0 && len(t.pages) > 1:
+	if t.pages[i].live == 0 {
+		t.dropPage(i)
+	}
+}
+
+func (t *Table[T]) newPage(number uint64) *page[T] {
+	p := t.spare
+	if t.spare = nil; p == nil {
+		p = new(page[T])
+	}
+	*p = page[T]{number: number, slots: p.slots[:0], values: p.values[:0]}
+	return p
+}
+
+func (t *Table[T]) dropPage(i int) {
+	if cap(t.pages[i].slots) <= maxSpareSlots {
+		t.spare = t.pages[i]
+	}
+	if i == 0 && len(t.pages) > 1 {
 		t.pages[0], t.pages = nil, t.pages[1:]
-	default:
+	} else {
 		t.pages = slices.Delete(t.pages, i, i+1)
 	}
 }

@@ -12,7 +12,7 @@ func TestTableAgreesWithAMap(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var table Table[int]
 		model := map[uint64]int{}
-		span := uint64(1+seed%3) * PageSize
+		span := (1 + seed%3) * PageSize
 		for step := range 6000 {
 			key := random.Uint64N(span)
 			if seed%2 == 0 {
