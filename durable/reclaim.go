@@ -44,6 +44,9 @@ func (s *Store) purge(floor uint64) error {
 // garbage keeps coming at a quarter of that pace. Starting at three quarters of
 // the live size thus keeps the journal within twice that size.
 func (s *Store) wasteful() bool {
+	if s.space.marks[0].record > s.space.worked {
+		return false // all of it was copied already, and copying it again would never end
+	}
 	live := s.bodies.bytes + s.checkpoints.imageBytes + s.checkpoints.manifestBytes
 	allowed := live * 3 / 4
 	if s.space.tight() {
@@ -82,8 +85,8 @@ func (s *Store) copyForward() (copied bool, err error) {
 // end, and returns the bodies that lie there.
 func (s *Store) vacateOldEnd() (bodies []located[op.BodyID]) {
 	c := &s.checkpoints
-	// A pass must be long enough to be worth the manifest that ends it.
-	horizon := s.space.reach(max(s.space.step, 16*c.manifestBytes), c.manifest.start())
+	// A pass must be worth the checkpoint that ends it, and its copies must fit the reserve.
+	horizon := s.space.reach(min(max(s.space.step, 16*c.cost), s.space.reserve/2), c.manifest.start())
 	for p, img := range c.manifest.images {
 		if img.oldest >= horizon {
 			continue

@@ -104,6 +104,22 @@ func TestAFullStoreRefusesSendsUntilMessagesAreConsumed(t *testing.T) {
 	})
 }
 
+func TestCopyingEndsEvenIfItCannotReachItsGoal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// Records this small are mostly overhead, which counts as garbage.
+		journal := memjournal.New(100)
+		journal.Latency = time.Millisecond
+		_, c := start(t, journal)
+		c.SendAll("q", numbered(100, 500)...)
+		<-time.After(time.Minute)
+		_, before, _ := journal.Bounds(t.Context())
+		<-time.After(time.Second)
+		if _, after, _ := journal.Bounds(t.Context()); after != before {
+			t.Errorf("an idle store wrote %d records in a second", after-before)
+		}
+	})
+}
+
 // slowPurge is a journal that takes long to give space back.
 type slowPurge struct{ *memjournal.Journal }
 

@@ -47,6 +47,7 @@ func (s *Store) Recover(ctx context.Context, state broker.State) error {
 
 	c := &s.commits
 	c.nextRecord, c.storedRecord, c.checkpoint = claim.counter+1, claim.counter, claim.checkpoint
+	s.space.worked = claim.counter
 	s.wg.Go(func() { s.write(claim) })
 	s.wg.Go(s.maintain)
 	s.requestMaintenance()

@@ -11,13 +11,15 @@ type space struct {
 	// step is the unit of upkeep: the bytes between checkpoints, in one purge,
 	// and in one pass of copying.
 	step int64
-	// limit is the size past which sends are refused.
-	limit int64
+	// limit is the size past which sends are refused, and reserve the room beyond it.
+	limit, reserve int64
 	// marks are the places where the journal can be cut, several to a step. The
 	// first is its oldest record.
 	marks []mark
 	// end is the offset after the newest sealed batch.
 	end int64
+	// worked is the newest record with an operation. Later ones are the upkeep's.
+	worked uint64
 }
 
 // mark is a record, and the bytes that were ever written before it.
@@ -28,7 +30,8 @@ type mark struct {
 
 func newSpace(capacity int64) space {
 	step := min(32<<20, capacity/32)
-	return space{step: step, limit: capacity - max(8*step, capacity/8), marks: []mark{{record: 1}}}
+	reserve := max(8*step, capacity/8)
+	return space{step: step, limit: capacity - reserve, reserve: reserve, marks: []mark{{record: 1}}}
 }
 
 func (s *space) used() int64 { return s.end - s.marks[0].offset }

@@ -78,6 +78,7 @@ func (s *Store) Append(group []op.Op) {
 		}
 	}
 	s.commits.appended += op.Position(len(group))
+	s.space.worked = s.commits.nextRecord
 }
 
 // sizeBound is enough bytes for all but the longest names.
