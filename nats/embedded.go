@@ -20,10 +20,11 @@ const lockFile = "jetbus.lock"
 
 // Server is a NATS server inside this process, with no port.
 type Server struct {
-	dir    string
-	lock   *flock.Flock
-	server *server.Server
-	conn   *nats.Conn
+	dir       string
+	lock      *flock.Flock
+	server    *server.Server
+	conn      *nats.Conn
+	witnesses []*witness
 }
 
 // StartEmbedded starts a server that fsyncs every write before it answers. It
@@ -98,6 +99,9 @@ func (s *Server) Close() {
 	if s.server != nil {
 		s.server.Shutdown()
 		s.server.WaitForShutdown()
+	}
+	for _, w := range s.witnesses {
+		_ = w.file.Close() // it may lag
 	}
 	_ = s.lock.Close() // the lock ends with the file in any case
 }

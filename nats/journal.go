@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -34,6 +35,7 @@ type Journal struct {
 	name    string
 	subject string
 	timeout time.Duration
+	witness *witness
 }
 
 // OpenJournal opens the journal of a namespace, and creates it the first time.
@@ -55,6 +57,10 @@ func (s *Server) OpenJournal(ctx context.Context, namespace string) (*Journal, e
 	if err != nil {
 		return nil, fmt.Errorf("opening the stream %s: %w", j.name, err)
 	}
+	if j.witness, err = openWitness(filepath.Join(s.dir, j.name+".last"), j.stream.CachedInfo().State.LastSeq); err != nil {
+		return nil, err
+	}
+	s.witnesses = append(s.witnesses, j.witness)
 	return j, nil
 }
 
@@ -66,11 +72,21 @@ func (j *Journal) Size() int64 { return int64(j.stream.CachedInfo().State.Bytes)
 
 // Bounds returns the numbers of the oldest and the newest record.
 func (j *Journal) Bounds(ctx context.Context) (first, last uint64, err error) {
-	info, err := j.stream.Info(ctx)
-	if err != nil {
-		return 0, 0, fmt.Errorf("asking for the state of the stream %s: %w", j.name, err)
+	state, err := j.state(ctx)
+	return state.FirstSeq, state.LastSeq, err
+}
+
+// state asks through a handle of its own, since Info writes to the handle.
+func (j *Journal) state(ctx context.Context, options ...jetstream.StreamInfoOpt) (jetstream.StreamState, error) {
+	var info *jetstream.StreamInfo
+	stream, err := j.js.Stream(ctx, j.name)
+	if err == nil {
+		info, err = stream.Info(ctx, options...)
 	}
-	return info.State.FirstSeq, info.State.LastSeq, nil
+	if err != nil {
+		return jetstream.StreamState{}, fmt.Errorf("asking for the state of the stream %s: %w", j.name, err)
+	}
+	return info.State, nil
 }
 
 // Append stores a record as number seq, or fails with [ErrFenced].
@@ -78,7 +94,15 @@ func (j *Journal) Bounds(ctx context.Context) (first, last uint64, err error) {
 // The fence is the expected last sequence, and nothing else: an expected
 // message id can freeze a replicated stream. It holds only while one record is
 // in flight, and it makes sending a record again harmless.
-func (j *Journal) Append(ctx context.Context, seq uint64, record []byte) (err error) {
+func (j *Journal) Append(ctx context.Context, seq uint64, record []byte) error {
+	if err := j.store(ctx, seq, record); err != nil {
+		return err
+	}
+	j.witness.note(seq)
+	return nil
+}
+
+func (j *Journal) store(ctx context.Context, seq uint64, record []byte) (err error) {
 	for range appendAttempts {
 		err = j.publish(ctx, seq, record)
 		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {

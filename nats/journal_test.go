@@ -119,6 +119,39 @@ func TestAHoleIsNeverSteppedOver(t *testing.T) {
 	}
 }
 
+// After a crash JetStream has no index of its newest block, and cuts it at the damage.
+func TestAJournalThatDamageHasShortenedIsRefusedUntilTheOperatorAgrees(t *testing.T) {
+	dir := t.TempDir()
+	s, j := open(t, dir)
+	appendNumbered(t, j, 20)
+	s.Close()
+	messages := filepath.Join(dir, "jetstream", "$G", "streams", j.name, "msgs")
+	block, err := os.ReadFile(filepath.Join(messages, "1.blk"))
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(messages, "1.blk"), block[:len(block)/2], 0o600))
+	must(t, os.Remove(filepath.Join(messages, "index.db")))
+
+	s, err = StartEmbedded(dir, zerolog.Nop())
+	must(t, err)
+	defer s.Close()
+	witness := filepath.Join(dir, j.name+".last")
+	if _, err = s.OpenJournal(t.Context(), "test"); !errors.Is(err, ErrMissing) || !strings.Contains(err.Error(), witness) {
+		t.Fatalf("got %v", err)
+	}
+	must(t, os.Remove(witness))
+	_, err = s.OpenJournal(t.Context(), "test")
+	must(t, err)
+}
+
+func TestARecordThatCannotBeReadForAWhileIsNoHole(t *testing.T) {
+	_, j := open(t, t.TempDir())
+	appendNumbered(t, j, 1)
+	must(t, j.awaitReadable(t.Context(), 1, 1))
+	if err := j.awaitReadable(t.Context(), 1, readAttempts); err == nil || errors.Is(err, ErrMissing) {
+		t.Errorf("at last it got %v", err)
+	}
+}
+
 func TestTheFenceLetsOnlyOneWriterHaveANumber(t *testing.T) {
 	_, j := open(t, t.TempDir())
 	appendNumbered(t, j, 2)
