@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/net/netutil"
+
 	"jetbus/bridge/amqp"
 	"jetbus/bridge/stomp"
 	"jetbus/bridge/web"
@@ -31,7 +33,9 @@ type Broker struct {
 	substrate         *nats.Server
 	core              *broker.Broker
 
-	healthy atomic.Bool
+	healthy        atomic.Bool
+	connections    atomic.Int64
+	maxConnections int64
 	// serving counts the listeners and the connections.
 	serving sync.WaitGroup
 	stop    context.CancelFunc
@@ -45,7 +49,7 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
-	b := &Broker{cfg: cfg, done: make(chan struct{})}
+	b := &Broker{cfg: cfg, maxConnections: maxConnections(), done: make(chan struct{})}
 	// Ports come first: a clash shows at once, and /healthz answers during a long recovery.
 	err := b.listen()
 	if err == nil {
@@ -72,7 +76,7 @@ func (b *Broker) listen() (err error) {
 		return err
 	}
 	b.web = &http.Server{Handler: web.NewHandler(b.healthy.Load), ReadHeaderTimeout: httpTimeout, IdleTimeout: 4 * httpTimeout}
-	go func() { _ = b.web.Serve(b.http) }() // it ends only when it is closed
+	go func() { _ = b.web.Serve(netutil.LimitListener(b.http, maxHTTPConnections)) }() // it ends only when it is closed
 	return nil
 }
 

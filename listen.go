@@ -8,11 +8,22 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/rs/zerolog"
 )
 
-// acceptRetry is the pause after a failed accept, which most often means that
-// the process is out of file descriptors.
+// acceptRetry is the pause after a failed accept.
 const acceptRetry = 100 * time.Millisecond
+
+// maxHTTPConnections are served at once; more wait to be accepted.
+const maxHTTPConnections = 64
+
+// maxConnections leaves file descriptors for the store, which stops for good
+// when it cannot open a file to write.
+func maxConnections() int64 {
+	files := maxOpenFiles()
+	return int64(files - min(files/2, 512))
+}
 
 // listener is a port for one protocol. It is off if Listener is nil.
 type listener struct {
@@ -58,15 +69,23 @@ func (l listener) close() {
 
 // accept hands each connection to a bridge, until the listener is closed.
 func (b *Broker) accept(ctx context.Context, l listener, serve func(context.Context, net.Conn)) {
+	log := b.cfg.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Second}).With().Str("protocol", l.protocol).Logger()
 	for l.Listener != nil {
 		conn, err := l.Accept()
 		switch {
+		case err == nil && b.connections.Load() >= b.maxConnections:
+			log.Warn().Int64("limit", b.maxConnections).Msg("refused a connection: too many are open; raise the limit on open files (ulimit -n)")
+			_ = conn.Close() // nothing was said on it
 		case err == nil:
-			b.serving.Go(func() { serve(ctx, conn) })
+			b.connections.Add(1)
+			b.serving.Go(func() {
+				defer b.connections.Add(-1)
+				serve(ctx, conn)
+			})
 		case errors.Is(err, net.ErrClosed):
 			return
 		default:
-			b.cfg.Log.Warn().Err(err).Str("protocol", l.protocol).Msg("cannot accept a connection")
+			log.Warn().Err(err).Msg("cannot accept a connection")
 			time.Sleep(acceptRetry)
 		}
 	}

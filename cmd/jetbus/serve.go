@@ -51,6 +51,7 @@ func serveDefaults() kong.Vars {
 func (c *serveCommand) Run(ctx context.Context, stdio *streams) error {
 	cfg := c.config()
 	cfg.Log = newLog(stdio.err, zerolog.Level(c.LogLevel))
+	defer limitMemory(cfg.Memory)()
 	b, err := jetbus.Start(ctx, cfg)
 	if errors.Is(err, context.Canceled) {
 		return nil
@@ -58,7 +59,6 @@ func (c *serveCommand) Run(ctx context.Context, stdio *streams) error {
 	if err != nil {
 		return err
 	}
-	defer limitMemory(cfg.Memory)()
 	if err := announce(stdio.out, cfg.Data, b); err != nil {
 		cfg.Log.Warn().Err(err).Msg("cannot print the addresses")
 	}

@@ -1,0 +1,35 @@
+package jetbus
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"testing"
+
+	"github.com/rs/zerolog"
+)
+
+func TestAConnectionPastTheLimitIsClosed(t *testing.T) {
+	l, err := listen("AMQP", "127.0.0.1:0", false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.close()
+	b := &Broker{cfg: Config{Log: zerolog.Nop()}, maxConnections: 2}
+	go b.accept(t.Context(), l, func(ctx context.Context, conn net.Conn) {
+		defer conn.Close()
+		_, _ = conn.Write([]byte{0}) // the reader notices a failure
+		<-ctx.Done()
+	})
+	for i, want := range []error{nil, nil, io.EOF} {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", l.address())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, want) {
+			t.Errorf("connection %d got %v, want %v", i, err, want)
+		}
+		conn.Close()
+	}
+}
