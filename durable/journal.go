@@ -27,6 +27,7 @@ type Journal interface {
 	// another writer took that number. It does not keep the slice.
 	Append(ctx context.Context, seq uint64, record []byte) error
 	// Read visits the records from first to last. It fails if one is missing.
+	// A record stays valid after its visit.
 	Read(ctx context.Context, first, last uint64, visit func(seq uint64, record []byte) error) error
 	// Purge removes the records before the given one.
 	Purge(ctx context.Context, before uint64) error

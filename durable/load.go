@@ -37,7 +37,8 @@ func (s *Store) startLoad() {
 	l.waiting[0], l.waiting, l.reading = load{}, l.waiting[1:], reading
 	wanted := s.locateMissing(next.bodies)
 	s.wg.Go(func() {
-		bodies, err := s.readBodies(wanted)
+		records := recordKeeper{Journal: s.Journal, room: s.nearbySize()}
+		bodies, err := s.readBodies(&records, wanted)
 		close(reading)
 		s.complete(err, func() {
 			for _, body := range bodies {
@@ -45,6 +46,7 @@ func (s *Store) startLoad() {
 					s.cache.add(body.Entry.Body, body.Data)
 				}
 			}
+			s.keepNearby(records.bodies)
 			l.reading = nil
 			next.done()
 			s.startLoad()
@@ -53,7 +55,7 @@ func (s *Store) startLoad() {
 }
 
 func (s *Store) missing(id op.BodyID) bool {
-	_, cached := s.cache.get(id)
+	_, cached := s.Body(id)
 	return !cached && s.bodies.has(id)
 }
 
@@ -81,9 +83,9 @@ func (s *Store) locateMissing(bodies []op.BodyID) (wanted []located[op.BodyID]) 
 }
 
 // readBodies returns the Body operations that lie at the given places.
-func (s *Store) readBodies(wanted []located[op.BodyID]) ([]op.Op, error) {
+func (s *Store) readBodies(j Journal, wanted []located[op.BodyID]) ([]op.Op, error) {
 	bodies := make([]op.Op, 0, len(wanted))
-	err := readItems(s.ctx, s.Journal, wanted, func(want located[op.BodyID], it *item) error {
+	err := readItems(s.ctx, j, wanted, func(want located[op.BodyID], it *item) error {
 		if it.Kind != op.Body || it.Entry.Body != want.key {
 			return damaged(want.at.record, fmt.Sprintf("body %d is not where the index has it", want.key))
 		}

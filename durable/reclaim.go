@@ -107,7 +107,7 @@ func (s *Store) vacateOldEnd() (bodies []located[op.BodyID]) {
 // moveBodies returns where the journal ends once the copies are stored. Only
 // then do the bodies move, since a load must never look for a record in flight.
 func (s *Store) moveBodies(wanted []located[op.BodyID]) (end int64, err error) {
-	bodies, err := s.readBodies(wanted)
+	bodies, err := s.readBodies(s.Journal, wanted)
 	if err != nil {
 		return 0, err
 	}
@@ -129,6 +129,7 @@ func (s *Store) moveBodies(wanted []located[op.BodyID]) (end int64, err error) {
 		for _, m := range moved {
 			if s.bodies.has(m.key) {
 				s.bodies.place(m.key, m.at)
+				s.space.copied(int64(m.at.size), s.bodies.bytes)
 			}
 		}
 		end = s.space.end

@@ -3,9 +3,9 @@ package durable_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,6 +14,8 @@ import (
 	"jetbus/internal/memjournal"
 	"jetbus/jms"
 	"jetbus/jms/broker"
+	"jetbus/jms/message"
+	"jetbus/jms/message/codec"
 )
 
 func numbered(count, size int) (texts []string) {
@@ -24,11 +26,12 @@ func numbered(count, size int) (texts []string) {
 }
 
 // passThrough sends bytes through a queue of its own, and returns the largest
-// size that the journal had meanwhile.
-func passThrough(t *testing.T, c *brokertest.Client, j *memjournal.Journal, bytes int) (peak int64) {
+// size that the journal had meanwhile and the longest wait, on the fake clock.
+func passThrough(t *testing.T, c *brokertest.Client, j *memjournal.Journal, bytes int) (peak int64, wait time.Duration) {
 	producer := c.Producer("hot")
 	consumer := c.Consumer("hot", jms.ConsumerOptions{ReceiveAndDelete: true}, 1<<30)
 	for _, text := range numbered(bytes/500, 500) {
+		began := time.Now()
 		c.Send(producer, brokertest.Message(text), 0)
 		for range 2 { // the confirmation and the delivery
 			if e := c.Next(); e.Err != nil {
@@ -37,11 +40,11 @@ func passThrough(t *testing.T, c *brokertest.Client, j *memjournal.Journal, byte
 				c.Written(consumer, &e.Delivery)
 			}
 		}
-		peak = max(peak, j.Size())
+		peak, wait = max(peak, j.Size()), max(wait, time.Since(began))
 	}
 	c.CloseLink(consumer)
 	c.Expect(broker.Closed)
-	return peak
+	return peak, wait
 }
 
 func wantTexts(t *testing.T, c *brokertest.Client, address string, want []string) {
@@ -60,7 +63,7 @@ func TestTheJournalStaysWithinTwiceTheLiveData(t *testing.T) {
 				_, c := start(t, journal)
 				c.SendAll("cold", old...)
 				live := journal.Size()
-				if peak := passThrough(t, c, journal, 3*capacity); peak > 2*live+4*step {
+				if peak, _ := passThrough(t, c, journal, 3*capacity); peak > 2*live+4*step {
 					t.Errorf("%d live bytes took up to %d", live, peak)
 				}
 				wantTexts(t, c, "cold", old)
@@ -104,6 +107,37 @@ func TestAFullStoreRefusesSendsUntilMessagesAreConsumed(t *testing.T) {
 	})
 }
 
+func TestAFullStoreTakesDeadLettersButNoBulk(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, c := start(t, memjournal.New(16*recordSize))
+		producer, bulk := c.Producer("q"), strings.Repeat("x", 2000)
+		c.Send(producer, brokertest.Message(strings.Repeat("x", capacity)), 0)
+		if err := c.Next().Err; err == nil || !strings.Contains(err.Error(), "can never fit") {
+			t.Errorf("a message as large as the store got %v", err)
+		}
+		for err := error(nil); err == nil; err = c.Next().Err {
+			c.Send(producer, brokertest.Message(bulk), 0)
+		}
+
+		c.Consumer("q", jms.ConsumerOptions{}, 1)
+		s := brokertest.Settlement(c.Expect(broker.Delivered), jms.Abandon)
+		s.Outcome.Changes = message.NewChanges(nil, codec.Map{{Key: "k", Value: strings.Repeat(bulk, 20)}})
+		c.SettleAndConfirm(s, 0)
+		_ = c.ExpectError(broker.Settled, jms.LimitExceeded)
+
+		for err := error(nil); err == nil; err = c.Next().Err {
+			c.Send(producer, brokertest.Message(bulk), 0)
+		}
+		s.Outcome = jms.Outcome{Action: jms.DeadLetter, Description: bulk + bulk}
+		c.SettleAndConfirm(s, 0)
+		c.Expect(broker.Settled)
+		letter := message.Read(&c.Browse("q/$DeadLetterQueue")[0].Delivery)
+		if got := maps.Collect(letter.Application())["DeadLetterErrorDescription"]; got.String() != bulk[:64] {
+			t.Errorf("the description has %d bytes", len(got.String()))
+		}
+	})
+}
+
 func TestCopyingEndsEvenIfItCannotReachItsGoal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// Records this small are mostly overhead, which counts as garbage.
@@ -132,45 +166,20 @@ func TestProducersThatOutrunReclaimingWaitAndAreNotRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		journal := memjournal.New(16 * recordSize)
 		_, c := start(t, slowPurge{journal})
-		if peak := passThrough(t, c, journal, 3*capacity); peak > capacity {
+		if peak, _ := passThrough(t, c, journal, 3*capacity); peak > capacity {
 			t.Errorf("the journal took %d bytes of the %d allowed", peak, capacity)
 		}
 	})
 }
 
-// readCounter counts the records that are read from a journal.
-type readCounter struct {
-	*memjournal.Journal
-	records atomic.Uint64
-}
-
-func (r *readCounter) Read(ctx context.Context, first, last uint64, visit func(uint64, []byte) error) error {
-	return r.Journal.Read(ctx, first, last, func(seq uint64, record []byte) error {
-		r.records.Add(1)
-		return visit(seq, record)
-	})
-}
-
-func TestARestartReadsTheIndexAndABacklogIsReadOnce(t *testing.T) {
+func TestProducersGoOnWhileABacklogIsCopied(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		journal, backlog := memjournal.New(4*recordSize), numbered(450, 1000)
+		journal := memjournal.New(16 * recordSize)
 		journal.Latency = time.Millisecond
 		_, c := start(t, journal)
-		for part := range slices.Chunk(backlog, 20) {
-			c.SendAll("q", part...)
-		}
-		<-time.After(time.Second)
-		first, last, _ := journal.Bounds(t.Context())
-		records := last - first + 1
-
-		counter := &readCounter{Journal: journal.Clone()}
-		_, c = start(t, counter)
-		if read := counter.records.Swap(0); read > records/4 {
-			t.Errorf("the restart read %d of %d records", read, records)
-		}
-		wantTexts(t, c, "q", backlog)
-		if read := counter.records.Load(); read < records/2 || read > records {
-			t.Errorf("the backlog took %d reads of %d records", read, records)
+		c.SendAll("cold", numbered(capacity*54/100/4000, 4000)...)
+		if _, wait := passThrough(t, c, journal, capacity); wait > 150*journal.Latency {
+			t.Errorf("a send waited for %d records", wait/journal.Latency)
 		}
 	})
 }

@@ -11,6 +11,8 @@ const FormatVersion = 1
 
 const (
 	headerSize = 30
+	// flagsOffset is also where the bytes under the checksum begin.
+	flagsOffset = 5
 
 	beginsBatch = 1 << 0
 	endsBatch   = 1 << 1
@@ -40,7 +42,7 @@ func appendRecord(b []byte, h header, payload []byte) []byte {
 	b = be.AppendUint64(b, h.counter)
 	b = be.AppendUint64(b, h.checkpoint)
 	b = append(b, payload...)
-	be.PutUint32(b[start+1:], crc32.Checksum(b[start+5:], castagnoli))
+	be.PutUint32(b[start+1:], crc32.Checksum(b[start+flagsOffset:], castagnoli))
 	return b
 }
 
@@ -50,10 +52,10 @@ func parseRecord(seq uint64, record []byte) (h header, payload []byte, err error
 	case len(record) > 0 && record[0] > FormatVersion:
 		return h, nil, fmt.Errorf("journal record %d has format version %d, and this jetbus reads up to %d: run a newer jetbus",
 			seq, record[0], FormatVersion)
-	case len(record) < headerSize || record[0] == 0 || be.Uint32(record[1:]) != crc32.Checksum(record[5:], castagnoli):
+	case len(record) < headerSize || record[0] == 0 || be.Uint32(record[1:]) != crc32.Checksum(record[flagsOffset:], castagnoli):
 		return h, nil, damaged(seq, "its checksum is wrong")
 	}
-	h = header{flags: record[5], epoch: be.Uint64(record[6:]), counter: be.Uint64(record[14:]), checkpoint: be.Uint64(record[22:])}
+	h = header{flags: record[flagsOffset], epoch: be.Uint64(record[6:]), counter: be.Uint64(record[14:]), checkpoint: be.Uint64(record[22:])}
 	if h.counter != seq {
 		return h, nil, damaged(seq, fmt.Sprintf("it was written as record %d", h.counter))
 	}

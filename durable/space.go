@@ -20,6 +20,12 @@ type space struct {
 	end int64
 	// worked is the newest record with an operation. Later ones are the upkeep's.
 	worked uint64
+	// allowance is what others may write before they wait for more copying. It
+	// counts only while the journal is tight.
+	allowance int64
+	// doubled is the size of the copies whose originals are about to be purged.
+	// They come out of the reserve.
+	doubled int64
 }
 
 // mark is a record, and the bytes that were ever written before it.
@@ -41,6 +47,22 @@ func (s *space) slice() int64 { return s.step / 128 }
 
 // tight reports whether the journal is near its limit.
 func (s *space) tight() bool { return s.used() > s.limit-4*s.step }
+
+// spend counts bytes that are not the upkeep's.
+func (s *space) spend(bytes int64) {
+	if s.tight() {
+		s.allowance = max(s.allowance-bytes, -s.slice())
+	} else {
+		s.allowance = 0
+	}
+}
+
+// copied shares out the room that is left over the copying that may be left, so
+// that producers go on throughout and reach the limit only at its end.
+func (s *space) copied(bytes, live int64) {
+	s.doubled += bytes
+	s.allowance += int64(float64(bytes) / float64(max(live, bytes)) * float64(max(s.limit-s.used(), 0)))
+}
 
 // grow accounts for the records from first to last, and returns their size.
 func (s *space) grow(first, last uint64, payload int) int64 {
@@ -67,7 +89,11 @@ func (s *space) reach(bytes int64, limit uint64) uint64 {
 }
 
 // purged notes that the records before first are gone.
-func (s *space) purged(first uint64) { s.marks = s.marks[s.lastUpTo(first):] }
+func (s *space) purged(first uint64) {
+	before := s.used()
+	s.marks = s.marks[s.lastUpTo(first):]
+	s.doubled = max(s.doubled-(before-s.used()), 0)
+}
 
 func (s *space) lastUpTo(record uint64) int {
 	return max(sort.Search(len(s.marks), func(i int) bool { return s.marks[i].record > record })-1, 0)

@@ -3,6 +3,7 @@ package durable
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/rs/zerolog"
@@ -28,12 +29,16 @@ type Store struct {
 	Config
 	state broker.State
 
-	commits     committer
-	bodies      bodyTable
-	cache       cache
+	commits committer
+	bodies  bodyTable
+	cache   cache
+	// nearby has bodies that nobody asked for, but that lay in a record that was read.
+	nearby      cache
 	loads       loader
 	checkpoints checkpoints
 	space       space
+	// refusals is the log, but for one entry a minute.
+	refusals zerolog.Logger
 
 	completions chan func() error
 	// ctx ends the goroutines, which wg counts.
@@ -49,6 +54,7 @@ func NewStore(cfg Config) *Store {
 		commits:     newCommitter(cfg.Journal.MaxRecord() - headerSize),
 		checkpoints: newCheckpoints(),
 		space:       newSpace(cfg.Capacity),
+		refusals:    cfg.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute}),
 		completions: make(chan func() error, 4),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
@@ -58,6 +64,7 @@ func NewStore(cfg Config) *Store {
 // Append encodes a group into the open batch, and notes what it changes.
 func (s *Store) Append(group []op.Op) {
 	b := s.batchFor(sizeBound(group))
+	before := len(b.items)
 	for i := range group {
 		o := &group[i]
 		start := len(b.items)
@@ -72,12 +79,14 @@ func (s *Store) Append(group []op.Op) {
 		case op.Remove:
 			if freed := s.bodies.release(id); freed > 0 {
 				s.cache.remove(id)
+				s.nearby.remove(id)
 				s.checkpoints.touch(bodyPage(id))
 				s.checkpoints.churn += freed
 			}
 		}
 	}
 	s.commits.appended += op.Position(len(group))
+	s.space.spend(int64(len(b.items) - before))
 	s.space.worked = s.commits.nextRecord
 }
 
@@ -92,30 +101,42 @@ func sizeBound(group []op.Op) int {
 
 // Admit refuses what would cut into the reserve.
 func (s *Store) Admit(bytes int) error {
-	used := s.space.used() + int64(len(s.commits.open.items))
+	used := s.space.used() - s.space.doubled + int64(len(s.commits.open.items))
 	if used+int64(bytes) <= s.space.limit {
 		return nil
 	}
-	return jms.Errorf(jms.LimitExceeded, "the store is too full for %s more: it holds %s, and takes messages up to %s; "+
-		"consume some, or give the broker more disk (--max-disk)",
-		humanize.IBytes(uint64(bytes)), humanize.IBytes(uint64(used)), humanize.IBytes(uint64(s.space.limit)))
+	needed, limit := humanize.IBytes(uint64(bytes)), humanize.IBytes(uint64(s.space.limit))
+	if int64(bytes) > s.space.limit {
+		return jms.Errorf(jms.LimitExceeded, "%s can never fit in a store that fills at %s: raise the broker's --max-disk", needed, limit)
+	}
+	err := jms.Errorf(jms.LimitExceeded, "the store is full: it holds %s, fills at %s, and has no room for %s more; "+
+		"consume some messages, or raise the broker's --max-disk", humanize.IBytes(uint64(used)), limit, needed)
+	s.refusals.Warn().Msg(err.Error())
+	return err
 }
 
 // Congested reports whether sends are about to be refused for garbage that the
 // upkeep has yet to reach.
-func (s *Store) Congested() bool { return s.space.tight() && s.wasteful() }
+func (s *Store) Congested() bool { return s.pressed() && s.space.allowance <= 0 }
+
+func (s *Store) pressed() bool { return s.space.tight() && s.wasteful() }
 
 // Body returns a message if it is in the cache.
-func (s *Store) Body(id op.BodyID) ([]byte, bool) { return s.cache.get(id) }
+func (s *Store) Body(id op.BodyID) ([]byte, bool) {
+	if encoded, ok := s.cache.get(id); ok {
+		return encoded, true
+	}
+	return s.nearby.get(id)
+}
 
 // Flush starts what is due. It is also the only time that the cache shrinks,
 // so a body that was loaded is still there when its queue next runs.
 func (s *Store) Flush(awaited op.Position) {
 	s.commit(awaited)
-	s.cache.trim(s.CacheSize, func(id op.BodyID) bool {
-		return s.bodies.location(id).lastRecord() <= s.commits.storedRecord
-	})
-	if s.checkpoints.churn >= s.checkpointInterval() || s.Congested() {
+	stored := func(id op.BodyID) bool { return s.bodies.location(id).lastRecord() <= s.commits.storedRecord }
+	s.nearby.trim(s.nearbySize(), stored)
+	s.cache.trim(s.CacheSize-s.nearby.weight, stored)
+	if s.checkpoints.churn >= s.checkpointInterval() || s.pressed() {
 		s.requestMaintenance()
 	}
 }

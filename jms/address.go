@@ -68,13 +68,6 @@ func ParseAddress(text string, kind Kind) (Address, error) {
 	if err := checkName(text, a.Name); err != nil {
 		return Address{}, err
 	}
-	if a.DeadLetter && a.Subscription == "" {
-		if a.Kind == Topic {
-			return Address{}, Errorf(Invalid, "a topic has no dead-letter queue: read that of a subscription, as %q",
-				a.Name+subscriptionsSegment+"NAME"+deadLetterSuffix)
-		}
-		a.Kind = Queue
-	}
 	return a, nil
 }
 

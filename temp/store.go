@@ -23,9 +23,6 @@ type body struct {
 	refs    int
 }
 
-// entryWeight is the memory of one more entry for a body that is held anyway.
-const entryWeight = 64
-
 // NewStore returns a store that takes no more messages once it holds budget bytes.
 func NewStore(budget int64) *Store { return &Store{budget: budget} }
 
@@ -47,7 +44,7 @@ func (s *Store) Append(group []op.Op) {
 			s.used += int64(queue.Weight(len(o.Data)))
 		case op.Put:
 			s.bodies.Get(id).refs++
-			s.used += entryWeight
+			s.used += queue.EntryWeight
 		case op.Remove:
 			s.release(id)
 		}
@@ -56,7 +53,7 @@ func (s *Store) Append(group []op.Op) {
 
 func (s *Store) release(id uint64) {
 	b := s.bodies.Get(id)
-	s.used -= entryWeight
+	s.used -= queue.EntryWeight
 	if b.refs--; b.refs == 0 {
 		s.used -= int64(queue.Weight(len(b.encoded)))
 		s.bodies.Delete(id)

@@ -61,15 +61,6 @@ func (c *Conn) Flow(l *Link, seen, credit uint32, drain bool) {
 	c.add(command{verb: flow, link: l, seen: seen, credit: credit, drain: drain})
 }
 
-// Written tells the broker that a delivery has left the bridge's hands. A
-// consumer that has too much unwritten gets no more, whatever its credit.
-func (c *Conn) Written(l *Link, d *jms.Delivery) {
-	// Reporting in large steps is enough: what goes unreported never fills the window.
-	if l.written.Add(int64(queue.Weight(len(d.Encoded)))) >= queue.Window/4 {
-		c.add(command{verb: written, link: l, ref: uint64(l.written.Swap(0))})
-	}
-}
-
 // Settle settles a delivery without an answer. A lost lock is ignored.
 func (c *Conn) Settle(s Settlement) {
 	c.add(command{verb: settle, link: s.Link, token: s.Token, outcome: s.Outcome})

@@ -22,6 +22,7 @@ type Conn struct {
 	owner  *owner
 	client Client
 	ready  chan struct{}
+	window window
 
 	mu      sync.Mutex
 	relief  sync.Cond // what Throttle waits for may have come
@@ -50,9 +51,6 @@ func newConn(o *owner, client Client) *Conn {
 	c.relief.L = &c.mu
 	return c
 }
-
-// Client returns who is connected.
-func (c *Conn) Client() Client { return c.client }
 
 func (c *Conn) add(cmd command) {
 	c.mu.Lock()

@@ -2,6 +2,7 @@ package broker_test
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -191,6 +192,27 @@ func TestAConsumerThatIsNotReadGetsOnlyItsWindow(t *testing.T) {
 		c.Written(l, &last.Delivery)
 		c.Expect(broker.Delivered)
 		f.equal("count after the drain", c.Expect(broker.Drained).Count, uint32(100))
+	})
+}
+
+func TestAConnectionThatIsNotReadGetsOnlyItsWindow(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		const consumers = 12
+		c, text := f.connect(), strings.Repeat("x", queue.Window)
+		f.connect().SendAll("q", slices.Repeat([]string{text}, consumers)...)
+		var unwritten []broker.Event
+		for range consumers {
+			if c.Consumer("q", peekLock, 1); !c.Quiet() {
+				unwritten = append(unwritten, c.Expect(broker.Delivered))
+			}
+		}
+		f.equal("deliveries", len(unwritten), 8)
+		for _, e := range unwritten {
+			c.Written(e.Link, &e.Delivery)
+		}
+		for range consumers - len(unwritten) {
+			c.Expect(broker.Delivered)
+		}
 	})
 }
 

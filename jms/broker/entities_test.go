@@ -26,6 +26,20 @@ func TestAnAddressWithNoKindMeansTheQueueElseTheTopic(t *testing.T) {
 	})
 }
 
+func TestAskingForATopicsDeadLettersMakesNoQueueOfItsName(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		c.Consumer("t/Subscriptions/s", peekLock, 0)
+		for _, address := range []string{"t/$DeadLetterQueue", "/topic/t/$DeadLetterQueue"} {
+			c.OpenConsumer(brokertest.Address(address), peekLock, nil)
+			err := c.ExpectError(broker.Opened, jms.Invalid)
+			f.equal("names the right address", strings.Contains(err.Error(), "t/Subscriptions/NAME/$DeadLetterQueue"), true)
+		}
+		c.SendAll("t", "a")
+		f.wantTexts("t/Subscriptions/s", "a")
+	})
+}
+
 func TestRefusalsNameTheirCause(t *testing.T) {
 	configure := func(cfg *broker.Config) { cfg.NoAutoCreate, cfg.MaxMessageSize = true, 100 }
 	withBroker(t, configure, func(f *fixture) {
@@ -113,5 +127,24 @@ func TestNonDurableSubscribersLiveWithinTheirBudgetAndGiveItBack(t *testing.T) {
 			c.Expect(broker.Closed)
 		}
 		f.wantTexts("t/Subscriptions/s", text, text)
+	})
+}
+
+func TestSubscribersThatFillTheBudgetBetweenThemAreClosed(t *testing.T) {
+	withBroker(t, func(cfg *broker.Config) { cfg.Transient = temp.NewStore(10_000) }, func(f *fixture) {
+		publisher, frozen, healthy := f.connect(), f.connect(), f.connect()
+		healthy.Consumer("/topic/other", receiveAndDelete, 1)
+		for _, name := range []string{"/topic/a", "/topic/b"} {
+			frozen.Consumer(name, peekLock, 0)
+			publisher.SendAll(name, strings.Repeat("x", 6000))
+		}
+		publisher.Send(publisher.Producer("other"), brokertest.Message("refused"), 0)
+		_ = publisher.ExpectError(broker.Sent, jms.LimitExceeded)
+
+		f.pass(topic.Patience)
+		_ = frozen.ExpectError(broker.Closed, jms.LimitExceeded)
+		_ = frozen.ExpectError(broker.Closed, jms.LimitExceeded)
+		publisher.SendAll("other", "taken")
+		f.equal("delivered", brokertest.Text(healthy.Expect(broker.Delivered)), "taken")
 	})
 }

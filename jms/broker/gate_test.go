@@ -98,6 +98,22 @@ func TestAStoredMessageIsDeliveredWhileTheDiskIsBusy(t *testing.T) {
 	})
 }
 
+func TestALockDoesNotRunOutWhileItsDeliveryWaitsForTheDisk(t *testing.T) {
+	withBroker(t, func(cfg *broker.Config) { cfg.Defaults.LockDuration = time.Second }, func(f *fixture) {
+		consumer, sender := f.connect(), f.connect()
+		consumer.Consumer("q", peekLock, 100)
+		producer := sender.Producer("q")
+		resume := f.stall()
+		sender.Send(producer, brokertest.Message("a"), 0)
+		sender.Flush()
+		f.pass(time.Minute)
+		resume()
+		consumer.SettleAndConfirm(brokertest.Settlement(consumer.Expect(broker.Delivered), jms.Complete), 0)
+		consumer.Expect(broker.Settled)
+		f.wantTexts("q/$DeadLetterQueue")
+	})
+}
+
 func TestALoneSenderPaysOneRecordAndNoTimer(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		sender, receiver := f.connect(), f.connect()

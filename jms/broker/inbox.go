@@ -17,6 +17,7 @@ const (
 	send
 	flow
 	written
+	resume
 	settle
 	settleAndConfirm
 	commit

@@ -89,6 +89,7 @@ func (o *owner) serve() error {
 // finishTurn delivers, and then starts the commit. In that order a message and
 // the note of its hand-out share one record.
 func (o *owner) finishTurn() {
+	o.ns.Output.Stored = o.cfg.Durable.Stored()
 	o.ns.Run(o.now)
 	o.appendOps()
 	o.performEffects()
@@ -131,6 +132,7 @@ func (o *owner) performEffects() {
 		l := e.Consumer.Owner.(*Link)
 		switch e.Kind {
 		case queue.Deliver:
+			l.conn.fillWindow(&e.Delivery)
 			o.tell(l.conn, e.After, Event{Kind: Delivered, Link: l, Delivery: e.Delivery})
 		case queue.Drained:
 			o.tell(l.conn, e.After, Event{Kind: Drained, Link: l, Count: e.Count})

@@ -76,19 +76,26 @@ func (n *Namespace) checkSends(sends []Send, now jms.Time) error {
 		if s.Message.DeliveryTime() > now {
 			return jms.Errorf(jms.NotImplemented, "a delivery delay is not supported: send the message when it is due")
 		}
-		weight := queue.Weight(len(s.Message.Encoded()))
 		durable, transient := s.Target.queues()
-		if len(durable) > 0 {
-			durableWeight += weight
-		}
-		if len(transient) > 0 {
-			transientWeight += weight
-		}
+		durableWeight += weightIn(durable, s.Message)
+		transientWeight += weightIn(transient, s.Message)
 	}
 	if err := admit(&n.Output.Durable, durableWeight); err != nil {
 		return err
 	}
-	return admit(&n.Output.Transient, transientWeight)
+	err := admit(&n.Output.Transient, transientWeight)
+	if err != nil {
+		n.squeeze(now)
+	}
+	return err
+}
+
+// weightIn returns the room that a message takes in queues that share a store.
+func weightIn(queues []*queue.Queue, m *message.Message) int {
+	if len(queues) == 0 {
+		return 0
+	}
+	return len(m.Encoded()) + len(queues)*queue.EntryWeight
 }
 
 func admit(ledger *queue.Ledger, weight int) error {

@@ -1,6 +1,8 @@
 package namespace
 
 import (
+	"time"
+
 	"jetbus/jms"
 	"jetbus/jms/queue"
 )
@@ -26,7 +28,7 @@ func (n *Namespace) Consume(a jms.Address, create bool, options jms.ConsumerOpti
 	sub.queue.Configure(e.Settings.Or(n.cfg.Defaults))
 	sub.subscriber = sub.queue.Consume(options, owner)
 	sub.topic.Subscribe(sub.queue)
-	n.nonDurable++
+	n.nonDurable.Put(sub.queue.Issuer, sub)
 	return sub.subscriber, nil
 }
 
@@ -34,10 +36,30 @@ func (n *Namespace) Consume(a jms.Address, create bool, options jms.ConsumerOpti
 func (n *Namespace) CloseConsumer(c *queue.Consumer, how jms.Ending, now jms.Time) {
 	c.Close(how, now)
 	if e := c.Queue().Owner.(*entity); e.subscriber == c {
-		e.subscriber, e.wake = nil, 0
+		e.subscriber, e.generation = nil, e.generation+1
 		e.topic.Unsubscribe(e.queue)
 		e.queue.Clear()
-		n.nonDurable--
+		n.nonDurable.Delete(e.queue.Issuer)
+	}
+}
+
+// squeeze answers a lack of memory for non-durable subscriptions. Many can fill
+// it with none of them full, so all that weigh over half the mean must catch
+// up as if they were.
+func (n *Namespace) squeeze(now jms.Time) {
+	if now.Sub(n.squeezed) < time.Second || n.nonDurable.Len() == 0 {
+		return
+	}
+	n.squeezed = now
+	var total int64
+	for _, e := range n.nonDurable.From(0) {
+		total += (*e).queue.Weight()
+	}
+	limit := total / int64(n.nonDurable.Len()) / 2
+	for _, slot := range n.nonDurable.From(0) {
+		if e := *slot; e.topic.Review(e.queue, limit, now) != 0 {
+			e.queue.Touch()
+		}
 	}
 }
 

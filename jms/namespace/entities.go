@@ -22,6 +22,10 @@ func (n *Namespace) Declare(a jms.Address, settings jms.Settings) error {
 // find returns the entity at an address, and may create it on first use.
 func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
 	a = n.qualify(a)
+	if a.DeadLetter && a.Kind == jms.Topic && a.Subscription == "" {
+		a.Subscription = "NAME"
+		return nil, jms.Errorf(jms.Invalid, "a topic has no dead-letter queue: read that of a subscription, as %q", a)
+	}
 	deadLetter := a.DeadLetter
 	a.DeadLetter = false
 	if n.byAddress[a] == nil {
@@ -44,7 +48,7 @@ func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
 func (n *Namespace) qualify(a jms.Address) jms.Address {
 	if a.Kind == jms.AnyKind {
 		a.Kind = jms.Queue
-		if n.byAddress[a] == nil && n.topics[a.Name] != nil {
+		if n.byAddress[jms.Address{Kind: jms.Queue, Name: a.Name}] == nil && n.topics[a.Name] != nil {
 			a.Kind = jms.Topic
 		}
 	}
@@ -78,7 +82,7 @@ func (n *Namespace) create(a jms.Address, settings jms.Settings) error {
 }
 
 func (n *Namespace) checkRoom() error {
-	if len(n.byAddress)+n.nonDurable >= MaxEntities {
+	if len(n.byAddress)+n.nonDurable.Len() >= MaxEntities {
 		return jms.Errorf(jms.LimitExceeded, "the namespace has %d queues, topics and subscriptions, which is the limit", MaxEntities)
 	}
 	return nil

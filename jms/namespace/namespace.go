@@ -33,16 +33,18 @@ type Namespace struct {
 	// Output is for the owner to set the stores in, and to empty.
 	Output queue.Output
 
-	cfg        Config
-	byID       paged.Table[*entity]
-	byAddress  map[jms.Address]*entity
-	topics     map[string]*topic.Topic
-	nonDurable int
+	cfg       Config
+	byID      paged.Table[*entity]
+	byAddress map[jms.Address]*entity
+	topics    map[string]*topic.Topic
+	// nonDurable has those subscriptions, by issuer. squeezed is when they last ran out of memory.
+	nonDurable paged.Table[*entity]
+	squeezed   jms.Time
 	lastID     op.EntityID
 	defined    op.Position
 	lastBody   op.BodyID
 	lastIssuer uint64
-	timers     deadline.Heap[*entity]
+	timers     deadline.Heap[timer]
 }
 
 // entity is a queue, a dead-letter queue, a topic or a subscription.
@@ -53,8 +55,10 @@ type entity struct {
 	topic *topic.Topic // for a topic, and for its subscriptions
 	// subscriber is the consumer that a non-durable subscription ends with.
 	subscriber *queue.Consumer
-	// wake is when the entity's timer is set for, or zero.
-	wake jms.Time
+	// wake is when the entity's timer is set for, or zero. Setting it again
+	// starts a new generation, which cancels the timer before.
+	wake       jms.Time
+	generation uint64
 }
 
 // New returns an empty namespace.

@@ -241,6 +241,7 @@ func (w *world) store() {
 		}
 	}
 	w.journal, ledger.Ops = append(w.journal, ledger.Ops...), nil
+	w.ns.Output.Stored = w.ns.Output.Position
 }
 
 func (w *world) learnSeq(put op.Op) {

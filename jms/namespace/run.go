@@ -7,13 +7,21 @@ import (
 	"jetbus/jms/queue"
 )
 
+// timer wakes an entity, unless it was set again since.
+type timer struct {
+	entity     *entity
+	generation uint64
+}
+
+func (t timer) pending() bool { return t.entity.generation == t.generation }
+
 // Run does a bounded share of the work that commands and the time have made
 // due. While [Namespace.Busy], there is more.
 func (n *Namespace) Run(now jms.Time) {
-	for at := n.timers.Earliest(); at.Due(now); at = n.timers.Earliest() {
-		if e := n.timers.Pop(); e.wake == at {
-			e.wake = 0
-			e.queue.Touch()
+	for n.timers.Earliest().Due(now) {
+		if t := n.timers.Pop(); t.pending() {
+			t.entity.wake = 0
+			t.entity.queue.Touch()
 		}
 	}
 	// Queues that are touched from here on are run the next time, by when the
@@ -23,7 +31,7 @@ func (n *Namespace) Run(now jms.Time) {
 		n.run(n.Output.Touched[i], now)
 	}
 	n.Output.Touched = slices.Delete(n.Output.Touched, 0, count)
-	n.timers.Prune(n.byID.Len()+n.nonDurable, func(e *entity) bool { return e.wake != 0 })
+	n.timers.Prune(n.byID.Len()+n.nonDurable.Len(), timer.pending)
 }
 
 func (n *Namespace) run(q *queue.Queue, now jms.Time) {
@@ -38,11 +46,15 @@ func (n *Namespace) run(q *queue.Queue, now jms.Time) {
 		}
 		wake = jms.Earlier(wake, giveUp)
 	}
-	// A timer that is set too early stays: it costs one idle run, where moving
-	// it would cost a push for each message.
+	n.setTimer(e, wake)
+}
+
+// setTimer leaves a timer that is too early: that costs one idle run, where
+// moving it would cost a push for each message.
+func (n *Namespace) setTimer(e *entity, wake jms.Time) {
 	if jms.Earlier(e.wake, wake) != e.wake {
-		e.wake = wake
-		n.timers.Push(wake, e)
+		e.wake, e.generation = wake, e.generation+1
+		n.timers.Push(wake, timer{e, e.generation})
 	}
 }
 

@@ -16,6 +16,9 @@ const Window = 4 << 20
 // Weight is the memory that a message of the given size takes while it waits.
 func Weight(size int) int { return size + 256 }
 
+// EntryWeight is about what each queue that has a message adds to its size.
+const EntryWeight = 64
+
 // Consumer pulls messages by credit.
 type Consumer struct {
 	// Owner is the caller's own.
@@ -29,6 +32,7 @@ type Consumer struct {
 	unwritten int
 	turn      *list.Element // in queue.waiting
 	draining  bool
+	paused    bool
 	closed    bool
 
 	// held lists lock numbers, oldest first. Only holding of them are still in force.
@@ -75,6 +79,13 @@ func (c *Consumer) Written(weight int) {
 	c.queue.Touch()
 }
 
+// Pause stops or resumes deliveries, and leaves the credit as it is.
+func (c *Consumer) Pause(paused bool) {
+	c.paused = paused
+	c.queueUp()
+	c.queue.Touch()
+}
+
 // Close removes the consumer, and returns the messages that it holds.
 func (c *Consumer) Close(how jms.Ending, now jms.Time) {
 	q := c.queue
@@ -98,7 +109,7 @@ func (c *Consumer) Close(how jms.Ending, now jms.Time) {
 
 // queueUp keeps the consumer among the waiting exactly while it can take a message.
 func (c *Consumer) queueUp() {
-	able := c.credit > 0 && c.unwritten < Window && !c.closed
+	able := c.credit > 0 && c.unwritten < Window && !c.paused && !c.closed
 	switch {
 	case able && c.turn == nil:
 		c.turn = c.queue.waiting.PushBack(c)

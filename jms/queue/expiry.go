@@ -15,7 +15,13 @@ func (q *Queue) expireLocks(now jms.Time) (finished bool) {
 		if !q.lockExpiries.Earliest().Due(now) {
 			return true
 		}
-		if number := q.lockExpiries.Pop(); q.isLocked(number) {
+		number := q.lockExpiries.Pop()
+		switch l := q.locks.Get(number); {
+		case l == nil:
+		case l.after > q.Output.Stored:
+			// The consumer has not got the message yet: a slow disk is not its failure.
+			l.until = q.timeLock(number, l.consumer, now)
+		default:
 			q.giveBack(q.unlock(number).seq, failed, now)
 		}
 	}

@@ -13,17 +13,16 @@ type lock struct {
 	seq      uint64
 	consumer *Consumer
 	until    jms.Time // zero: until the consumer closes
+	// after is the operation that the delivery waits for.
+	after op.Position
 }
 
 // lock hands an entry out. The operation raises no barrier: it only lets a
 // restart mark the message redelivered, and a crash may forget it.
 func (q *Queue) lock(seq uint64, c *Consumer, now jms.Time) (token jms.LockToken, until jms.Time) {
 	q.lastLock++
-	if d := cmp.Or(q.settings.LockDuration, c.options.LockDuration); d > 0 {
-		until = now.Add(d)
-		q.lockExpiries.Push(until, q.lastLock)
-	}
-	q.locks.Put(q.lastLock, lock{seq: seq, consumer: c, until: until})
+	until = q.timeLock(q.lastLock, c, now)
+	q.locks.Put(q.lastLock, lock{seq: seq, consumer: c, until: until, after: q.barrier})
 	c.held = append(c.held, q.lastLock)
 	c.holding++
 
@@ -31,6 +30,15 @@ func (q *Queue) lock(seq uint64, c *Consumer, now jms.Time) (token jms.LockToken
 	state.Holder = c.holder
 	q.do(op.Op{Kind: op.Mark, Seq: seq, Entry: op.Entry{State: state}})
 	return jms.LockToken{Issuer: q.Issuer, Number: q.lastLock}, until
+}
+
+// timeLock returns when a lock that starts now runs out, and watches for that.
+func (q *Queue) timeLock(number uint64, c *Consumer, now jms.Time) (until jms.Time) {
+	if d := cmp.Or(q.settings.LockDuration, c.options.LockDuration); d > 0 {
+		until = now.Add(d)
+		q.lockExpiries.Push(until, number)
+	}
+	return until
 }
 
 // unlock ends a lock, and leaves its entry for the caller to place.

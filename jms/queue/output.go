@@ -25,7 +25,9 @@ type Output struct {
 	Durable, Transient Ledger
 	// Position is that of the newest durable operation.
 	Position op.Position
-	Effects  []Effect
+	// Stored is that of the newest one on disk. The owner keeps it up to date.
+	Stored  op.Position
+	Effects []Effect
 	// Touched lists the queues that need to be run.
 	Touched []*Queue
 }

@@ -73,8 +73,8 @@ func (q *Queue) Configure(s jms.Settings) {
 // Len returns the number of messages, locked ones included.
 func (q *Queue) Len() int { return q.entries.Len() }
 
-// Bytes returns the size of the messages.
-func (q *Queue) Bytes() int64 { return q.bytes }
+// Weight returns the [Weight] of the messages.
+func (q *Queue) Weight() int64 { return q.bytes + int64(q.Len()*Weight(0)) }
 
 // Ledger returns where the queue's operations go.
 func (q *Queue) Ledger() *Ledger {

@@ -2,15 +2,23 @@ package queue
 
 import "jetbus/jms/op"
 
-// readAheadWindow is how far, by [Weight], bodies are loaded ahead of delivery.
-const readAheadWindow = 4 << 20
+// How far, by [Weight], bodies are loaded ahead of delivery.
+const (
+	minReadAhead = 32 << 10
+	maxReadAhead = 4 << 20
+)
 
 // readAhead keeps a backlog flowing: halfway through the bodies that were last
 // asked for, the queue asks for the next ones.
+//
+// The window doubles each time, and shrinks when a body that was asked for is
+// not there. So many backlogs share the cache without knowing of each other.
 type readAhead struct {
 	loading bool
-	// halfway is the rank at which to ask again, or zero if all was in memory.
-	halfway uint64
+	window  int
+	// What was asked for lies below the rank end; at halfway it is time to ask
+	// again. Both are zero if all was in memory.
+	halfway, end uint64
 }
 
 // Loaded answers a [Load] effect.
@@ -22,32 +30,39 @@ func (q *Queue) Loaded() {
 // body returns the message of a ready entry, or has it loaded.
 func (q *Queue) body(rank uint64) (encoded []byte, ok bool) {
 	encoded, ok = q.Ledger().Store.Body(q.entries.Get(seqOf(rank)).Body)
-	if !q.ahead.loading && (!ok || (q.ahead.halfway != 0 && rank >= q.ahead.halfway)) {
-		q.loadFrom(rank)
+	switch a := &q.ahead; {
+	case a.loading:
+	case !ok && rank < a.end:
+		q.loadFrom(rank, a.window/4)
+	case !ok || (a.halfway != 0 && rank >= a.halfway):
+		q.loadFrom(rank, a.window*2)
 	}
 	return encoded, ok
 }
 
-func (q *Queue) loadFrom(first uint64) {
+func (q *Queue) loadFrom(first uint64, window int) {
 	var (
 		missing []op.BodyID
 		weight  int
-		halfway uint64
 	)
+	a := readAhead{loading: true, window: min(max(window, minReadAhead), maxReadAhead)}
 	for rank := range q.ready.From(first) {
 		e := q.entries.Get(seqOf(rank))
 		if _, ok := q.Ledger().Store.Body(e.Body); !ok {
 			missing = append(missing, e.Body)
 		}
-		if weight += Weight(int(e.Size)); weight <= readAheadWindow/2 {
-			halfway = rank + 1
-		} else if weight >= readAheadWindow {
+		if weight < a.window/2 {
+			a.halfway = rank + 1
+		}
+		a.end = rank + 1
+		if weight += Weight(int(e.Size)); weight >= a.window {
 			break
 		}
 	}
-	q.ahead = readAhead{}
-	if len(missing) > 0 {
-		q.ahead = readAhead{loading: true, halfway: halfway}
-		q.emit(Effect{Kind: Load, Queue: q, Bodies: missing})
+	if len(missing) == 0 {
+		q.ahead = readAhead{window: a.window}
+		return
 	}
+	q.ahead = a
+	q.emit(Effect{Kind: Load, Queue: q, Bodies: missing})
 }

@@ -50,11 +50,13 @@ func (q *Queue) Resume(now jms.Time) {
 		if e.State.Holder == 0 {
 			q.makeReady(seq, e)
 		} else {
-			held = append(held, seq)
+			held = append(held, rankOf(seq, e))
 		}
 	}
 	blamed := map[uint32]bool{}
-	for _, seq := range held {
+	slices.Sort(held) // into the order of delivery
+	for _, rank := range held {
+		seq := seqOf(rank)
 		holder := q.entries.Get(seq).State.Holder
 		q.giveBack(seq, verdictAfter(jms.Lost, !blamed[holder]), now)
 		blamed[holder] = true

@@ -19,14 +19,14 @@ func (q *Queue) CanSettle(token jms.LockToken, outcome *jms.Outcome, now jms.Tim
 	if l == nil {
 		return errLockLost
 	}
-	if len(outcome.Changes) == 0 {
+	if len(outcome.Changes) == 0 || outcome.Action == jms.Complete {
 		return nil
 	}
 	if size := len(message.MergeChanges(q.changesOf(l.seq), outcome.Changes)); size > message.MaxChanges {
 		return jms.Errorf(jms.LimitExceeded,
 			"the changes to the message would take %d bytes, over the limit of %d", size, message.MaxChanges)
 	}
-	return nil
+	return q.Ledger().Store.Admit(len(outcome.Changes))
 }
 
 // Settle ends a lock with an outcome that [Queue.CanSettle] has allowed.

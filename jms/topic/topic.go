@@ -3,7 +3,6 @@
 package topic
 
 import (
-	"slices"
 	"time"
 
 	"jetbus/jms"
@@ -20,22 +19,36 @@ type Topic struct {
 
 	durable    []*queue.Queue
 	nonDurable []*queue.Queue
-	// lagging has the non-durable subscriptions that are full, and since when.
-	lagging map[*queue.Queue]jms.Time
+	places     map[*queue.Queue]int // in nonDurable
+	lagging    map[*queue.Queue]lag
+}
+
+// lag is what a non-durable subscription that is full must achieve, and by when.
+type lag struct {
+	weight int64
+	giveUp jms.Time
 }
 
 // Subscribe adds a subscription, which gets the messages sent from now on.
 func (t *Topic) Subscribe(q *queue.Queue) {
 	if q.ID != 0 {
 		t.durable = append(t.durable, q)
-	} else {
-		t.nonDurable = append(t.nonDurable, q)
+		return
 	}
+	if t.places == nil {
+		t.places, t.lagging = map[*queue.Queue]int{}, map[*queue.Queue]lag{}
+	}
+	t.places[q] = len(t.nonDurable)
+	t.nonDurable = append(t.nonDurable, q)
 }
 
 // Unsubscribe removes a non-durable subscription.
 func (t *Topic) Unsubscribe(q *queue.Queue) {
-	t.nonDurable = slices.DeleteFunc(t.nonDurable, func(other *queue.Queue) bool { return other == q })
+	i, last := t.places[q], len(t.nonDurable)-1
+	t.places[t.nonDurable[last]] = i
+	t.nonDurable[i], t.nonDurable[last] = t.nonDurable[last], nil
+	t.nonDurable = t.nonDurable[:last]
+	delete(t.places, q)
 	delete(t.lagging, q)
 }
 
@@ -46,22 +59,14 @@ func (t *Topic) Subscriptions() (durable, nonDurable []*queue.Queue) { return t.
 func (t *Topic) Congested() bool { return len(t.lagging) > 0 }
 
 // Review weighs a non-durable subscription, and returns when patience with it
-// ends, or zero. It lags from when it outweighs limit until it is down to half.
+// ends, or zero. It lags from when it outweighs limit until it is down to half of that.
 func (t *Topic) Review(q *queue.Queue, limit int64, now jms.Time) (giveUp jms.Time) {
-	weight := q.Bytes() + int64(q.Len()*queue.Weight(0))
-	since, lags := t.lagging[q]
+	l, lags := t.lagging[q]
 	switch {
-	case weight <= limit/2:
+	case lags && q.Weight() <= l.weight:
 		delete(t.lagging, q)
-		return 0
-	case lags:
-		return since.Add(Patience)
-	case weight > limit:
-		if t.lagging == nil {
-			t.lagging = map[*queue.Queue]jms.Time{}
-		}
-		t.lagging[q] = now
-		return now.Add(Patience)
+	case !lags && q.Weight() > limit:
+		t.lagging[q] = lag{weight: limit / 2, giveUp: now.Add(Patience)}
 	}
-	return 0
+	return t.lagging[q].giveUp
 }

@@ -6,9 +6,10 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
+import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageProducer;
+import jakarta.jms.Queue;
 import jakarta.jms.Session;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import jetbus.interop.support.BrokerTest;
 import jetbus.interop.support.Serve;
@@ -22,14 +23,20 @@ class ExpiryTest extends BrokerTest {
     private static final long BRIEF_MILLIS = 200;
 
     @Test
-    void expiredMessageIsNotDelivered() throws JMSException, InterruptedException {
+    @Serve({"--lock-duration", BRIEF_MILLIS + "ms"})
+    void expiredMessageIsNotDelivered() throws JMSException {
         sendWithTimeToLive("stale", BRIEF_MILLIS);
         sendWithTimeToLive("fresh", TimeUnit.HOURS.toMillis(1));
 
-        // The clock is the only witness of a message that is dropped.
-        Thread.sleep(BRIEF_MILLIS + 1);
+        // A dropped message leaves nothing to wait on, but a lock of the same length that starts later does.
+        Session session = session(Session.CLIENT_ACKNOWLEDGE);
+        Queue timer = session.createQueue("timer");
+        send(timer, "tick");
+        MessageConsumer ticks = session.createConsumer(timer);
+        expect(ticks, "tick", 1);
+        expect(ticks, "tick", 2);
 
-        assertEquals(List.of("fresh"), drain(session(TRUST_BROKER).createConsumer(QUEUE)));
+        expect(session(TRUST_BROKER).createConsumer(QUEUE), "fresh", 1);
         assertNothingAvailable(DEAD_LETTERS);
     }
 
