@@ -44,6 +44,9 @@ func CodeOf(err error) Code {
 	return Internal
 }
 
+// ErrStopping ends every connection at shutdown.
+var ErrStopping = Errorf(Stopping, "the broker is shutting down; connect again later")
+
 // ErrTooLarge is the refusal of a message over the limit, in the same words on
 // every protocol.
 func ErrTooLarge(limit int) error {

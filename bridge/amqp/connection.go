@@ -155,7 +155,7 @@ func (c *conn) onEnded(err error) {
 func (c *conn) shutdown() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.finish(jms.Interrupted, jms.Errorf(jms.Stopping, "the broker is shutting down"))
+	c.finish(jms.Interrupted, jms.ErrStopping)
 	c.hangUpIn(shutdownTimeout)
 }
 

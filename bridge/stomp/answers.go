@@ -48,10 +48,22 @@ func (a *answers) arrive(ref uint64, err error) {
 	}
 }
 
-// pop takes the oldest answer if it is complete and no failure. A failure stays
-// in place, so that nothing after it is confirmed.
+// due reports whether the oldest answer is complete and no failure. A failure
+// stays in place, so that nothing after it is confirmed.
+func (a *answers) due() bool {
+	return len(a.queue) > 0 && a.queue[0].awaited == 0 && a.queue[0].err == nil
+}
+
+// dropSilent takes the answers that are due and need no frame.
+func (a *answers) dropSilent() {
+	for a.due() && !a.queue[0].receipt.wanted {
+		a.pop()
+	}
+}
+
+// pop takes the oldest answer if it is due.
 func (a *answers) pop() (answer, bool) {
-	if len(a.queue) == 0 || a.queue[0].awaited > 0 || a.queue[0].err != nil {
+	if !a.due() {
 		return answer{}, false
 	}
 	oldest := a.queue[0]
@@ -72,9 +84,8 @@ func (a *answers) failure() (answer, bool) {
 }
 
 // arrive notes an event that a frame awaited. A refusal ends the connection.
+// The caller holds c.mu.
 func (c *conn) arrive(ref uint64, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.answers.arrive(ref, err)
 	if err != nil {
 		c.endLocked(jms.Lost, err)
@@ -91,5 +102,5 @@ func (c *conn) encodeReceipts() {
 			c.owe(a.start)
 		}
 	}
-	c.room.Signal()
+	signal(c.room)
 }

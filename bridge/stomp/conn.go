@@ -39,14 +39,18 @@ type conn struct {
 	wrote  bool // since the last tick of the heart-beat
 	broken bool // a write failed
 
+	room      chan struct{} // tells the reader that answers has room, or ending is set
+	collected chan struct{} // tells the writer that the reader took events
+
 	// mu guards what follows, and the mutable fields of a subscription.
-	mu       sync.Mutex
-	room     sync.Cond // for the reader, when answers has room or ending is set
-	answers  answers
-	owed     []*subscription // their credit is due for renewal
-	ending   bool
-	cause    error   // of the ending; nil if the client left
-	farewell receipt // DISCONNECT's
+	mu        sync.Mutex
+	taken     []broker.Event // scratch
+	unwritten []broker.Event
+	answers   answers
+	owed      []*subscription // their credit is due for renewal
+	ending    bool
+	cause     error   // of the ending; nil if the client left
+	farewell  receipt // DISCONNECT's
 }
 
 // end starts the end of the connection, which the writer completes on the
@@ -63,7 +67,7 @@ func (c *conn) endLocked(how jms.Ending, cause error) {
 	}
 	c.ending, c.cause = true, cause
 	c.broker.Close(how)
-	c.room.Signal()
+	signal(c.room)
 	_ = c.socket.SetWriteDeadline(time.Now().Add(endTimeout))
 }
 

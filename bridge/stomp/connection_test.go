@@ -240,3 +240,41 @@ func FuzzServe(f *testing.F) {
 		})
 	})
 }
+
+// deafSubscriber returns a peer whose writer is stuck on a message.
+func (f *fixture) deafSubscriber() *peer {
+	f.fill("in", "unread")
+	p := f.dialDeaf()
+	p.send("CONNECT", "accept-version:1.2")
+	p.send("SUBSCRIBE", "id:s", "destination:in", "ack:client")
+	synctest.Wait()
+	return p
+}
+
+func TestAScriptMaySendAllItHasBeforeItReads(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		const sends = 5000
+		p := f.deafSubscriber()
+		for i := range sends {
+			p.write(wire("SEND", "x", fmt.Sprint("destination:", i%100)))
+		}
+		<-time.After(time.Hour)
+		equal(t, "messages", len(brokertest.Connect(t, f.broker).Texts("99")), sends/100)
+		p.listen().expect("CONNECTED")
+		p.receive("unread")
+		p.do("DISCONNECT")
+	})
+}
+
+func TestAClientThatNeverReadsItsReceiptsIsTold(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		p, began := f.deafSubscriber(), time.Now()
+		p.write(strings.Repeat(wire("SEND", "x", "destination:out", "receipt:r"), 5000))
+		equal(t, "the wait", time.Since(began), 2*time.Minute)
+		p.listen().expect("CONNECTED")
+		for range 1024 {
+			p.expect("RECEIPT")
+		}
+		p.refused("read while sending")
+	})
+}

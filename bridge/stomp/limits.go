@@ -31,6 +31,9 @@ const (
 	loginTimeout = 10 * time.Second
 	// minHeartBeat is the shortest period that the server agrees to.
 	minHeartBeat = 500 * time.Millisecond
+	// deafTimeout is how long the reader may be stopped by receipts that the
+	// client does not take. A client that only reads slowly has no limit.
+	deafTimeout = 2 * time.Minute
 	// endTimeout is the time that a client has to take what is left to write,
 	// once its connection is ending. At shutdown it has stopTimeout.
 	endTimeout  = 30 * time.Second

@@ -2,10 +2,14 @@ package stomp
 
 import (
 	"errors"
+	"time"
 
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 )
+
+var errDeaf = jms.Errorf(jms.LimitExceeded, "the client has left a receipt unread for %v, with %d frames behind it: "+
+	"read while sending, or ask for fewer receipts", deafTimeout, maxUnanswered)
 
 // read handles frames until the connection is ending, and then discards them.
 // It outlasts a failed write, so what a client sent before it left still counts.
@@ -41,9 +45,24 @@ func (c *conn) read() {
 func (c *conn) awaitRoom() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	var patience <-chan time.Time
 	for !c.ending && len(c.answers.queue) >= maxUnanswered {
+		if patience == nil && c.answers.due() {
+			patience = time.After(deafTimeout) // it now waits for the client, and not for the broker
+		}
 		c.flushLocked()
-		c.room.Wait()
+		c.mu.Unlock()
+		select {
+		case <-c.room:
+		case <-c.broker.Ready():
+		case <-patience:
+			c.end(jms.Lost, errDeaf)
+		}
+		c.mu.Lock()
+		c.collect()
+		if len(c.unwritten) > 0 || c.answers.due() {
+			signal(c.collected)
+		}
 	}
 	return !c.ending
 }

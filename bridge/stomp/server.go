@@ -33,8 +33,6 @@ func NewServer(b *broker.Broker, log zerolog.Logger) *Server {
 	return &Server{broker: b, log: log}
 }
 
-var errStopping = jms.Errorf(jms.Stopping, "the broker is shutting down; connect again later")
-
 // Serve runs a connection until it is over, and closes it. When ctx ends, a
 // client that has logged in gets an ERROR and a second to read it.
 func (s *Server) Serve(ctx context.Context, nc net.Conn) {
@@ -52,7 +50,7 @@ func (s *Server) Serve(ctx context.Context, nc net.Conn) {
 	}
 
 	defer context.AfterFunc(ctx, func() {
-		c.end(jms.Interrupted, errStopping)
+		c.end(jms.Interrupted, jms.ErrStopping)
 		time.AfterFunc(stopTimeout, func() { nc.Close() })
 	})()
 	var writer sync.WaitGroup
@@ -63,10 +61,10 @@ func (s *Server) Serve(ctx context.Context, nc net.Conn) {
 
 func (s *Server) newConn(nc net.Conn) *conn {
 	c := &conn{server: s, socket: socket{Conn: nc}, session: rand.Text()[:sessionLength]}
-	c.log = s.log.With().Str("session", c.session).Stringer("client", nc.RemoteAddr()).Logger()
+	c.log = s.log.With().Str("session", c.session).Stringer("remote", nc.RemoteAddr()).Logger()
 	c.in = frame.NewReader(&c.socket, frame.V12, loginLimits)
 	c.out.Version = frame.V12
 	c.producers, c.byID, c.byNumber = map[string]*producer{}, map[string]*subscription{}, map[uint64]*subscription{}
-	c.room.L = &c.mu
+	c.room, c.collected = make(chan struct{}, 1), make(chan struct{}, 1)
 	return c
 }

@@ -30,17 +30,27 @@ func (c *conn) write() {
 	for ended := false; !ended; {
 		select {
 		case <-c.broker.Ready():
-			events = c.broker.Take(events)
-			ended = c.writeBatch(events)
-			clear(events)
+		case <-c.collected:
 		case <-ticks:
-			if !c.wrote {
-				c.out.Buf = append(c.out.Buf, frame.HeartBeat)
-				c.writeOut(nil)
-			}
-			c.wrote = false
+			c.beat()
+			continue
 		}
+		c.mu.Lock()
+		c.collect()
+		events, c.unwritten = c.unwritten, events[:0]
+		c.mu.Unlock()
+		signal(c.room) // before a write that may block
+		ended = c.writeBatch(events)
+		clear(events)
 	}
+}
+
+func (c *conn) beat() {
+	if !c.wrote {
+		c.out.Buf = append(c.out.Buf, frame.HeartBeat)
+		c.writeOut(nil)
+	}
+	c.wrote = false
 }
 
 func (c *conn) writeBatch(events []broker.Event) (ended bool) {
@@ -48,38 +58,27 @@ func (c *conn) writeBatch(events []broker.Event) (ended bool) {
 	defer writeBuffers.Put(buffer)
 	c.out.Buf = buffer[:0]
 
-	unwritten := 0
-	for i := range events {
-		c.handleEvent(&events[i])
-		ended = ended || events[i].Kind == broker.Ended
-		if last := i == len(events)-1; last || len(c.out.Buf) >= writeSize {
-			c.encodeReceipts()
-			c.writeOut(nil)
-			c.reportWritten(events[unwritten : i+1])
-			unwritten = i + 1
+	for more := true; more; more = len(events) > 0 {
+		n := 0
+		for ; n < len(events) && len(c.out.Buf) < writeSize; n++ {
+			c.encodeEvent(&events[n])
+			ended = ended || events[n].Kind == broker.Ended
 		}
+		c.encodeReceipts()
+		c.writeOut(nil)
+		c.reportWritten(events[:n])
+		events = events[n:]
 	}
 	c.out.Buf = nil
 	return ended
 }
 
-func (c *conn) handleEvent(e *broker.Event) {
+func (c *conn) encodeEvent(e *broker.Event) {
 	switch e.Kind {
 	case broker.Delivered:
 		c.deliver(e.Link.Context.(*subscription), &e.Delivery)
-	case broker.Sent, broker.Settled, broker.Synced:
-		c.arrive(e.Ref, e.Err)
-	case broker.Opened:
-		if s, ok := e.Link.Context.(*subscription); ok {
-			c.arrive(s.openRef, e.Err)
-		}
 	case broker.Closed:
-		switch owner := e.Link.Context.(type) {
-		case *subscription:
-			c.subscriptionClosed(owner, e.Err)
-		case *producer:
-			owner.closed.Store(true)
-		}
+		c.subscriptionClosed(e.Link.Context.(*subscription), e.Err)
 	case broker.Ended:
 		c.end(jms.Interrupted, e.Err)
 		c.encodeReceipts()

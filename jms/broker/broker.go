@@ -77,7 +77,7 @@ func (b *Broker) Authenticate(user, _ string) (jms.Identity, error) {
 func (b *Broker) Connect(client Client) (*Conn, error) {
 	c := newConn(b.owner, client)
 	if !b.owner.inbox.post(batch{conn: c, commands: &[]command{{verb: connect}}}) {
-		return nil, errStopping
+		return nil, jms.ErrStopping
 	}
 	return c, nil
 }
@@ -92,5 +92,3 @@ func (b *Broker) Close() error {
 	<-b.owner.done
 	return b.owner.err
 }
-
-var errStopping = jms.Errorf(jms.Stopping, "the broker is shutting down")

@@ -137,7 +137,7 @@ func (o *owner) performEffects() {
 		case queue.Drained:
 			o.tell(l.conn, e.After, Event{Kind: Drained, Link: l, Count: e.Count})
 		default:
-			o.cfg.Log.Warn().Str("client", l.conn.client.ID).Err(e.Err).Msg("closed a slow subscriber")
+			o.cfg.Log.Warn().Str("topic", l.address.Name).Str("client_id", l.conn.client.ID).Err(e.Err).Msg("closed a slow subscriber")
 			o.forget(l)
 			o.tell(l.conn, l.conn.last, Event{Kind: Closed, Link: l, Err: e.Err})
 		}
@@ -152,7 +152,7 @@ func (o *owner) tell(c *Conn, after op.Position, e Event) { o.gate.hold(c, heldE
 // stop ends the connections, and waits until all that was done is stored.
 func (o *owner) stop() error {
 	for c := range o.conns {
-		o.endConn(c, jms.Interrupted, errStopping)
+		o.endConn(c, jms.Interrupted, jms.ErrStopping)
 	}
 	o.appendOps()
 	store, last := o.cfg.Durable, o.ns.Output.Position
