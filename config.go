@@ -1,7 +1,6 @@
 package jetbus
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -71,23 +70,44 @@ const (
 	minDisk        = 16 << 20
 )
 
-func (c *Config) validate() error {
+// ConfigError is a mistake in a [Config].
+type ConfigError struct {
+	// Setting is the name of the flag of "jetbus serve", without its dashes.
+	Setting string
+	Problem string
+}
+
+func (e *ConfigError) Error() string { return "--" + e.Setting + " " + e.Problem }
+
+func mistake(setting, format string, args ...any) error {
+	return &ConfigError{setting, fmt.Sprintf(format, args...)}
+}
+
+// Validate returns the first mistake, as a [*ConfigError]. [Start] calls it too.
+func (c *Config) Validate() error {
 	size := func(n int64) string { return humanize.IBytes(uint64(n)) }
 	switch {
 	case c.Data == "":
-		return errors.New("--data must name a directory")
+		return mistake("data", "must name a directory")
+	case c.AMQP == "" && c.STOMP == "":
+		return mistake("amqp", "and --stomp cannot both be off: no client could connect")
 	case c.MaxMessageSize < minMessageSize || c.MaxMessageSize > maxMessageSize:
-		return fmt.Errorf("--max-message-size must be from %s to %s", size(minMessageSize), size(maxMessageSize))
+		return mistake("max-message-size", "must be from %s to %s", size(minMessageSize), size(maxMessageSize))
 	case c.Memory < minMemory:
-		return fmt.Errorf("--memory must be at least %s", size(minMemory))
+		return mistake("memory", "must be at least %s", size(minMemory))
 	case c.MaxDisk != 0 && c.MaxDisk < minDisk:
-		return fmt.Errorf("--max-disk must be at least %s", size(minDisk))
+		return mistake("max-disk", "must be at least %s", size(minDisk))
 	case c.MaxDeliveries < 1 || c.MaxDeliveries > math.MaxUint16:
-		return fmt.Errorf("--max-deliveries must be from 1 to %d", math.MaxUint16)
+		return mistake("max-deliveries", "must be from 1 to %d", math.MaxUint16)
 	case c.LockDuration != 0 && c.LockDuration < time.Millisecond:
-		return errors.New("--lock-duration must be at least 1ms")
+		return mistake("lock-duration", "must be at least 1ms")
 	case c.DefaultTTL != 0 && c.DefaultTTL < time.Millisecond:
-		return errors.New("--default-ttl must be at least 1ms")
+		return mistake("default-ttl", "must be at least 1ms")
+	}
+	for _, l := range [][2]string{{"amqp", c.AMQP}, {"stomp", c.STOMP}, {"http", c.HTTP}} {
+		if _, err := resolve(l[0], l[1], c.AllowAnonymous); err != nil {
+			return err
+		}
 	}
 	return nil
 }

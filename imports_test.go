@@ -16,7 +16,7 @@ var layers = []struct{ packages, project, forbidden string }{
 	{packages: `temp`, project: `jms(/.*)?`},
 	{packages: `nats`},
 	{packages: `bridge/.*`, project: `jms|jms/broker|jms/message(/codec)?|OWN(/.*)?|bridge/internal/.*`},
-	{packages: `cmd/.*`, project: `\.|OWN/.*`},
+	{packages: `cmd/.*`, project: `\.|OWN/.*|jms/message(/codec)?`},
 	{packages: `interop/.*`, project: `interop/internal/.*`},
 	{packages: `\.|internal/.*`, project: `.*`},
 }

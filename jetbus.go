@@ -46,7 +46,7 @@ type Broker struct {
 // Start recovers the store and returns a broker that serves. It serves until
 // ctx ends or [Broker.Close] is called.
 func Start(ctx context.Context, cfg Config) (*Broker, error) {
-	if err := cfg.validate(); err != nil {
+	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
 	b := &Broker{cfg: cfg, maxConnections: maxConnections(), done: make(chan struct{})}

@@ -31,25 +31,34 @@ type listener struct {
 	protocol string
 }
 
-func listen(protocol, address string, allowAnonymous bool) (listener, error) {
+// resolve returns nil for a listener that is off.
+func resolve(setting, address string, allowAnonymous bool) (*net.TCPAddr, error) {
 	if address == "" {
-		return listener{}, nil
+		return nil, nil
 	}
-	flag := "--" + strings.ToLower(protocol)
 	resolved, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return listener{}, fmt.Errorf("%s must be HOST:PORT, such as 127.0.0.1:0 for a free port: %w", flag, err)
+	switch {
+	case err != nil:
+		return nil, mistake(setting, "must be HOST:PORT, such as 127.0.0.1:0 for a free port: %v", err)
+	case !resolved.IP.IsLoopback() && !allowAnonymous:
+		return nil, mistake(setting, "%s can be reached from other machines, and any credentials are accepted: "+
+			"use a loopback address such as 127.0.0.1, or add --allow-anonymous", address)
 	}
-	if !resolved.IP.IsLoopback() && !allowAnonymous {
-		return listener{}, fmt.Errorf("%s %s can be reached from other machines, and any credentials are accepted: "+
-			"use a loopback address such as 127.0.0.1, or add --allow-anonymous", flag, address)
+	return resolved, nil
+}
+
+func listen(protocol, address string, allowAnonymous bool) (listener, error) {
+	setting := strings.ToLower(protocol)
+	resolved, err := resolve(setting, address, allowAnonymous)
+	if resolved == nil {
+		return listener{}, err
 	}
 	l, err := net.ListenTCP("tcp", resolved)
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
-		return listener{}, fmt.Errorf("the %s address %s is in use: stop the program that has it, or choose another with %s", protocol, address, flag)
+		return listener{}, fmt.Errorf("the %s address %s is in use: stop the program that has it, or choose another with --%s", protocol, address, setting)
 	case err != nil:
-		return listener{}, fmt.Errorf("cannot listen for %s (%w): choose another address with %s", protocol, err, flag)
+		return listener{}, fmt.Errorf("cannot listen for %s (%w): choose another address with --%s", protocol, err, setting)
 	}
 	return listener{l, protocol}, nil
 }

@@ -9,6 +9,7 @@ import (
 // NewHandler returns the routes. serving reports whether the broker takes clients.
 func NewHandler(serving func() bool) http.Handler {
 	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", http.RedirectHandler("/healthz", http.StatusFound))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if !serving() {
 			http.Error(w, "not serving", http.StatusServiceUnavailable)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"jetbus"
 )
 
 const (
@@ -21,26 +24,52 @@ const (
 	maxConfigSize = 1 << 20
 )
 
-// BeforeResolve has the configuration file supply the flags that neither the
-// command line nor the environment gives.
-func (c *serveCommand) BeforeResolve(command *kong.Context) error {
-	flags := command.Selected().Flags
-	path, _ := command.FlagValue(flagNamed(flags, configFlag)).(string)
-	if path == "" {
-		return nil
-	}
-	values, err := readConfig(path, flags)
-	if err != nil {
-		return fmt.Errorf("configuration file %s: %w", path, err)
-	}
+// setting is a flag's text in the configuration file.
+type setting struct {
+	value string
+	line  int
+}
+
+// BeforeReset has the configuration file supply the flags that neither the
+// command line nor the environment gives. With a resolver in place this early,
+// kong also overlooks a bad variable that a flag overrides.
+func (c *serveCommand) BeforeReset(command *kong.Context) error {
 	command.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-		value, ok := values[flag.Name]
-		if !ok || os.Getenv(flag.Envs[0]) != "" {
-			return nil, nil
+		if s, ok := c.file[flag.Name]; ok && os.Getenv(flag.Envs[0]) == "" {
+			return s.value, nil
 		}
-		return value, nil
+		return nil, nil
 	}))
 	return nil
+}
+
+// BeforeResolve reads the configuration file.
+func (c *serveCommand) BeforeResolve(command *kong.Context) (err error) {
+	flags := command.Selected().Flags
+	if path, _ := command.FlagValue(flagNamed(flags, configFlag)).(string); path != "" {
+		if c.file, err = readConfig(path, flags); err != nil {
+			return fmt.Errorf("configuration file %s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+// AfterApply checks the settings together, and says where a bad one came from.
+func (c *serveCommand) AfterApply(command *kong.Context) error {
+	cfg := c.config()
+	err, bad := errors.AsType[*jetbus.ConfigError](cfg.Validate())
+	if !bad {
+		return nil
+	}
+	flag := flagNamed(command.Selected().Flags, err.Setting)
+	switch i := slices.IndexFunc(command.Path, func(p *kong.Path) bool { return p.Flag == flag }); {
+	case i >= 0 && command.Path[i].Resolved:
+		return fmt.Errorf("configuration file %s: line %d: %w", c.Config, c.file[flag.Name].line, err)
+	case i < 0 && os.Getenv(flag.Envs[0]) != "":
+		return fmt.Errorf("%s: %w", flag.Envs[0], err)
+	default:
+		return err
+	}
 }
 
 func flagNamed(flags []*kong.Flag, name string) *kong.Flag {
@@ -50,8 +79,8 @@ func flagNamed(flags []*kong.Flag, name string) *kong.Flag {
 	return nil
 }
 
-// readConfig returns the text that the file has for each flag.
-func readConfig(path string, flags []*kong.Flag) (map[string]string, error) {
+// readConfig returns what the file has for each flag.
+func readConfig(path string, flags []*kong.Flag) (map[string]setting, error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, err
@@ -60,7 +89,7 @@ func readConfig(path string, flags []*kong.Flag) (map[string]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it is not YAML: %s", yaml.FormatError(err, false, false))
 	}
-	values := map[string]string{}
+	values := map[string]setting{}
 	for _, doc := range file.Docs {
 		if doc.Body == nil {
 			continue
@@ -92,7 +121,7 @@ func readText(path string) ([]byte, error) {
 }
 
 // addSetting tries the value on its flag, so that a mistake is told with its line.
-func addSetting(values map[string]string, pair *ast.MappingValueNode, flags []*kong.Flag) error {
+func addSetting(values map[string]setting, pair *ast.MappingValueNode, flags []*kong.Flag) error {
 	key, value := pair.Key.GetToken().Value, pair.Value.GetToken().Value
 	flag := flagNamed(flags, key)
 	if flag == nil || key == configFlag {
@@ -106,7 +135,7 @@ func addSetting(values map[string]string, pair *ast.MappingValueNode, flags []*k
 	default:
 		return fmt.Errorf("%s needs one plain value; put it in quotes if it has brackets", key)
 	}
-	values[key] = value
+	values[key] = setting{value, pair.Key.GetToken().Position.Line}
 	scratch := reflect.New(flag.Target.Type()).Elem()
 	if err := flag.Mapper.Decode(&kong.DecodeContext{Value: flag.Value, Scan: kong.Scan().PushTyped(value, kong.FlagValueToken)}, scratch); err != nil {
 		return fmt.Errorf("%s: %w", key, err)

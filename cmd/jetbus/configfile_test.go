@@ -58,11 +58,37 @@ func TestAConfigurationFileMeansTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestAFlagBeatsAVariableWhichBeatsTheFile(t *testing.T) {
-	t.Setenv("JETBUS_AMQP", "variable")
-	t.Setenv("JETBUS_STOMP", "variable")
-	got, err := serveConfig(t, "amqp: file\nstomp: file\nhttp: file\n", "--amqp", "flag")
-	if err != nil || got.AMQP != "flag" || got.STOMP != "variable" || got.HTTP != "file" {
-		t.Errorf("got %q, %q, %q, %v", got.AMQP, got.STOMP, got.HTTP, err)
+	t.Setenv("JETBUS_MEMORY", "not even a size")
+	t.Setenv("JETBUS_MAX_DISK", "2GiB")
+	got, err := serveConfig(t, "memory: 3GiB\nmax-disk: 3GiB\ndata: file\n", "--memory", "1GiB")
+	if err != nil || got.Memory != 1<<30 || got.MaxDisk != 2<<30 || got.Data != "file" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestAnEmptyVariableIsNone(t *testing.T) {
+	for _, name := range []string{"AMQP", "MEMORY", "NO_AUTO_CREATE", "DATA"} {
+		t.Setenv("JETBUS_"+name, "")
+	}
+	want := jetbus.DefaultConfig()
+	want.Data = "file"
+	if got, err := serveConfig(t, "data: file\n"); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestABadSettingIsAUsageErrorThatNamesItsSource(t *testing.T) {
+	for _, test := range []struct{ variable, flag, want string }{
+		{"1KiB", "--no-auto-create", "jetbus: JETBUS_MEMORY: --memory must be at least"},
+		{"much", "--no-auto-create", `JETBUS_MEMORY="much"`},
+		{"1KiB", "--memory=2KiB", "jetbus: --memory must be at least"},
+	} {
+		t.Setenv("JETBUS_MEMORY", test.variable)
+		var said strings.Builder
+		code := run(t.Context(), []string{"serve", test.flag}, &streams{err: &said})
+		if code != exitUsage || !strings.Contains(said.String(), test.want) {
+			t.Errorf("%+v: ended with %d and said %q", test, code, said.String())
+		}
 	}
 }
 
@@ -73,6 +99,9 @@ func TestAMistakeInTheFileNamesItsLineAndCause(t *testing.T) {
 		"\nmemory: 1,5GiB\n":             `line 2: memory: "1,5GiB" is not a size`,
 		"lock-duration: 30\n":            "line 1: lock-duration: expected duration",
 		"max-deliveries: 2.5\n":          `line 1: max-deliveries: "2.5" is not`,
+		"data: d\nmemory: 1MiB\n":        "line 2: --memory must be at least",
+		"data: d\nstomp: 61613\n":        "line 2: --stomp must be HOST:PORT",
+		"amqp: off\nstomp: off\n":        "line 1: --amqp and --stomp cannot both be off",
 		"no-auto-create: maybe\n":        "line 1: no-auto-create:",
 		"data:\n":                        "line 1: data needs one plain value",
 		"data: [a, b]\n":                 "line 1: data needs one plain value",

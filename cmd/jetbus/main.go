@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -25,6 +27,19 @@ type commandLine struct {
 	Receive receiveCommand `cmd:"" help:"Print messages from a queue or topic."`
 }
 
+// BeforeReset makes an empty variable count as none, since that is what a
+// compose file or a unit leaves for one that was not given.
+func (*commandLine) BeforeReset() error {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "JETBUS_") {
+			if err := os.Unsetenv(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // streams are the process's standard ones, or a test's.
 type streams struct {
 	in       io.Reader
@@ -40,7 +55,10 @@ func main() {
 
 func run(ctx context.Context, args []string, stdio *streams) (exitCode int) {
 	if len(args) == 0 {
-		args = []string{"--help"}
+		args = []string{"help"}
+	}
+	if args[0] == "help" {
+		args = append(slices.Clone(args[1:]), "--help")
 	}
 	command, err := newParser(&commandLine{}, stdio).Parse(args)
 	if err == nil {

@@ -93,6 +93,29 @@ func (s shell) equal(got, want any) {
 	}
 }
 
+// charWriter turns a float with the bits of x into that char, which go-amqp cannot write.
+type charWriter struct{ net.Conn }
+
+const floatX, charX = "\x72\x00\x00\x00x", "\x73\x00\x00\x00x"
+
+func (w charWriter) Write(p []byte) (int, error) {
+	return io.WriteString(w.Conn, strings.ReplaceAll(string(p), floatX, charX))
+}
+
+// sendAMQP puts in the queue q what the send command cannot.
+func (s shell) sendAMQP(m *amqp.Message) {
+	nc, err := net.Dial("tcp", s.broker.AMQPAddr())
+	s.equal(err, nil)
+	conn, err := amqp.NewConn(s.Context(), charWriter{nc}, nil)
+	s.equal(err, nil)
+	defer conn.Close()
+	session, err := conn.NewSession(s.Context(), nil)
+	s.equal(err, nil)
+	sender, err := session.NewSender(s.Context(), "q", nil)
+	s.equal(err, nil)
+	s.equal(sender.Send(s.Context(), m, nil), nil)
+}
+
 type writerFunc func([]byte) error
 
 func (w writerFunc) Write(p []byte) (int, error) { return len(p), w(p) }
@@ -146,15 +169,8 @@ func TestHeadersAreTheSameOverBothProtocols(t *testing.T) {
 
 func TestAStructuredBodyIsPrintedAsJSON(t *testing.T) {
 	overEachProtocol(t, nil, func(s shell) {
-		conn, err := amqp.Dial(s.Context(), s.over("amqp").url, nil)
-		s.equal(err, nil)
-		defer conn.Close()
-		session, err := conn.NewSession(s.Context(), nil)
-		s.equal(err, nil)
-		sender, err := session.NewSender(s.Context(), "q", nil)
-		s.equal(err, nil)
-		s.equal(sender.Send(s.Context(), &amqp.Message{Value: map[any]any{int32(1): math.NaN(), "l": []any{true, nil}}}, nil), nil)
-		s.equal(sender.Send(s.Context(), &amqp.Message{Sequence: [][]any{{"a"}, {[]byte{1}}}}, nil), nil)
+		s.sendAMQP(&amqp.Message{Value: map[any]any{int32(1): math.NaN(), "l": []any{true, nil}}})
+		s.sendAMQP(&amqp.Message{Sequence: [][]any{{"a"}, {[]byte{1}}}})
 		s.equal(s.run("", "receive", "q", "--count=2"), `{"1":"NaN","l":[true,null]}`+"\n"+`["a","AQ=="]`+"\n")
 	})
 }
@@ -174,6 +190,33 @@ func TestWhatIsNotPrintedStaysUnmarked(t *testing.T) {
 			m := s.takeJSON("q")
 			s.equal([]any{m["text"], m["deliveryCount"]}, []any{text, 1.0})
 		}
+	})
+}
+
+func TestReceiveFailsIfAPrintedMessageWasNotRemoved(t *testing.T) {
+	overEachProtocol(t, func(cfg *jetbus.Config) { cfg.LockDuration, cfg.MaxDeliveries = time.Millisecond, 1 }, func(s shell) {
+		s.run("", "send", "q", "a")
+		slow := writerFunc(func([]byte) error { // until the lock has run out
+			s.try(s.Context(), nil, io.Discard, "receive", "q/$DeadLetterQueue", "--count=1")
+			return nil
+		})
+		s.equal(strings.Contains(s.try(s.Context(), nil, slow, "receive", "q", "--count=1"), "--lock-duration"), true)
+	})
+}
+
+func TestAValueThatCannotBeDecodedDoesNotBlockItsQueue(t *testing.T) {
+	overEachProtocol(t, nil, func(s shell) {
+		s.sendAMQP(&amqp.Message{Value: []any{math.Float32frombits('x')}})
+		s.over("amqp").fails("stomp://", "", "receive", "q", "--count=1")
+		s.equal(strings.HasSuffix(s.over("stomp").run("", "receive", "q", "--count=1"), charX+"\n"), true)
+	})
+}
+
+func TestSendSaysWhichMessageFailed(t *testing.T) {
+	overEachProtocol(t, func(cfg *jetbus.Config) { cfg.MaxMessageSize = 4096 }, func(s shell) {
+		good := strings.Repeat("a\n", 300)
+		s.fails("message 301 failed", good+strings.Repeat("x", 5000)+"\n"+good, "send", "q", "--lines")
+		s.equal(s.run("", "receive", "q", "--count=300"), good)
 	})
 }
 

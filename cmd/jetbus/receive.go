@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os/signal"
 	"syscall"
 	"time"
@@ -13,7 +14,6 @@ import (
 )
 
 const (
-	receivePrefetch = 100
 	// After an interrupt, the message in hand has printGrace to be written out.
 	printGrace = time.Second
 	// settleTimeout is the broker's time to take a settlement, or the goodbye.
@@ -22,15 +22,19 @@ const (
 
 type receiveCommand struct {
 	endpoint
-	Count   uint          `placeholder:"N" help:"Take exactly this many messages, and fail if it ends with fewer."`
-	Timeout time.Duration `placeholder:"DURATION" help:"End when no message has come for this long, such as 5s."`
-	JSON    bool          `name:"json" help:"Print each message as a JSON object, with its headers and properties."`
+	Count    uint          `placeholder:"N" help:"Take exactly this many messages, and fail if it ends with fewer."`
+	Timeout  time.Duration `placeholder:"DURATION" help:"End when no message has come for this long, such as 5s."`
+	Prefetch uint8         `default:"100" placeholder:"N" help:"Hold up to this many messages ahead, from 1 to 255 (default ${default})."`
+	JSON     bool          `name:"json" help:"Print each message as a JSON object, with its headers and properties."`
 }
 
 // Validate is called by kong.
 func (c *receiveCommand) Validate() error {
-	if c.Timeout < 0 {
+	switch {
+	case c.Timeout < 0:
 		return errors.New("--timeout cannot be negative; leave it out to wait for ever")
+	case c.Prefetch == 0:
+		return errors.New("--prefetch must be from 1 to 255")
 	}
 	return nil
 }
@@ -45,7 +49,7 @@ func (c *receiveCommand) Run(ctx context.Context, stdio *streams) error {
 		return err
 	}
 	defer conn.Close()
-	receiver, err := conn.Receiver(ctx, c.destination(), int(min(cmp.Or(c.Count, receivePrefetch), receivePrefetch)))
+	receiver, err := conn.Receiver(ctx, c.destination(), int(min(cmp.Or(c.Count, math.MaxUint), uint(c.Prefetch))))
 	if err != nil {
 		return err
 	}

@@ -81,15 +81,23 @@ func (c *sendCommand) send(ctx context.Context, in io.Reader) error {
 		return err
 	}
 	send := func(body []byte) error {
-		return sender.Send(ctx, &client.Outgoing{
+		return c.locate(sender, sender.Send(ctx, &client.Outgoing{
 			Body: body, Priority: c.Priority, TTL: c.TTL,
 			CorrelationID: c.CorrelationID, ReplyTo: c.ReplyTo, Properties: c.Property,
-		})
+		}))
 	}
 	if err := interruptibly(ctx, 0, func() error { return c.eachBody(in, send) }); err != nil {
 		return err
 	}
-	return sender.Finish(ctx)
+	return c.locate(sender, sender.Finish(ctx))
+}
+
+// locate tells where a run of messages failed, so that it can be resumed.
+func (c *sendCommand) locate(sender client.Sender, err error) error {
+	if err == nil || (!c.Lines && len(c.Bodies) < 2) {
+		return err
+	}
+	return fmt.Errorf("message %d failed, with all before it stored and any after it in doubt: %w", sender.Confirmed()+1, err)
 }
 
 func (c *sendCommand) eachBody(in io.Reader, send func([]byte) error) error {

@@ -36,6 +36,8 @@ type serveCommand struct {
 	DeadLetterExpired bool          `env:"JETBUS_DEAD_LETTER_EXPIRED" help:"Dead-letter expired messages instead of discarding them."`
 
 	LogLevel logLevel `env:"JETBUS_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (default ${default})."`
+
+	file map[string]setting
 }
 
 func serveDefaults() kong.Vars {

@@ -10,7 +10,7 @@ import (
 )
 
 var errLockLost = jms.Errorf(jms.LockLost,
-	"the message's lock is lost: it ran out, ended with its link, or was already settled")
+	"the message's lock is lost: it ended with its link, was already settled, or ran out, which a smaller prefetch or a longer --lock-duration avoids")
 
 // CanSettle says why [Queue.Settle] must not be called, if it must not. The two
 // are apart so that a group can check all of its parts before it does any.

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"strings"
+	"sync"
 
 	"github.com/Azure/go-amqp"
 )
@@ -46,6 +48,7 @@ func (c *amqpConn) Sender(ctx context.Context, to Destination) (Sender, error) {
 type amqpSender struct {
 	link        *amqp.Sender
 	unconfirmed []amqp.SendReceipt
+	confirmed   int
 }
 
 func (s *amqpSender) Send(ctx context.Context, m *Outgoing) error {
@@ -54,17 +57,19 @@ func (s *amqpSender) Send(ctx context.Context, m *Outgoing) error {
 	}
 	receipt, err := s.link.SendWithReceipt(ctx, toAMQP(m, "ID:"+rand.Text()), nil)
 	if e, ok := errors.AsType[*amqp.Error](err); ok && e.Condition == amqp.ErrCondMessageSizeExceeded {
-		return fmt.Errorf("the message is larger than the limit of %d bytes: "+
+		err = fmt.Errorf("the message is larger than the limit of %d bytes: "+
 			"send a smaller one, or raise the broker's --max-message-size", s.link.MaxMessageSize())
 	}
 	if err != nil {
-		return explain(err)
+		return cmp.Or(s.confirm(ctx, 0), explain(err))
 	}
 	s.unconfirmed = append(s.unconfirmed, receipt)
 	return nil
 }
 
 func (s *amqpSender) Finish(ctx context.Context) error { return s.confirm(ctx, 0) }
+
+func (s *amqpSender) Confirmed() int { return s.confirmed }
 
 // confirm waits until no more than left messages are unconfirmed.
 func (s *amqpSender) confirm(ctx context.Context, left int) error {
@@ -79,6 +84,7 @@ func (s *amqpSender) confirm(ctx context.Context, left int) error {
 		if _, accepted := state.(*amqp.StateAccepted); !accepted {
 			return fmt.Errorf("the broker did not accept a message: its outcome is %v", state)
 		}
+		s.confirmed++
 	}
 	return nil
 }
@@ -88,27 +94,53 @@ func (c *amqpConn) Receiver(ctx context.Context, from Destination, prefetch int)
 		Credit:                    int32(prefetch),
 		SourceCapabilities:        from.capabilities(),
 		RequestedSenderSettleMode: amqp.SenderSettleModeUnsettled.Ptr(),
+		SettlementMode:            amqp.ReceiverSettleModeSecond.Ptr(),
 	})
-	return &amqpReceiver{link: link}, explain(err)
+	r := &amqpReceiver{link: link}
+	r.settling, r.fail = context.WithCancelCause(context.WithoutCancel(ctx))
+	return r, explain(err)
 }
 
 type amqpReceiver struct {
 	link *amqp.Receiver
 	last *amqp.Message
+	// go-amqp waits out each confirmation, so each accept has a goroutine. The
+	// prefetch bounds them, and the first that fails ends settling.
+	accepts  sync.WaitGroup
+	settling context.Context
+	fail     context.CancelCauseFunc
 }
 
 func (r *amqpReceiver) Receive(ctx context.Context) (_ *Incoming, err error) {
-	if r.last, err = r.link.Receive(ctx, nil); err != nil {
-		return nil, explain(err)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.settling, cancel)()
+	r.last, err = r.link.Receive(ctx, nil)
+	if err = cmp.Or(context.Cause(r.settling), explain(err)); err == nil {
+		return fromAMQP(r.last), nil
 	}
-	return fromAMQP(r.last), nil
+	// go-amqp has no error value for this, and closes the link.
+	if _, closed := errors.AsType[*amqp.LinkError](err); closed && strings.Contains(err.Error(), "not implemented") {
+		err = fmt.Errorf("a message has a value that cannot be decoded over AMQP: receive it with a stomp:// --url (%w)", err)
+	}
+	return nil, err
 }
 
-func (r *amqpReceiver) Accept(ctx context.Context) error {
-	return explain(r.link.AcceptMessage(ctx, r.last))
+func (r *amqpReceiver) Accept(context.Context) error {
+	m := r.last
+	r.accepts.Go(func() {
+		if err := r.link.AcceptMessage(r.settling, m); err != nil {
+			r.fail(explain(err))
+		}
+	})
+	return nil
 }
 
-func (r *amqpReceiver) Finish(ctx context.Context) error { return explain(r.link.Close(ctx)) }
+func (r *amqpReceiver) Finish(ctx context.Context) error {
+	defer context.AfterFunc(ctx, func() { r.fail(ctx.Err()) })()
+	r.accepts.Wait()
+	return cmp.Or(context.Cause(r.settling), explain(r.link.Close(ctx)))
+}
 
 // explain digs the broker's own words out of go-amqp's errors.
 func explain(err error) error {

@@ -2,16 +2,16 @@ package client
 
 import (
 	"bytes"
-	"encoding/hex"
-	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/Azure/go-amqp"
+
+	"jetbus/jms/message"
+	"jetbus/jms/message/codec"
 )
 
 // The JMS mapping's annotations, and their values.
@@ -68,7 +68,7 @@ func fromAMQP(m *amqp.Message) *Incoming {
 		}
 	}
 	if p := m.Properties; p != nil {
-		in.MessageID, in.CorrelationID = formatID(p.MessageID), formatID(p.CorrelationID)
+		in.MessageID, in.CorrelationID = encodeID(p.MessageID).JMSMessageID(), encodeID(p.CorrelationID).JMSCorrelationID()
 		in.ReplyTo, in.Type, in.ContentType, in.GroupID = orZero(p.ReplyTo), orZero(p.Subject), orZero(p.ContentType), orZero(p.GroupID)
 		in.Timestamp = instant(orZero(p.CreationTime))
 		if in.Expires.IsZero() {
@@ -101,56 +101,32 @@ func (m *Incoming) setBody(from *amqp.Message) {
 		m.Value = plain(value)
 	}
 	declared, annotated := from.Annotations[bodyTypeAnnotation]
-	textual := declared == textMessage || (!annotated && isTextual(m.ContentType))
+	textual := declared == textMessage || (!annotated && message.IsText(m.ContentType))
 	if textual && m.Bytes != nil && utf8.Valid(m.Bytes) {
 		m.Text, m.Bytes = new(string(m.Bytes)), nil
 	}
 }
 
-func isTextual(contentType string) bool {
-	media, _, _ := strings.Cut(contentType, ";")
-	return strings.HasPrefix(media, "text/") || strings.HasSuffix(media, "json") || strings.HasSuffix(media, "xml")
-}
-
-// JMS writes an id that is not a string with one of these in front.
-const (
-	uuidPrefix   = "ID:AMQP_UUID:"
-	ulongPrefix  = "ID:AMQP_ULONG:"
-	binaryPrefix = "ID:AMQP_BINARY:"
-)
-
-func formatID(id any) string {
+// encodeID gives an id the form in which it is rendered as JMS does.
+func encodeID(id any) message.ID {
 	switch id := id.(type) {
-	case nil:
-		return ""
 	case amqp.UUID:
-		return uuidPrefix + id.String()
-	case uint64:
-		return ulongPrefix + strconv.FormatUint(id, 10)
-	case []byte:
-		return fmt.Sprintf("%s%X", binaryPrefix, id)
+		return codec.AppendValue(nil, codec.UUID(id))
+	case string, uint64, []byte:
+		return codec.AppendValue(nil, id)
 	default:
-		return fmt.Sprint(id)
+		return nil
 	}
 }
 
-// parseID reverses formatID, so that a reply can quote the id of its request.
+// parseID lets a reply quote the id of its request, whatever its type.
 func parseID(text string) any {
-	rest := text[strings.LastIndexByte(text, ':')+1:]
-	n, numberErr := strconv.ParseUint(rest, 10, 64)
-	b, hexErr := hex.DecodeString(strings.ReplaceAll(rest, "-", ""))
-	switch prefix := strings.TrimSuffix(text, rest); {
-	case text == "":
-		return nil
-	case prefix == ulongPrefix && numberErr == nil:
-		return n
-	case prefix == binaryPrefix && hexErr == nil:
-		return b
-	case prefix == uuidPrefix && hexErr == nil && len(b) == len(amqp.UUID{}):
-		return amqp.UUID(b)
-	default:
-		return text
+	r := codec.NewReader(message.ParseID(text))
+	id := r.Value()
+	if uuid, ok := id.(codec.UUID); ok {
+		return amqp.UUID(uuid)
 	}
+	return id
 }
 
 func orZero[T any](p *T) (value T) {

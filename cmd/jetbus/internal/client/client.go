@@ -42,12 +42,15 @@ type Sender interface {
 	Send(ctx context.Context, m *Outgoing) error
 	// Finish returns nil once the broker has confirmed every message.
 	Finish(ctx context.Context) error
+	// Confirmed counts the messages before the first that is not confirmed.
+	Confirmed() int
 }
 
 // Receiver receives one message at a time.
 type Receiver interface {
 	Receive(ctx context.Context) (*Incoming, error)
-	// Accept removes the message that Receive returned last.
+	// Accept removes the message that Receive returned last. It does not wait for
+	// the broker, so any later call may report that it failed.
 	Accept(ctx context.Context) error
 	// Finish returns once the removals are stored. The messages that were not
 	// accepted go back unmarked.

@@ -65,8 +65,7 @@ func instant(t time.Time) time.Time {
 	return t
 }
 
-// plain turns a decoded AMQP value into one that JSON can hold, so that no
-// message can block its queue by being unprintable.
+// plain turns a decoded AMQP value into one that JSON can hold.
 func plain(value any) any {
 	switch v := value.(type) {
 	case nil, []byte:

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"net/url"
 	"strconv"
@@ -78,6 +77,9 @@ func (c *stompConn) await(ctx context.Context, command string) (*frame.Frame, er
 			if !ok {
 				return nil, c.readErr
 			}
+			if f.Command == frame.RECEIPT {
+				c.confirmed++
+			}
 			if f.Command == command {
 				return f, nil
 			}
@@ -105,7 +107,7 @@ func (c *stompConn) request(ctx context.Context, f *frame.Frame) error {
 
 // confirm waits until no more than left frames are unconfirmed.
 func (c *stompConn) confirm(ctx context.Context, left int) error {
-	for ; c.requested-c.confirmed > left; c.confirmed++ {
+	for c.requested-c.confirmed > left {
 		if _, err := c.await(ctx, frame.RECEIPT); err != nil {
 			return err
 		}
@@ -146,6 +148,8 @@ func (s *stompSender) Send(ctx context.Context, m *Outgoing) error {
 	return s.request(ctx, s.to.address(toSTOMP(m), "destination-type"))
 }
 
+func (s *stompSender) Confirmed() int { return s.confirmed }
+
 func (c *stompConn) Receiver(ctx context.Context, from Destination, prefetch int) (Receiver, error) {
 	f := frame.New(frame.SUBSCRIBE, frame.Id, "0", frame.Ack, frame.AckClientIndividual, "prefetch-count", strconv.Itoa(prefetch))
 	if err := c.request(ctx, from.address(f, "subscription-type")); err != nil {
@@ -165,13 +169,9 @@ func (r *stompReceiver) Receive(ctx context.Context) (*Incoming, error) {
 		return nil, err
 	}
 	r.last = f.Header.Get(frame.Ack)
-	m, err := fromSTOMP(f)
-	if err != nil {
-		return nil, fmt.Errorf("cannot decode a message's body: %w", err)
-	}
-	return m, nil
+	return fromSTOMP(f), nil
 }
 
 func (r *stompReceiver) Accept(ctx context.Context) error {
-	return r.write(ctx, frame.New(frame.ACK, frame.Id, r.last))
+	return r.request(ctx, frame.New(frame.ACK, frame.Id, r.last))
 }

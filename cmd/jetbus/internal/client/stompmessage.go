@@ -34,24 +34,22 @@ func toSTOMP(m *Outgoing) *frame.Frame {
 	return f
 }
 
-func fromSTOMP(f *frame.Frame) (*Incoming, error) {
+func fromSTOMP(f *frame.Frame) *Incoming {
 	m := &Incoming{DeliveryCount: 1, Properties: map[string]any{}}
 	for i := range f.Header.Len() {
 		m.setHeader(f.Header.GetAt(i))
 	}
+	var sections amqp.Message
 	switch bodyType := f.Header.Get("amq-msg-type"); {
-	case f.Header.Get("jetbus-body-encoding") == "amqp":
-		var sections amqp.Message
-		if err := sections.UnmarshalBinary(f.Body); err != nil {
-			return nil, err
-		}
+	// What go-amqp cannot decode, a char or a decimal, is left as bytes and so cannot block its queue.
+	case f.Header.Get("jetbus-body-encoding") == "amqp" && sections.UnmarshalBinary(f.Body) == nil:
 		m.setBody(&sections)
 	case bodyType == "text":
 		m.Text = new(string(f.Body))
 	case bodyType != "" || len(f.Body) > 0:
 		m.Bytes = f.Body
 	}
-	return m, nil
+	return m
 }
 
 func (m *Incoming) setHeader(name, value string) {
