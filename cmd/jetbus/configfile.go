@@ -33,7 +33,7 @@ type setting struct {
 // BeforeReset has the configuration file supply the flags that neither the
 // command line nor the environment gives. With a resolver in place this early,
 // kong also overlooks a bad variable that a flag overrides.
-func (c *serveCommand) BeforeReset(command *kong.Context) error {
+func (c *serveCommand) BeforeReset(command *kong.Context) error { //nolint:unparam // kong requires the result
 	command.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
 		if s, ok := c.file[flag.Name]; ok && os.Getenv(flag.Envs[0]) == "" {
 			return s.value, nil
