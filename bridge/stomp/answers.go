@@ -25,17 +25,23 @@ type answer struct {
 	err     error
 	// start gets its first credit once the RECEIPT is out, and not before.
 	start *subscription
+	// stop must be over first, and its messages go out before the RECEIPT.
+	stop *subscription
 }
 
 // answers puts the broker's events, which a slowed Sent can disorder, back into
 // the order of the frames. An answer's number is the ref of its commands.
 type answers struct {
-	queue []answer
-	first uint64 // the number of queue[0]
+	queue   []answer
+	first   uint64 // the number of queue[0]
+	awaited int    // summed over the queue
 }
+
+func (a *answers) full() bool { return len(a.queue) >= maxUnanswered || a.awaited >= maxAwaited }
 
 func (a *answers) push(next answer) (ref uint64) {
 	a.queue = append(a.queue, next)
+	a.awaited += next.awaited
 	return a.first + uint64(len(a.queue)) - 1
 }
 
@@ -43,15 +49,20 @@ func (a *answers) push(next answer) (ref uint64) {
 func (a *answers) arrive(ref uint64, err error) {
 	answer := &a.queue[ref-a.first]
 	answer.awaited--
+	a.awaited--
 	if answer.err == nil {
 		answer.err = err
 	}
 }
 
-// due reports whether the oldest answer is complete and no failure. A failure
-// stays in place, so that nothing after it is confirmed.
+// due reports whether the oldest answer has all that it needs of the broker, and
+// is no failure. A failure stays in place, so that nothing after it is confirmed.
 func (a *answers) due() bool {
-	return len(a.queue) > 0 && a.queue[0].awaited == 0 && a.queue[0].err == nil
+	if len(a.queue) == 0 {
+		return false
+	}
+	oldest := &a.queue[0]
+	return oldest.awaited == 0 && oldest.err == nil && (oldest.stop == nil || oldest.stop.over)
 }
 
 // dropSilent takes the answers that are due and need no frame.
@@ -61,12 +72,15 @@ func (a *answers) dropSilent() {
 	}
 }
 
-// pop takes the oldest answer if it is due.
+// pop takes the oldest answer if it is due, and would overtake no message.
 func (a *answers) pop() (answer, bool) {
 	if !a.due() {
 		return answer{}, false
 	}
 	oldest := a.queue[0]
+	if oldest.receipt.wanted && oldest.stop != nil && !oldest.stop.finished {
+		return answer{}, false
+	}
 	a.queue[0] = answer{}
 	a.queue = a.queue[1:]
 	a.first++

@@ -3,6 +3,7 @@ package stomp_test
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -255,6 +256,8 @@ func TestAScriptMaySendAllItHasBeforeItReads(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		const sends = 5000
 		p := f.deafSubscriber()
+		p.send("SUBSCRIBE", "id:brief", "destination:other")
+		p.send("UNSUBSCRIBE", "id:brief")
 		for i := range sends {
 			p.write(wire("SEND", "x", fmt.Sprint("destination:", i%100)))
 		}
@@ -267,14 +270,60 @@ func TestAScriptMaySendAllItHasBeforeItReads(t *testing.T) {
 }
 
 func TestAClientThatNeverReadsItsReceiptsIsTold(t *testing.T) {
+	send := wire("SEND", "x", "destination:out", "receipt:r")
+	for _, first := range []string{send, wire("UNSUBSCRIBE", "", "id:s", "receipt:r")} {
+		withBroker(t, nil, func(f *fixture) {
+			p, began := f.deafSubscriber(), time.Now()
+			p.write(first, strings.Repeat(send, 5000))
+			equal(t, "the wait", time.Since(began), 2*time.Minute)
+			p.listen().expect("CONNECTED")
+			for range 1024 {
+				p.expect("RECEIPT")
+			}
+			p.refused("read while sending")
+		})
+	}
+}
+
+func TestAClientThatNeverReadsTheReceiptsOfLargeAcksIsTold(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
-		p, began := f.deafSubscriber(), time.Now()
-		p.write(strings.Repeat(wire("SEND", "x", "destination:out", "receipt:r"), 5000))
-		equal(t, "the wait", time.Since(began), 2*time.Minute)
-		p.listen().expect("CONNECTED")
-		for range 1024 {
-			p.expect("RECEIPT")
+		p, bodies := f.connect(), slices.Repeat([]string{"x"}, 34_000)
+		var acks string
+		for _, queue := range []string{"a", "b"} {
+			f.fill(queue, bodies...)
+			p.do("SUBSCRIBE", "id:"+queue, "destination:"+queue, "ack:client", "prefetch-count:0")
+			acks += wire("ACK", "", p.receive(bodies...)[len(bodies)-1], "receipt:r")
 		}
-		p.refused("read while sending")
+		f.fill("unread", bodies[:2*cap(p.frames)]...)
+		p.send("SUBSCRIBE", "id:unread", "destination:unread")
+		synctest.Wait()
+		began := time.Now()
+		p.write(acks)
+		for range 2000 {
+			p.send("SEND", "destination:out")
+			synctest.Wait()
+		}
+		equal(t, "the wait", time.Since(began), 2*time.Minute)
+		last := <-p.frames
+		for next := range p.frames {
+			last = next
+		}
+		equal(t, "the last frame", last.Command, "ERROR")
+	})
+}
+
+func TestTheReceiptOfUnsubscribeFollowsTheLastMessage(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		bodies := slices.Repeat([]string{strings.Repeat("x", 10<<10)}, 50)
+		f.fill("q", bodies...)
+		p := f.dialDeaf()
+		p.send("CONNECT", "accept-version:1.2")
+		p.send("SUBSCRIBE", "id:s", "destination:q")
+		synctest.Wait()
+		p.send("UNSUBSCRIBE", "id:s", "receipt:r")
+		synctest.Wait()
+		p.listen().expect("CONNECTED")
+		p.receive(bodies...)
+		p.expect("RECEIPT")
 	})
 }

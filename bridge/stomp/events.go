@@ -29,11 +29,11 @@ func (c *conn) absorb(e *broker.Event) bool {
 			c.arrive(s.openRef, e.Err)
 		}
 	case broker.Closed:
-		p, ok := e.Link.Context.(*producer)
-		if ok {
-			p.closed.Store(true)
+		if s, ok := e.Link.Context.(*subscription); ok {
+			s.over = true
+			return false
 		}
-		return ok
+		e.Link.Context.(*producer).closed.Store(true)
 	default:
 		return false
 	}

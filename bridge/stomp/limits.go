@@ -23,6 +23,9 @@ const (
 	// maxUnanswered is the number of frames that may await the broker before
 	// the reader stops, which is how the broker slows a producer.
 	maxUnanswered = 1024
+	// maxAwaited does the same for the messages that cumulative ACKs cover. It is
+	// below the broker's own bound, at which nobody would collect its events.
+	maxAwaited = 1 << 15
 	// maxProducers is the number of destinations whose links are kept open.
 	maxProducers = 64
 )

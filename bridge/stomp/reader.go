@@ -46,7 +46,7 @@ func (c *conn) awaitRoom() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var patience <-chan time.Time
-	for !c.ending && len(c.answers.queue) >= maxUnanswered {
+	for !c.ending && c.answers.full() {
 		if patience == nil && c.answers.due() {
 			patience = time.After(deafTimeout) // it now waits for the client, and not for the broker
 		}

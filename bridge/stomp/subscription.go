@@ -35,7 +35,8 @@ type subscription struct {
 	unsettled []held // in the order of delivery
 	owed      bool   // it is in conn.owed
 	closed    bool   // UNSUBSCRIBE was read
-	closeRef  uint64
+	over      bool   // the broker has closed the link
+	finished  bool   // and the writer is past its last delivery
 }
 
 func (c *conn) subscribe(f *frame.Frame, r receipt) error {
@@ -137,7 +138,7 @@ func (c *conn) unsubscribe(f *frame.Frame, r receipt) error {
 	defer c.mu.Unlock()
 	if !c.ending {
 		s.closed, s.unsettled = true, nil
-		s.closeRef = c.answers.push(answer{receipt: r, awaited: 1})
+		c.answers.push(answer{receipt: r, stop: s})
 		c.broker.CloseLink(s.link)
 	}
 	return nil
@@ -148,9 +149,7 @@ func (c *conn) unsubscribe(f *frame.Frame, r receipt) error {
 func (c *conn) subscriptionClosed(s *subscription, cause error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s.closed {
-		c.answers.arrive(s.closeRef, nil)
-	}
+	s.finished = true
 	if cause != nil {
 		c.endLocked(jms.Lost, cause)
 	}
