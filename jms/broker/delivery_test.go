@@ -1,8 +1,8 @@
 package broker_test
 
 import (
+	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -199,12 +199,13 @@ func TestAConnectionThatIsNotReadGetsOnlyItsWindow(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		const consumers = 12
 		c, text := f.connect(), strings.Repeat("x", queue.Window)
-		f.connect().SendAll("q", slices.Repeat([]string{text}, consumers)...)
+		for i := range consumers {
+			c.Consumer(fmt.Sprint("t/Subscriptions/", i), peekLock, 1)
+		}
+		f.connect().SendAll("t", text) // which is dealt to all of them in one turn
 		var unwritten []broker.Event
-		for range consumers {
-			if c.Consumer("q", peekLock, 1); !c.Quiet() {
-				unwritten = append(unwritten, c.Expect(broker.Delivered))
-			}
+		for !c.Quiet() {
+			unwritten = append(unwritten, c.Expect(broker.Delivered))
 		}
 		f.equal("deliveries", len(unwritten), 8)
 		for _, e := range unwritten {

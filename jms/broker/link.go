@@ -38,7 +38,7 @@ var (
 func (o *owner) openLink(l *Link, v verb) {
 	create := !o.cfg.NoAutoCreate
 	if v == openConsumer {
-		l.consumer, l.refusal = o.ns.Consume(l.address, create, l.options, l)
+		l.consumer, l.refusal = o.ns.Consume(l.address, create, l.options, taker{l})
 	} else {
 		l.target, l.refusal = o.ns.Target(l.address, create)
 	}

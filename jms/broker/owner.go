@@ -129,10 +129,9 @@ func (o *owner) performEffects() {
 			o.cfg.Durable.Load(e.Bodies, e.Queue.Loaded)
 			continue
 		}
-		l := e.Consumer.Owner.(*Link)
+		l := e.Consumer.Owner.(taker).Link
 		switch e.Kind {
 		case queue.Deliver:
-			l.conn.fillWindow(&e.Delivery)
 			o.tell(l.conn, e.After, Event{Kind: Delivered, Link: l, Delivery: e.Delivery})
 		case queue.Drained:
 			o.tell(l.conn, e.After, Event{Kind: Drained, Link: l, Count: e.Count})

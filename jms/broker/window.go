@@ -33,10 +33,14 @@ func (c *Conn) Written(l *Link, d *jms.Delivery) {
 	}
 }
 
-// fillWindow counts a delivery that the bridge has not got yet, so its Written
-// is sure to find the window shut.
-func (c *Conn) fillWindow(d *jms.Delivery) {
-	if c.window.unwritten.Add(int64(queue.Weight(len(d.Encoded)))) > connWindow && !c.window.paused {
+// taker is a link as its queue sees it.
+type taker struct{ *Link }
+
+// Dealt counts a delivery that the bridge has not got yet, so its Written is
+// sure to find the window shut.
+func (t taker) Dealt(weight int) {
+	c := t.conn
+	if c.window.unwritten.Add(int64(weight)) > connWindow && !c.window.paused {
 		c.window.shut.Store(true)
 		c.pause(true)
 	}

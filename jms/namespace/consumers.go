@@ -8,7 +8,7 @@ import (
 )
 
 // Consume adds a consumer. On a topic, it gets a non-durable subscription.
-func (n *Namespace) Consume(a jms.Address, create bool, options jms.ConsumerOptions, owner any) (*queue.Consumer, error) {
+func (n *Namespace) Consume(a jms.Address, create bool, options jms.ConsumerOptions, owner queue.Taker) (*queue.Consumer, error) {
 	if options.Lasting && n.qualify(a).Kind == jms.Topic && a.Subscription == "" {
 		return nil, jms.Errorf(jms.NotImplemented, "a durable or shared subscription must be named in its address: receive from %q",
 			jms.Address{Name: a.Name, Subscription: "NAME"})

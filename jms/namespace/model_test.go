@@ -46,6 +46,8 @@ type modelConsumer struct {
 	locks    []*modelLock // all that it was ever given
 }
 
+func (*modelConsumer) Dealt(int) {}
+
 func (l *modelLock) inForce(now jms.Time) bool { return l.message.lock == l && !l.until.Due(now) }
 
 // next returns the message that a consumer must get next.

@@ -19,10 +19,16 @@ func Weight(size int) int { return size + 256 }
 // EntryWeight is about what each queue that has a message adds to its size.
 const EntryWeight = 64
 
+// Taker is whoever a consumer's deliveries go to.
+type Taker interface {
+	// Dealt hears of each delivery's [Weight] before the next is dealt, and may
+	// pause consumers.
+	Dealt(weight int)
+}
+
 // Consumer pulls messages by credit.
 type Consumer struct {
-	// Owner is the caller's own.
-	Owner   any
+	Owner   Taker
 	queue   *Queue
 	options jms.ConsumerOptions
 	holder  uint32
@@ -48,7 +54,7 @@ type Consumer struct {
 }
 
 // Consume adds a consumer, with no credit.
-func (q *Queue) Consume(options jms.ConsumerOptions, owner any) *Consumer {
+func (q *Queue) Consume(options jms.ConsumerOptions, owner Taker) *Consumer {
 	q.lastHolder = max(q.lastHolder+1, 1)
 	return &Consumer{Owner: owner, queue: q, options: options, holder: q.lastHolder}
 }

@@ -68,6 +68,7 @@ func (q *Queue) deliver(c *Consumer, rank uint64, encoded []byte, now jms.Time) 
 	c.credit--
 	c.unwritten += Weight(len(encoded))
 	c.queueUp()
+	c.Owner.Dealt(Weight(len(encoded)))
 	q.emit(Effect{Kind: Deliver, Consumer: c, Delivery: d})
 }
 
