@@ -184,6 +184,44 @@ func TestProducersGoOnWhileABacklogIsCopied(t *testing.T) {
 	})
 }
 
+func TestProducersThatSendInBurstsArePacedToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		journal := memjournal.New(16 * recordSize)
+		journal.Latency = time.Millisecond
+		_, c := start(t, journal)
+		c.SendAll("cold", numbered(capacity*54/100/4000, 4000)...)
+		for range 100 {
+			burst(c, numbered(step/2/500, 500))
+		}
+	})
+}
+
+// burst sends texts all at once, and then consumes them.
+func burst(c *brokertest.Client, texts []string) {
+	c.SendAll("hot", texts...)
+	consumer := c.Consumer("hot", jms.ConsumerOptions{ReceiveAndDelete: true}, uint32(len(texts)))
+	for range texts {
+		c.Expect(broker.Delivered)
+	}
+	c.CloseLink(consumer)
+	c.Expect(broker.Closed)
+}
+
+func TestASendThatIsRefusedForGarbageGetsItReclaimed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, c := start(t, memjournal.New(16*recordSize))
+		c.SendAll("cold", numbered(capacity/3/4000, 4000)...)
+		burst(c, numbered(capacity/5/4000, 4000))
+		large := strings.Repeat("x", capacity/4)
+		c.Send(c.Producer("q"), brokertest.Message(large), 0)
+		if err := c.ExpectError(broker.Sent, jms.LimitExceeded); !strings.Contains(err.Error(), "try again") {
+			t.Errorf("the refusal says %q", err)
+		}
+		synctest.Wait()
+		c.SendAll("q", large)
+	})
+}
+
 func TestSequenceNumbersOutliveTheirMessages(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		journal := memjournal.New(recordSize)

@@ -20,12 +20,14 @@ type space struct {
 	end int64
 	// worked is the newest record with an operation. Later ones are the upkeep's.
 	worked uint64
-	// allowance is what others may write before they wait for more copying. It
-	// counts only while the journal is tight.
+	// allowance is what others may write before they wait for more copying. A
+	// burst runs it into debt.
 	allowance int64
 	// doubled is the size of the copies whose originals are about to be purged.
 	// They come out of the reserve.
 	doubled int64
+	// refused is set from a refusal until there is no garbage worth reclaiming.
+	refused bool
 }
 
 // mark is a record, and the bytes that were ever written before it.
@@ -45,17 +47,8 @@ func (s *space) used() int64 { return s.end - s.marks[0].offset }
 // slice is how many bytes the upkeep writes between two commits of others.
 func (s *space) slice() int64 { return s.step / 128 }
 
-// tight reports whether the journal is near its limit.
-func (s *space) tight() bool { return s.used() > s.limit-4*s.step }
-
-// spend counts bytes that are not the upkeep's.
-func (s *space) spend(bytes int64) {
-	if s.tight() {
-		s.allowance = max(s.allowance-bytes, -s.slice())
-	} else {
-		s.allowance = 0
-	}
-}
+// tight reports whether the journal is near its limit, or too near for a large message.
+func (s *space) tight() bool { return s.refused || s.used() > s.limit-4*s.step }
 
 // copied shares out the room that is left over the copying that may be left, so
 // that producers go on throughout and reach the limit only at its end.

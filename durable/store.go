@@ -86,8 +86,12 @@ func (s *Store) Append(group []op.Op) {
 		}
 	}
 	s.commits.appended += op.Position(len(group))
-	s.space.spend(int64(len(b.items) - before))
 	s.space.worked = s.commits.nextRecord
+	if s.pressed() {
+		s.space.allowance -= int64(len(b.items) - before)
+	} else {
+		s.space.allowance = 0
+	}
 }
 
 // sizeBound is enough bytes for all but the longest names.
@@ -109,8 +113,13 @@ func (s *Store) Admit(bytes int) error {
 	if int64(bytes) > s.space.limit {
 		return jms.Errorf(jms.LimitExceeded, "%s can never fit in a store that fills at %s: raise the broker's --max-disk", needed, limit)
 	}
+	s.space.refused = true
+	advice := "consume some messages"
+	if s.wasteful() {
+		advice = "try again once it has reclaimed space, " + advice
+	}
 	err := jms.Errorf(jms.LimitExceeded, "the store is full: it holds %s, fills at %s, and has no room for %s more; "+
-		"consume some messages, or raise the broker's --max-disk", humanize.IBytes(uint64(used)), limit, needed)
+		"%s, or raise the broker's --max-disk", humanize.IBytes(uint64(used)), limit, needed, advice)
 	s.refusals.Warn().Msg(err.Error())
 	return err
 }
@@ -136,6 +145,7 @@ func (s *Store) Flush(awaited op.Position) {
 	stored := func(id op.BodyID) bool { return s.bodies.location(id).lastRecord() <= s.commits.storedRecord }
 	s.nearby.trim(s.nearbySize(), stored)
 	s.cache.trim(s.CacheSize-s.nearby.weight, stored)
+	s.space.refused = s.space.refused && s.wasteful()
 	if s.checkpoints.churn >= s.checkpointInterval() || s.pressed() {
 		s.requestMaintenance()
 	}
