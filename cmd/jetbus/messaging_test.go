@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/Azure/go-amqp"
@@ -245,7 +246,19 @@ func TestSendIsInterruptedWhileItWaitsForInput(t *testing.T) {
 		s.equal(err, nil)
 		s.equal(s.run("", "receive", "q", "--count=1"), "at once\n")
 		interrupt()
-		s.equal(<-done, "jetbus: interrupted before every message was confirmed\n")
+		s.equal(<-done, "jetbus: interrupted at message 2, with all before it stored and the rest in doubt\n")
+	})
+}
+
+func TestReceiveSaysWhenTheBrokerIsSilent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		err := despiteInterrupt(t.Context(), func(ctx context.Context) error {
+			<-ctx.Done()
+			return ctx.Err()
+		})
+		if !strings.Contains(fmt.Sprint(err), "did not confirm within 30s") {
+			t.Errorf("got %v", err)
+		}
 	})
 }
 

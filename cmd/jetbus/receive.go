@@ -97,5 +97,9 @@ func (c *receiveCommand) next(ctx context.Context, receiver client.Receiver) (*c
 func despiteInterrupt(ctx context.Context, settle func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
 	defer cancel()
-	return settle(ctx)
+	err := settle(ctx)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("the broker did not confirm within %v, so messages that were printed may come again", settleTimeout)
+	}
+	return err
 }

@@ -8,12 +8,16 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/alecthomas/kong"
 
 	"jetbus/cmd/jetbus/internal/client"
 )
+
+// confirmGrace is how long an interrupted send waits for what it has sent.
+const confirmGrace = 2 * time.Second
 
 // endpoint is what send and receive have in common.
 type endpoint struct {
@@ -63,33 +67,47 @@ func (c *sendCommand) Validate() error {
 
 // Run returns nil only once the broker has confirmed every message.
 func (c *sendCommand) Run(ctx context.Context, stdio *streams) error {
-	err := c.send(ctx, stdio.in)
+	confirmed, err := c.send(ctx, stdio.in)
 	if err != nil && ctx.Err() != nil {
-		return errors.New("interrupted before every message was confirmed")
+		return fmt.Errorf("interrupted at message %d, with all before it stored and the rest in doubt", confirmed+1)
 	}
 	return err
 }
 
-func (c *sendCommand) send(ctx context.Context, in io.Reader) error {
+func (c *sendCommand) send(ctx context.Context, in io.Reader) (confirmed int, err error) {
 	conn, err := client.Dial(ctx, c.URL)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer conn.Close()
 	sender, err := conn.Sender(ctx, c.destination())
 	if err != nil {
-		return err
+		return 0, err
 	}
+	var sending sync.Mutex // an interrupt leaves the reading of input running
 	send := func(body []byte) error {
+		sending.Lock()
+		defer sending.Unlock()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		return c.locate(sender, sender.Send(ctx, &client.Outgoing{
 			Body: body, Priority: c.Priority, TTL: c.TTL,
 			CorrelationID: c.CorrelationID, ReplyTo: c.ReplyTo, Properties: c.Property,
 		}))
 	}
-	if err := interruptibly(ctx, 0, func() error { return c.eachBody(in, send) }); err != nil {
-		return err
+	err = interruptibly(ctx, 0, func() error { return c.eachBody(in, send) })
+	sending.Lock()
+	defer sending.Unlock()
+	if err == nil {
+		err = c.locate(sender, sender.Confirm(ctx))
 	}
-	return c.locate(sender, sender.Finish(ctx))
+	if ctx.Err() != nil {
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), confirmGrace)
+		defer cancel()
+		_ = sender.Confirm(grace) // only to leave less in doubt
+	}
+	return sender.Confirmed(), err
 }
 
 // locate tells where a run of messages failed, so that it can be resumed.

@@ -67,7 +67,7 @@ func (s *amqpSender) Send(ctx context.Context, m *Outgoing) error {
 	return nil
 }
 
-func (s *amqpSender) Finish(ctx context.Context) error { return s.confirm(ctx, 0) }
+func (s *amqpSender) Confirm(ctx context.Context) error { return s.confirm(ctx, 0) }
 
 func (s *amqpSender) Confirmed() int { return s.confirmed }
 

@@ -40,8 +40,8 @@ type Conn interface {
 type Sender interface {
 	// Send may report the refusal of an earlier message.
 	Send(ctx context.Context, m *Outgoing) error
-	// Finish returns nil once the broker has confirmed every message.
-	Finish(ctx context.Context) error
+	// Confirm returns nil once the broker has confirmed every message.
+	Confirm(ctx context.Context) error
 	// Confirmed counts the messages before the first that is not confirmed.
 	Confirmed() int
 }

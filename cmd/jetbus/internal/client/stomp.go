@@ -115,13 +115,6 @@ func (c *stompConn) confirm(ctx context.Context, left int) error {
 	return nil
 }
 
-func (c *stompConn) Finish(ctx context.Context) error {
-	if err := c.request(ctx, frame.New(frame.DISCONNECT)); err != nil {
-		return err
-	}
-	return c.confirm(ctx, 0)
-}
-
 // address names a destination in a frame. The kind has a header of its own, so
 // that a prefix in the name overrides it, as it does over AMQP.
 func (d Destination) address(f *frame.Frame, kindHeader string) *frame.Frame {
@@ -147,6 +140,8 @@ func (s *stompSender) Send(ctx context.Context, m *Outgoing) error {
 	}
 	return s.request(ctx, s.to.address(toSTOMP(m), "destination-type"))
 }
+
+func (s *stompSender) Confirm(ctx context.Context) error { return s.confirm(ctx, 0) }
 
 func (s *stompSender) Confirmed() int { return s.confirmed }
 
@@ -174,4 +169,11 @@ func (r *stompReceiver) Receive(ctx context.Context) (*Incoming, error) {
 
 func (r *stompReceiver) Accept(ctx context.Context) error {
 	return r.request(ctx, frame.New(frame.ACK, frame.Id, r.last))
+}
+
+func (r *stompReceiver) Finish(ctx context.Context) error {
+	if err := r.request(ctx, frame.New(frame.DISCONNECT)); err != nil {
+		return err
+	}
+	return r.confirm(ctx, 0)
 }
