@@ -2,8 +2,6 @@ package jetbus
 
 import (
 	"fmt"
-	"math"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/rs/zerolog"
@@ -33,16 +31,13 @@ type Config struct {
 
 	// NoAutoCreate refuses an unknown address instead of creating it.
 	NoAutoCreate bool
-	// LockDuration is how long a consumer may hold a message unsettled. Zero
-	// means until its link closes.
-	LockDuration time.Duration
-	// MaxDeliveries is the number of failed deliveries at which a message is dead-lettered.
-	MaxDeliveries int
-	// DefaultTTL is the longest that a message waits for a consumer. Zero means for ever.
-	DefaultTTL time.Duration
-	// DeadLetterExpired moves an expired message to the dead-letter queue
-	// instead of discarding it.
-	DeadLetterExpired bool
+	// Settings apply to each entity that does not have its own.
+	Settings
+	// Queues and Topics are declared by name at each start: created, or given
+	// these settings in place of their old ones. The store keeps an entity with
+	// its settings, also once it is no longer listed here.
+	Queues map[string]Settings
+	Topics map[string]Topic
 
 	// Log takes the broker's log, and that of the embedded NATS server.
 	Log zerolog.Logger
@@ -57,8 +52,12 @@ func DefaultConfig() Config {
 		HTTP:           "127.0.0.1:5300",
 		MaxMessageSize: 100 << 20,
 		Memory:         512 << 20,
-		MaxDeliveries:  jms.DefaultMaxDeliveries,
-		Log:            zerolog.Nop(),
+		Settings: Settings{
+			MaxDeliveries:        jms.DefaultMaxDeliveries,
+			RedeliveryMultiplier: jms.DefaultRedeliveryMultiplier,
+			DuplicateWindow:      jms.DefaultDuplicateWindow,
+		},
+		Log: zerolog.Nop(),
 	}
 }
 
@@ -72,15 +71,27 @@ const (
 
 // ConfigError is a mistake in a [Config].
 type ConfigError struct {
-	// Setting is the name of the flag of "jetbus serve", without its dashes.
+	// Entity is the keys that lead to the entity in a configuration file, such as
+	// "queues", "orders". It is empty for a setting of the whole broker.
+	Entity []string
+	// Setting is the name of the flag of "jetbus serve", without its dashes. It
+	// is empty if the mistake is the entity's name.
 	Setting string
 	Problem string
 }
 
-func (e *ConfigError) Error() string { return "--" + e.Setting + " " + e.Problem }
+func (e *ConfigError) Error() string {
+	switch {
+	case len(e.Entity) == 0:
+		return "--" + e.Setting + " " + e.Problem
+	case e.Setting == "":
+		return fmt.Sprintf("%v: %s", entityPath(e.Entity), e.Problem)
+	}
+	return fmt.Sprintf("%v: %s %s", entityPath(e.Entity), e.Setting, e.Problem)
+}
 
-func mistake(setting, format string, args ...any) error {
-	return &ConfigError{setting, fmt.Sprintf(format, args...)}
+func mistake(setting, format string, args ...any) *ConfigError {
+	return &ConfigError{Setting: setting, Problem: fmt.Sprintf(format, args...)}
 }
 
 // Validate returns the first mistake, as a [*ConfigError]. [Start] calls it too.
@@ -97,12 +108,17 @@ func (c *Config) Validate() error {
 		return mistake("memory", "must be at least %s", size(minMemory))
 	case c.MaxDisk != 0 && c.MaxDisk < minDisk:
 		return mistake("max-disk", "must be at least %s", size(minDisk))
-	case c.MaxDeliveries < 1 || c.MaxDeliveries > math.MaxUint16:
-		return mistake("max-deliveries", "must be from 1 to %d", math.MaxUint16)
-	case c.LockDuration != 0 && c.LockDuration < time.Millisecond:
-		return mistake("lock-duration", "must be at least 1ms")
-	case c.DefaultTTL != 0 && c.DefaultTTL < time.Millisecond:
-		return mistake("default-ttl", "must be at least 1ms")
+	case c.ExclusiveConsumer != 0:
+		return mistake("exclusive-consumer", "is not a setting of the whole broker: set it on a queue, topic or subscription")
+	}
+	if err := c.check(jms.Settings{}); err != nil {
+		return err
+	}
+	for _, e := range c.entities() {
+		if err := e.check(); err != nil {
+			err.Entity = e.path
+			return err
+		}
 	}
 	for _, l := range [][2]string{{"amqp", c.AMQP}, {"stomp", c.STOMP}, {"http", c.HTTP}} {
 		if _, err := resolve(l[0], l[1], c.AllowAnonymous); err != nil {
@@ -110,14 +126,6 @@ func (c *Config) Validate() error {
 		}
 	}
 	return nil
-}
-
-func (c *Config) defaults() jms.Settings {
-	s := jms.Settings{LockDuration: c.LockDuration, MaxDeliveries: uint16(c.MaxDeliveries), TimeToLive: c.DefaultTTL}
-	if c.DeadLetterExpired {
-		s.Expired = jms.DeadLetterExpired
-	}
-	return s
 }
 
 // The shares of the memory budget. The rest is for JetStream, the connections

@@ -100,13 +100,19 @@ func (b *Broker) startCore(ctx context.Context) (err error) {
 	b.core, err = broker.Start(ctx, broker.Config{
 		Durable:           durable.NewStore(durable.Config{Journal: journal, Capacity: capacity, CacheSize: cfg.cacheSize(), Log: cfg.Log}),
 		Transient:         temp.NewStore(cfg.transientBudget()),
-		Defaults:          cfg.defaults(),
+		Defaults:          cfg.internal(),
 		NoAutoCreate:      cfg.NoAutoCreate,
 		MaxMessageSize:    int(cfg.MaxMessageSize),
 		MaxUnstored:       cfg.maxUnstored(),
 		SubscriberBacklog: cfg.subscriberBacklog(),
 		Log:               cfg.Log,
 	})
+	if err != nil {
+		return err
+	}
+	if err = declare(b.core, cfg.entities()); err != nil {
+		_ = b.core.Close() // err is the one to report
+	}
 	return err
 }
 

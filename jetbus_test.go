@@ -56,7 +56,7 @@ func TestStartSaysWhatToDo(t *testing.T) {
 		"--amqp must be HOST:PORT":      func(c *jetbus.Config) { c.AMQP = "5672" },
 		"--memory must be at least":     func(c *jetbus.Config) { c.Memory = 512 },
 		"--max-disk must be at least":   func(c *jetbus.Config) { c.MaxDisk = 100 },
-		"--max-deliveries must be from": func(c *jetbus.Config) { c.MaxDeliveries = 0 },
+		"--max-deliveries must be from": func(c *jetbus.Config) { c.MaxDeliveries = 1 << 16 },
 		"--lock-duration must be":       func(c *jetbus.Config) { c.LockDuration = -time.Second },
 	} {
 		cfg := testConfig(t)

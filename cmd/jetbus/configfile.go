@@ -1,33 +1,43 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"reflect"
 	"slices"
 
 	"github.com/alecthomas/kong"
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"jetbus"
 )
 
-const (
-	configFlag    = "config"
-	maxConfigSize = 1 << 20
-)
+const configFlag = "config"
 
-// setting is a flag's text in the configuration file.
-type setting struct {
-	value string
-	line  int
+// configFile is what the configuration file says.
+type configFile struct {
+	flags  map[string]string
+	queues map[string]jetbus.Settings
+	topics map[string]jetbus.Topic
+	lines  lines
+}
+
+// lines has the line of each key in a file, by the keys that lead to it.
+type lines map[string]int
+
+func (l lines) add(parent []string, entries []entry) error {
+	for _, e := range entries {
+		if l.of(parent, e.key) != 0 {
+			return e.errorf("%s is set twice", e.key)
+		}
+		l[fmt.Sprintf("%q", append(slices.Clip(parent), e.key))] = e.line
+	}
+	return nil
+}
+
+func (l lines) of(parent []string, keys ...string) int {
+	return l[fmt.Sprintf("%q", slices.Concat(parent, keys))]
 }
 
 // BeforeReset has the configuration file supply the flags that neither the
@@ -35,8 +45,8 @@ type setting struct {
 // kong also overlooks a bad variable that a flag overrides.
 func (c *serveCommand) BeforeReset(command *kong.Context) error { //nolint:unparam // kong requires the result
 	command.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-		if s, ok := c.file[flag.Name]; ok && os.Getenv(flag.Envs[0]) == "" {
-			return s.value, nil
+		if text, ok := c.file.flags[flag.Name]; ok && os.Getenv(flag.Envs[0]) == "" {
+			return text, nil
 		}
 		return nil, nil
 	}))
@@ -61,10 +71,15 @@ func (c *serveCommand) AfterApply(command *kong.Context) error {
 	if !bad {
 		return nil
 	}
+	inFile := func(line int) error { return fmt.Errorf("configuration file %s: line %d: %w", c.Config, line, err) }
+	line := c.file.lines.of(err.Entity, err.Setting)
+	if len(err.Entity) > 0 {
+		return inFile(cmp.Or(line, c.file.lines.of(err.Entity)))
+	}
 	flag := flagNamed(command.Selected().Flags, err.Setting)
 	switch i := slices.IndexFunc(command.Path, func(p *kong.Path) bool { return p.Flag == flag }); {
 	case i >= 0 && command.Path[i].Resolved:
-		return fmt.Errorf("configuration file %s: line %d: %w", c.Config, c.file[flag.Name].line, err)
+		return inFile(line)
 	case i < 0 && os.Getenv(flag.Envs[0]) != "":
 		return fmt.Errorf("%s: %w", flag.Envs[0], err)
 	default:
@@ -79,66 +94,33 @@ func flagNamed(flags []*kong.Flag, name string) *kong.Flag {
 	return nil
 }
 
-// readConfig returns what the file has for each flag.
-func readConfig(path string, flags []*kong.Flag) (map[string]setting, error) {
-	text, err := readText(path)
+func readConfig(path string, flags []*kong.Flag) (configFile, error) {
+	file := configFile{flags: map[string]string{}, lines: lines{}}
+	entries, err := readYAML(path)
 	if err != nil {
-		return nil, err
+		return file, err
 	}
-	file, err := parser.ParseBytes(text, 0)
-	if err != nil {
-		return nil, fmt.Errorf("it is not YAML: %s", yaml.FormatError(err, false, false))
+	if err := file.lines.add(nil, entries); err != nil {
+		return file, err
 	}
-	values := map[string]setting{}
-	for _, doc := range file.Docs {
-		if doc.Body == nil {
-			continue
+	r := newEntityReader(file.lines)
+	for _, e := range entries {
+		switch flag := flagNamed(flags, e.key); {
+		case e.key == queuesKey:
+			file.queues, err = readNamed(r, e, []string{e.key}, r.queue)
+		case e.key == topicsKey:
+			file.topics, err = readNamed(r, e, []string{e.key}, r.topic)
+		case flag != nil && e.key != configFlag:
+			// The value is tried on its flag here, so that a mistake is told with its line.
+			file.flags[e.key], err = e.text(), e.decode(flag, reflect.New(flag.Target.Type()).Elem())
+		case flagNamed(r.flags, e.key) != nil || e.key == subscriptionsKey:
+			err = e.errorf("%s means nothing for the whole broker; indent it below a name in queues or topics", e.key)
+		default:
+			err = e.errorf("%q is not a setting; the keys are queues, topics, and the flags that \"jetbus serve --help\" lists, without their --", e.key)
 		}
-		mapping, ok := doc.Body.(*ast.MappingNode)
-		if !ok {
-			return nil, fmt.Errorf("line %d: expected lines such as \"data: /var/lib/jetbus\"", doc.Body.GetToken().Position.Line)
-		}
-		for _, pair := range mapping.Values {
-			if err := addSetting(values, pair, flags); err != nil {
-				return nil, fmt.Errorf("line %d: %w", pair.Key.GetToken().Position.Line, err)
-			}
+		if err != nil {
+			return file, err
 		}
 	}
-	return values, nil
-}
-
-func readText(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }() // it was only read
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(encoding.UTF8Validator)), maxConfigSize+1))
-	if len(text) > maxConfigSize {
-		return nil, fmt.Errorf("it is larger than %s", size(maxConfigSize))
-	}
-	return text, err
-}
-
-// addSetting tries the value on its flag, so that a mistake is told with its line.
-func addSetting(values map[string]setting, pair *ast.MappingValueNode, flags []*kong.Flag) error {
-	key, value := pair.Key.GetToken().Value, pair.Value.GetToken().Value
-	flag := flagNamed(flags, key)
-	if flag == nil || key == configFlag {
-		return fmt.Errorf("%q is not a setting; the keys are the flags that \"jetbus serve --help\" lists, without their --", key)
-	}
-	if _, again := values[key]; again {
-		return fmt.Errorf("%s is set twice", key)
-	}
-	switch pair.Value.Type() {
-	case ast.StringType, ast.IntegerType, ast.FloatType, ast.BoolType:
-	default:
-		return fmt.Errorf("%s needs one plain value; put it in quotes if it has brackets", key)
-	}
-	values[key] = setting{value, pair.Key.GetToken().Position.Line}
-	scratch := reflect.New(flag.Target.Type()).Elem()
-	if err := flag.Mapper.Decode(&kong.DecodeContext{Value: flag.Value, Scan: kong.Scan().PushTyped(value, kong.FlagValueToken)}, scratch); err != nil {
-		return fmt.Errorf("%s: %w", key, err)
-	}
-	return nil
+	return file, nil
 }

@@ -97,7 +97,7 @@ func TestAMistakeInTheFileNamesItsLineAndCause(t *testing.T) {
 		"data: d\nmax_disk: 1GiB\n":      `line 2: "max_disk" is not a setting`,
 		"config: other.yaml\n":           `line 1: "config" is not a setting`,
 		"\nmemory: 1,5GiB\n":             `line 2: memory: "1,5GiB" is not a size`,
-		"lock-duration: 30\n":            "line 1: lock-duration: expected duration",
+		"lock-duration: 30\n":            `line 1: lock-duration: "30" is not a time`,
 		"max-deliveries: 2.5\n":          `line 1: max-deliveries: "2.5" is not`,
 		"data: d\nmemory: 1MiB\n":        "line 2: --memory must be at least",
 		"data: d\nstomp: 61613\n":        "line 2: --stomp must be HOST:PORT",

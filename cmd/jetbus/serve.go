@@ -17,7 +17,7 @@ import (
 )
 
 type serveCommand struct {
-	Config string `env:"JETBUS_CONFIG" placeholder:"FILE" help:"A YAML file whose keys are these flags. Flags and variables override it."`
+	Config string `env:"JETBUS_CONFIG" placeholder:"FILE" help:"A YAML file of these flags, and of queues and topics with their own settings. Flags and variables override it."`
 	Data   string `env:"JETBUS_DATA" default:"${data}" placeholder:"DIR" help:"Where messages are stored (default ${default})."`
 
 	AMQP           string `env:"JETBUS_AMQP" default:"${amqp}" placeholder:"HOST:PORT" help:"The AMQP 1.0 address, or off (default ${default})."`
@@ -29,15 +29,12 @@ type serveCommand struct {
 	Memory         size `env:"JETBUS_MEMORY" default:"${memory}" placeholder:"SIZE" help:"The budget for caches and buffers (default ${default})."`
 	MaxDisk        size `env:"JETBUS_MAX_DISK" placeholder:"SIZE" help:"The most that the store may take (default: three quarters of the free space)."`
 
-	NoAutoCreate      bool          `env:"JETBUS_NO_AUTO_CREATE" help:"Refuse an unknown queue or topic instead of creating it."`
-	LockDuration      time.Duration `env:"JETBUS_LOCK_DURATION" placeholder:"TIME" help:"How long a consumer may hold a message unsettled (default: until it closes)."`
-	MaxDeliveries     count         `env:"JETBUS_MAX_DELIVERIES" default:"${maxDeliveries}" placeholder:"N" help:"Dead-letter a message after this many failed deliveries (default ${default})."`
-	DefaultTTL        time.Duration `env:"JETBUS_DEFAULT_TTL" name:"default-ttl" placeholder:"TIME" help:"The longest that a message waits for a consumer (default: for ever)."`
-	DeadLetterExpired bool          `env:"JETBUS_DEAD_LETTER_EXPIRED" help:"Dead-letter expired messages instead of discarding them."`
+	NoAutoCreate bool         `env:"JETBUS_NO_AUTO_CREATE" help:"Refuse an unknown queue or topic instead of creating it."`
+	Settings     settingFlags `embed:""`
 
 	LogLevel logLevel `env:"JETBUS_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (default ${default})."`
 
-	file map[string]setting
+	file configFile
 }
 
 func serveDefaults() kong.Vars {
@@ -45,7 +42,8 @@ func serveDefaults() kong.Vars {
 	return kong.Vars{
 		"data": cfg.Data, "amqp": cfg.AMQP, "stomp": cfg.STOMP, "http": cfg.HTTP,
 		"maxMessageSize": size(cfg.MaxMessageSize).String(), "memory": size(cfg.Memory).String(),
-		"maxDeliveries": strconv.Itoa(cfg.MaxDeliveries),
+		"maxDeliveries": strconv.Itoa(cfg.MaxDeliveries), "redeliveryMultiplier": fmt.Sprint(cfg.RedeliveryMultiplier),
+		"duplicateWindow": fmt.Sprintf("%gh", cfg.DuplicateWindow.Hours()),
 	}
 }
 
@@ -77,8 +75,7 @@ func (c *serveCommand) config() jetbus.Config {
 	return jetbus.Config{
 		Data: c.Data, AMQP: address(c.AMQP), STOMP: address(c.STOMP), HTTP: address(c.HTTP), AllowAnonymous: c.AllowAnonymous,
 		MaxMessageSize: int64(c.MaxMessageSize), Memory: int64(c.Memory), MaxDisk: int64(c.MaxDisk),
-		NoAutoCreate: c.NoAutoCreate, LockDuration: c.LockDuration, MaxDeliveries: int(c.MaxDeliveries),
-		DefaultTTL: c.DefaultTTL, DeadLetterExpired: c.DeadLetterExpired,
+		NoAutoCreate: c.NoAutoCreate, Settings: c.Settings.settings(), Queues: c.file.queues, Topics: c.file.topics,
 	}
 }
 

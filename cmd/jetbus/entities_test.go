@@ -1,0 +1,121 @@
+package main
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"jetbus"
+)
+
+func TestEachSettingIsAFlagAndAKeyOfAnEntity(t *testing.T) {
+	lines := []string{
+		"lock-duration: 1s", "max-deliveries: 2", "default-ttl: 3s", "dead-letter-expired: true", "forward-dead-letters-to: DLQ",
+		"redelivery-delay: 4s", "redelivery-multiplier: 1.5", "max-redelivery-delay: 6s", "max-size: 7KiB", "duplicate-window: 8s",
+	}
+	want := jetbus.Settings{
+		LockDuration: time.Second, MaxDeliveries: 2, DefaultTTL: 3 * time.Second, DeadLetterExpired: jetbus.On, ForwardDeadLettersTo: "DLQ",
+		RedeliveryDelay: 4 * time.Second, RedeliveryMultiplier: 1.5, MaxRedeliveryDelay: 6 * time.Second, MaxSize: 7 << 10, DuplicateWindow: 8 * time.Second,
+	}
+	var flags []string
+	for _, line := range lines {
+		flags = append(flags, "--"+strings.NewReplacer(": true", "", ": ", "=").Replace(line))
+	}
+	if got, err := serveConfig(t, "", flags...); err != nil || got.Settings != want {
+		t.Errorf("as flags: got %+v, %v", got.Settings, err)
+	}
+	if got, err := serveConfig(t, strings.Join(lines, "\n")); err != nil || got.Settings != want {
+		t.Errorf("as keys: got %+v, %v", got.Settings, err)
+	}
+	got, err := serveConfig(t, "queues:\n  q:\n    "+strings.Join(lines, "\n    "))
+	if err != nil || got.Queues["q"] != want || got.Settings != jetbus.DefaultConfig().Settings {
+		t.Errorf("on a queue: got %+v, %v", got, err)
+	}
+}
+
+func TestEntitiesHaveOnlyWhatIsWrittenOnThem(t *testing.T) {
+	const file = `
+max-size: 1GiB
+queues:
+  orders: {redelivery-delay: 1s, exclusive-consumer: true}
+  plain:            # only created
+  007: {}
+  off: {max-size: 0, lock-duration: off, default-ttl: 0s, dead-letter-expired: false, forward-dead-letters-to: off}
+topics:
+  orders:
+  prices:
+    subscriptions:
+      audit: {max-deliveries: 3}
+      "all of it":
+    redelivery-delay: 2s
+`
+	queues := map[string]jetbus.Settings{
+		"orders": {RedeliveryDelay: time.Second, ExclusiveConsumer: jetbus.On},
+		"plain":  {},
+		"007":    {},
+		"off": {
+			MaxSize: jetbus.Off, LockDuration: jetbus.Off, DefaultTTL: jetbus.Off,
+			DeadLetterExpired: jetbus.Off, ForwardDeadLettersTo: jetbus.OwnDeadLetterQueue,
+		},
+	}
+	topics := map[string]jetbus.Topic{
+		"orders": {},
+		"prices": {
+			Settings:      jetbus.Settings{RedeliveryDelay: 2 * time.Second},
+			Subscriptions: map[string]jetbus.Subscription{"audit": {Settings: jetbus.Settings{MaxDeliveries: 3}}, "all of it": {}},
+		},
+	}
+	for _, file := range []string{file, strings.ReplaceAll(file, "\n", "\r\n"), strings.ReplaceAll(file, "  ", "    ")} {
+		if got, err := serveConfig(t, file); err != nil || !reflect.DeepEqual(got.Queues, queues) || !reflect.DeepEqual(got.Topics, topics) {
+			t.Errorf("%q: got %+v and %+v, %v", file, got.Queues, got.Topics, err)
+		}
+	}
+}
+
+func TestAMistakeInAnEntityNamesItsLineAndCause(t *testing.T) {
+	const (
+		queue        = "queues:\n  q:\n    "
+		subscription = "topics:\n  t:\n    subscriptions:\n      s:\n        "
+	)
+	for file, want := range map[string]string{
+		queue + "max_size: 1":                          `line 3: "max_size" is not a setting of a queue, topic or subscription; those are lock-duration,`,
+		queue + "memory: 1GiB":                         `line 3: "memory" is not a setting of a queue`,
+		queue + "subscriptions:":                       "line 3: only a topic has subscriptions",
+		queue + "max-size:":                            "line 3: max-size needs one plain value",
+		queue + "max-size: lots":                       `line 3: max-size: "lots" is not a size`,
+		queue + "redelivery-delay: 5":                  `line 3: redelivery-delay: "5" is not a time`,
+		queue + "redelivery-delay: -1ns":               `line 3: redelivery-delay: "-1ns" is not a time`,
+		queue + "redelivery-delay: 5us":                `line 3: queue "q": redelivery-delay must be at least 1ms`,
+		queue + "exclusive-consumer: maybe":            `line 3: exclusive-consumer: "maybe" is not true or false`,
+		queue + "max-deliveries: 0":                    `line 3: queue "q": max-deliveries must be from 1`,
+		queue + "redelivery-multiplier: 0":             `line 3: queue "q": redelivery-multiplier must be from 1 to 100`,
+		queue + "redelivery-multiplier: NaN":           `line 3: queue "q": redelivery-multiplier must be from 1 to 100`,
+		queue + "redelivery-multiplier: 1,5":           `line 3: redelivery-multiplier: "1,5" is not a number`,
+		queue + "forward-dead-letters-to: topic://t":   `line 3: queue "q": forward-dead-letters-to must name a queue`,
+		queue + "forward-dead-letters-to: queue://q":   `line 3: queue "q": forward-dead-letters-to must name another queue`,
+		subscription + "duplicate-window: 1h":          `line 5: topic "t": subscription "s": duplicate-window means nothing`,
+		subscription + "subscriptions:":                "line 5: only a topic has subscriptions",
+		"exclusive-consumer: true":                     "line 1: exclusive-consumer means nothing for the whole broker",
+		"queues: [a, b]":                               `line 1: expected lines such as "NAME:"`,
+		"queues:\n  q: 3":                              `line 2: expected lines such as "max-deliveries: 3"`,
+		"queues:\n  q:\n  max-size: 1MiB":              "line 3: max-size stands where a name belongs",
+		"topics:\n  t:\n  subscriptions:\n    s:":      "line 3: subscriptions stands where a name belongs",
+		"queues:\n  a: &same {}\n  b: *same":           "line 2: anchors and aliases are not supported",
+		"queues:\n  a:\n  'a':":                        `[3:3] mapping key "a" already defined`,
+		"queues:\n  a:\n---\nqueues:\n  b:":            "line 4: queues is set twice",
+		"queues:\n  a:\n  a,b:":                        `line 3: queue "a,b": cannot use the address`,
+		"queues:\n  topic://a:":                        `line 2: queue "topic://a": this is an address, not a plain name`,
+		"queues:\n  t/Subscriptions/s:":                "line 2: queue \"t/Subscriptions/s\": this is an address",
+		"queues:\n  q/$DeadLetterQueue:":               "line 2: queue \"q/$DeadLetterQueue\": this is an address",
+		"topics:\n  t:\n    subscriptions:\n      '':": `line 4: topic "t": subscription "": a name is missing`,
+
+		"redelivery-delay: 2s\nmax-redelivery-delay: 1s":                         "line 2: --max-redelivery-delay must be at least the redelivery-delay of 2s",
+		"max-redelivery-delay: 1s\n" + subscription + "redelivery-delay: 2s":     "line 6: topic \"t\": subscription \"s\": redelivery-delay must be at most",
+		subscription + "exclusive-consumer: false\n    exclusive-consumer: true": "line 5: topic \"t\": subscription \"s\": exclusive-consumer cannot be off",
+	} {
+		if _, err := serveConfig(t, file); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want an error that says %q", file, err, want)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package jetbus
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"jetbus/jms"
+	"jetbus/jms/broker"
+)
+
+// Topic is a topic of a [Config]. Its subscriptions inherit its settings.
+type Topic struct {
+	Settings
+	// Subscriptions are durable, and are read as TOPIC/Subscriptions/NAME.
+	Subscriptions map[string]Subscription
+}
+
+// Subscription is a durable subscription of a [Topic].
+type Subscription struct {
+	Settings
+}
+
+// entity is a queue, topic or subscription of a Config.
+type entity struct {
+	path      entityPath
+	address   jms.Address
+	settings  Settings
+	inherited jms.Settings
+}
+
+// entityPath is the keys that lead to an entity in the configuration file.
+type entityPath []string
+
+// String reads as: topic "prices": subscription "audit".
+func (p entityPath) String() string {
+	var parts []string
+	for pair := range slices.Chunk(p, 2) {
+		parts = append(parts, fmt.Sprintf("%s %.100q", strings.TrimSuffix(pair[0], "s"), pair[1]))
+	}
+	return strings.Join(parts, ": ")
+}
+
+// entities lists them in a fixed order, each topic before its subscriptions.
+func (c *Config) entities() (all []entity) {
+	defaults := c.internal()
+	for _, name := range slices.Sorted(maps.Keys(c.Queues)) {
+		all = append(all, entity{entityPath{"queues", name}, jms.Address{Kind: jms.Queue, Name: name}, c.Queues[name], defaults})
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Topics)) {
+		topic, address := c.Topics[name], jms.Address{Kind: jms.Topic, Name: name}
+		all = append(all, entity{entityPath{"topics", name}, address, topic.Settings, defaults})
+		for _, subscription := range slices.Sorted(maps.Keys(topic.Subscriptions)) {
+			address.Subscription = subscription
+			all = append(all, entity{
+				entityPath{"topics", name, "subscriptions", subscription}, address,
+				topic.Subscriptions[subscription].Settings, topic.internal().Or(defaults),
+			})
+		}
+	}
+	return all
+}
+
+// check returns the first mistake, without saying in which entity.
+func (e *entity) check() *ConfigError {
+	// A name is plain if a client that writes it reaches this very entity.
+	switch parsed, err := jms.ParseAddress(e.address.String(), e.address.Kind); {
+	case e.path[len(e.path)-1] == "":
+		return mistake("", "a name is missing")
+	case err != nil:
+		return mistake("", "%v", err)
+	case parsed != e.address:
+		return mistake("", "this is an address, not a plain name; leave out any prefix, and list a subscription under its topic")
+	case e.address.Subscription != "" && e.settings.DuplicateWindow != 0:
+		return mistake("duplicate-window", "means nothing on a subscription: set it on the topic")
+	case e.address.Kind == jms.Queue && e.settings.internal().ForwardDeadLettersTo == e.address.Name:
+		return mistake("forward-dead-letters-to", "must name another queue")
+	}
+	return e.settings.check(e.inherited)
+}
+
+// declare hands the broker all entities in one batch, so that they share their writes to the disk.
+func declare(core *broker.Broker, entities []entity) error {
+	conn, err := core.Connect(broker.Client{})
+	if err != nil {
+		return err
+	}
+	for i, e := range entities {
+		conn.Declare(e.address, e.settings.internal(), uint64(i))
+	}
+	conn.Close(jms.Clean)
+	for {
+		<-conn.Ready()
+		for _, event := range conn.Take(nil) {
+			switch {
+			case event.Kind == broker.Ended:
+				return event.Err
+			case event.Err != nil:
+				return fmt.Errorf("cannot declare %v: %w", entities[event.Ref].path, event.Err)
+			}
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package jetbus_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/Azure/go-amqp"
+
+	"jetbus"
+)
+
+func TestDeclaredEntitiesKeepTheirSettingsOnceTheyAreNoLongerListed(t *testing.T) {
+	cfg := testConfig(t)
+	cfg.NoAutoCreate = true
+	cfg.Queues = map[string]jetbus.Settings{"orders": {MaxDeliveries: 1}}
+	cfg.Topics = map[string]jetbus.Topic{"prices": {Subscriptions: map[string]jetbus.Subscription{"audit": {Settings: jetbus.Settings{MaxDeliveries: 1}}}}}
+	check(t, start(t, cfg).Close())
+
+	cfg.Queues, cfg.Topics = nil, nil
+	s := session(t, start(t, cfg))
+	for to, from := range map[string]string{"orders": "orders", "prices": "prices/Subscriptions/audit"} {
+		send(t, s, to, to)
+		fail(t, must(s.NewReceiver(t.Context(), from, nil)))
+		expect(t, s, from+"/$DeadLetterQueue", to)
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func send(t *testing.T, s *amqp.Session, address, text string) {
+	t.Helper()
+	check(t, must(s.NewSender(t.Context(), address, nil)).Send(t.Context(), amqp.NewMessage([]byte(text)), nil))
+}
+
+// fail takes a message, and gives it back as a failed delivery.
+func fail(t *testing.T, r *amqp.Receiver) {
+	t.Helper()
+	check(t, r.ModifyMessage(t.Context(), receive(t, r), &amqp.ModifyMessageOptions{DeliveryFailed: true}))
+}
+
+func receive(t testing.TB, r *amqp.Receiver) *amqp.Message {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	m, err := r.Receive(ctx, nil)
+	if err != nil {
+		t.Fatalf("no message came from %s: %v", r.Address(), err)
+	}
+	return m
+}
+
+func expect(t *testing.T, s *amqp.Session, address, text string) {
+	t.Helper()
+	if got := receive(t, must(s.NewReceiver(t.Context(), address, nil))).GetData(); string(got) != text {
+		t.Errorf("%s has %q, want %q", address, got, text)
+	}
+}
