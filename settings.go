@@ -7,7 +7,7 @@ import (
 	"jetbus/jms"
 )
 
-// Off, as a time, a size or a [Switch] in [Settings], turns off what would be inherited.
+// Off turns off a time, a size or a [Switch] that [Settings] would inherit.
 const Off = jms.Off
 
 // OwnDeadLetterQueue is [Off] for Settings.ForwardDeadLettersTo.

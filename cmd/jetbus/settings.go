@@ -104,7 +104,7 @@ func (s *factorSetting) UnmarshalText(text []byte) error {
 
 type queueSetting string
 
-func (s *queueSetting) UnmarshalText(text []byte) error {
+func (s *queueSetting) UnmarshalText(text []byte) error { //nolint:unparam // the interface requires the result
 	if *s = queueSetting(text); *s == "" || saysOff(string(text)) {
 		*s = jetbus.OwnDeadLetterQueue
 	}
