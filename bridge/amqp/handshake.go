@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"jetbus/bridge/amqp/wire"
+	"jetbus/bridge/internal/foreign"
 	"jetbus/jms"
 	"jetbus/jms/broker"
 	"jetbus/jms/message/codec"
@@ -78,6 +79,9 @@ func (h *handshake) readHeader() (string, error) {
 // answerHeader sends the supported header, whichever one the peer sent.
 func (h *handshake) answerHeader(header, supported string) error {
 	if err := h.write([]byte(supported)); err != nil || header == supported {
+		return err
+	}
+	if err := foreign.Refusal(header); err != nil {
 		return err
 	}
 	return wire.Errorf(wire.FramingError, "the protocol header %q is not that of AMQP 1.0", header)

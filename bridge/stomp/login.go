@@ -1,12 +1,14 @@
 package stomp
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"jetbus/bridge/internal/foreign"
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 	"jetbus/jms/broker"
@@ -25,7 +27,7 @@ func (c *conn) login() error {
 	case errors.Is(err, frame.ErrBodyTooLarge):
 		return jms.Errorf(jms.Invalid, "the first frame must be CONNECT, with no body")
 	case err != nil:
-		return err
+		return cmp.Or(foreign.Refusal(string(c.socket.opening)), err)
 	case f.Command != frame.Connect && f.Command != frame.Stomp:
 		return jms.Errorf(jms.Invalid, "the first frame must be CONNECT, not %s", f.Command)
 	case !offers(f.Get(hdrAcceptVersion), frame.V12):

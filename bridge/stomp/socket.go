@@ -5,6 +5,8 @@ import (
 	"net"
 	"sync/atomic"
 	"time"
+
+	"jetbus/bridge/internal/foreign"
 )
 
 // socket is the client's connection, as the frame reader sees it.
@@ -14,6 +16,8 @@ type socket struct {
 	beforeRead func()
 	// turns counts the starts and ends of reads: it is odd while one waits.
 	turns atomic.Uint64
+	// opening is the first bytes read, which tell a client of another protocol.
+	opening []byte
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -22,7 +26,9 @@ func (s *socket) Read(p []byte) (int, error) {
 	}
 	s.turns.Add(1)
 	defer s.turns.Add(1)
-	return s.Conn.Read(p)
+	n, err := s.Conn.Read(p)
+	s.opening = append(s.opening, p[:min(n, foreign.OpeningSize-len(s.opening))]...)
+	return n, err
 }
 
 // hangUp follows the last frame. To close a socket that has unread input resets
