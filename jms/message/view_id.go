@@ -1,0 +1,75 @@
+package message
+
+import (
+	"encoding/hex"
+	"slices"
+	"strconv"
+
+	"jetbus/jms/message/codec"
+)
+
+// MessageID returns JMSMessageID, as [ID.JMSMessageID] renders it, or null.
+// The text aliases the message where it can, and is otherwise appended to buf,
+// which is returned.
+func (v *View) MessageID(buf []byte) (Field, []byte) {
+	return renderID(buf, v.field(messageIDField), noPrefixPrefix)
+}
+
+// CorrelationID returns JMSCorrelationID, as [ID.JMSCorrelationID] renders it,
+// or null. It uses buf as [View.MessageID] does.
+func (v *View) CorrelationID(buf []byte) (Field, []byte) {
+	return renderID(buf, v.field(correlationIDField), "")
+}
+
+// renderID puts barePrefix before a string that does not start with "ID:".
+func renderID(buf, id []byte, barePrefix string) (Field, []byte) {
+	start := len(buf)
+	switch r := codec.NewReader(id); r.Type() {
+	case codec.TypeString, codec.TypeSymbol:
+		text, prefix := r.TextBytes(), ""
+		if !hasPrefix(text, idPrefix) {
+			prefix = barePrefix
+		} else if hasTypePrefix(text) {
+			prefix = stringPrefix
+		}
+		if prefix == "" {
+			return Field{Type: StringField, Text: text}, buf
+		}
+		buf = append(append(buf, prefix...), text...)
+	case codec.TypeUlong:
+		buf = strconv.AppendUint(append(buf, ulongPrefix...), r.Ulong(), 10)
+	case codec.TypeBinary:
+		buf = appendUpperHex(append(buf, binaryPrefix...), r.Binary())
+	case codec.TypeUUID:
+		buf = appendUUID(append(buf, uuidPrefix...), id[1:])
+	default:
+		return Field{}, buf
+	}
+	return Field{Type: StringField, Text: buf[start:]}, buf
+}
+
+func hasPrefix(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+func hasTypePrefix(text []byte) bool {
+	// The longest prefix is short enough for the conversion to stay on the stack.
+	prefix, _ := cutTypePrefix(string(text[:min(len(text), len(noPrefixPrefix))]))
+	return prefix != ""
+}
+
+func appendUpperHex(buf, data []byte) []byte {
+	const digits = "0123456789ABCDEF"
+	buf = slices.Grow(buf, 2*len(data))
+	for _, b := range data {
+		buf = append(buf, digits[b>>4], digits[b&0xf])
+	}
+	return buf
+}
+
+func appendUUID(buf, u []byte) []byte {
+	for _, group := range [...][]byte{u[:4], u[4:6], u[6:8], u[8:10]} {
+		buf = append(hex.AppendEncode(buf, group), '-')
+	}
+	return hex.AppendEncode(buf, u[10:])
+}
