@@ -1,0 +1,89 @@
+package selector
+
+import "jetbus/jms/message"
+
+// evaluator is the state of one evaluation. The view is not part of it: escape
+// analysis does not tell fields apart, and would send it to the heap with ids.
+type evaluator struct {
+	ids *renderedIDs
+}
+
+// test evaluates a node as a condition.
+func (e *evaluator) test(n *node, v *message.View) truth {
+	switch n.op {
+	case opAnd:
+		result := isTrue
+		for i := 0; i < len(n.operands) && result != isFalse; i++ {
+			result = min(result, e.test(n.operands[i], v))
+		}
+		return result
+	case opOr:
+		result := isFalse
+		for i := 0; i < len(n.operands) && result != isTrue; i++ {
+			result = max(result, e.test(n.operands[i], v))
+		}
+		return result
+	case opNot:
+		return e.test(n.operands[0], v).not()
+	case opEqual, opNotEqual, opLess, opLessOrEqual, opGreater, opGreaterOrEqual:
+		a, b := e.value(n.operands[0], v), e.value(n.operands[1], v)
+		return compare(n.op, &a, &b)
+	case opBetween, opNotBetween:
+		return e.between(n, v)
+	case opIn, opLike:
+		return n.testString(e.value(n.operands[0], v))
+	case opIsNull:
+		return truthOf(e.value(n.operands[0], v).Type == message.NullField)
+	default:
+		if result := e.value(n, v); result.Type == message.BoolField {
+			return truthOf(result.Int != 0)
+		}
+		return isUnknown
+	}
+}
+
+// between follows the specification's two expansions, which are not each
+// other's negation: both are FALSE for a string or a NaN.
+func (e *evaluator) between(n *node, v *message.View) truth {
+	x, low, high := e.value(n.operands[0], v), e.value(n.operands[1], v), e.value(n.operands[2], v)
+	if n.op == opBetween {
+		return min(compare(opGreaterOrEqual, &x, &low), compare(opLessOrEqual, &x, &high))
+	}
+	return max(compare(opLess, &x, &low), compare(opGreater, &x, &high))
+}
+
+func (n *node) testString(x value) truth {
+	switch {
+	case x.Type == message.NullField:
+		return isUnknown
+	case x.Type != message.StringField:
+		return isFalse
+	case n.op == opLike:
+		return truthOf(n.pattern.matches(x.Text))
+	default:
+		_, found := n.set[string(x.Text)]
+		return truthOf(found)
+	}
+}
+
+func (e *evaluator) value(n *node, v *message.View) value {
+	switch {
+	case n.op == opLiteral:
+		return n.literal
+	case n.op == opProperty:
+		return v.Property(n.name)
+	case n.op.isHeader():
+		return e.header(n.op, v)
+	case n.op.isCondition():
+		return e.test(n, v).value()
+	case n.op == opArithmetic:
+		result := e.value(n.operands[0], v)
+		for i, operator := range n.operators {
+			operand := e.value(n.operands[i+1], v)
+			result = calculate(operator, &result, &operand)
+		}
+		return result
+	default:
+		return applySign(n.op, e.value(n.operands[0], v))
+	}
+}

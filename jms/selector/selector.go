@@ -1,0 +1,97 @@
+// Package selector is the message selector language of JMS 2.0 (section 3.8.1).
+//
+// The lexer and the parser, with its type checks, are all that know the
+// language's syntax. They build a tree of nodes, and the evaluator knows only
+// that tree.
+package selector
+
+import (
+	"strings"
+
+	"jetbus/jms"
+	"jetbus/jms/message"
+)
+
+const (
+	// MaxLength limits a selector's text, in bytes.
+	MaxLength = 64 << 10
+	// MaxDepth limits the nesting of parentheses, NOT, signs and comparisons of
+	// comparisons. A flat run of AND, OR or arithmetic is not nesting.
+	MaxDepth = 100
+)
+
+// Selector is a compiled selector. The nil Selector matches every message.
+type Selector struct {
+	text string
+	root *node
+}
+
+// Compile checks and compiles a selector. For a blank text, which to JMS means
+// no selector, it returns nil. An error is [jms.Invalid].
+func Compile(text string) (*Selector, error) {
+	if strings.Trim(text, whiteSpace) == "" {
+		return nil, nil
+	}
+	if len(text) > MaxLength {
+		return nil, jms.Errorf(jms.Invalid, "invalid selector: it takes %d bytes, over the limit of %d", len(text), MaxLength)
+	}
+	root, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return &Selector{text: text, root: root}, nil
+}
+
+// Matches reports whether the selector is TRUE for a message, as opposed to
+// FALSE or unknown. It does not allocate.
+func (s *Selector) Matches(v *message.View) bool {
+	if s == nil {
+		return true
+	}
+	var e evaluator
+	result := e.test(s.root, v)
+	e.release()
+	return result == isTrue
+}
+
+// String returns the text as it was given.
+func (s *Selector) String() string {
+	if s == nil {
+		return ""
+	}
+	return s.text
+}
+
+// CorrelationID returns the one JMSCorrelationID that a message must have to
+// match, if the selector plainly demands one. A message that has it may still
+// fail the selector's other terms.
+func (s *Selector) CorrelationID() (id string, ok bool) {
+	if s == nil {
+		return "", false
+	}
+	return requiredCorrelationID(s.root)
+}
+
+func requiredCorrelationID(n *node) (string, bool) {
+	switch n.op {
+	case opAnd:
+		for _, term := range n.operands {
+			if id, ok := requiredCorrelationID(term); ok {
+				return id, true
+			}
+		}
+	case opEqual:
+		for i, side := range n.operands {
+			if other := n.operands[1-i]; side.op == opCorrelationID && other.literal.Type == message.StringField {
+				return string(other.literal.Text), true
+			}
+		}
+	case opIn:
+		if n.operands[0].op == opCorrelationID && len(n.set) == 1 {
+			for id := range n.set {
+				return id, true
+			}
+		}
+	}
+	return "", false
+}
