@@ -43,7 +43,8 @@ func Compile(text string) (*Selector, error) {
 }
 
 // Matches reports whether the selector is TRUE for a message, as opposed to
-// FALSE or unknown. It does not allocate.
+// FALSE or unknown. It allocates nothing but the pooled buffer for ids, which it
+// reuses.
 func (s *Selector) Matches(v *message.View) bool {
 	if s == nil {
 		return true

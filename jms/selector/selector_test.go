@@ -2,6 +2,8 @@ package selector_test
 
 import (
 	"fmt"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -171,7 +173,12 @@ func TestMatchesDoesNotAllocate(t *testing.T) {
 		AND (JMSRedelivered OR JMSXDeliveryCount = 1)
 		AND -i * l / f % d < 0 AND b AND missing IS NULL AND s LIKE '%x_x%x' AND s NOT IN (`+run("'%d'", ",", 50)+`)`)
 	changes := message.NewChanges(nil, codec.Map{{Key: "i", Value: int32(70000)}})
-	for _, id := range []any{"ID:plain", "bare", "ID:AMQP_ULONG:1", uint64(1 << 63), codec.UUID{1}, []byte{1, 2}, long, []byte(long)} {
+	ids := []any{"ID:plain", "bare", "ID:AMQP_ULONG:1", uint64(1 << 63), codec.UUID{1}, []byte{1, 2}}
+	// The race detector makes a pool drop buffers, and a long id has to grow its own again.
+	if info, ok := debug.ReadBuildInfo(); ok && !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		ids = append(ids, long, []byte(long))
+	}
+	for i, id := range ids {
 		encoded := sections{
 			header:      []any{true},
 			annotations: codec.Map{{Key: codec.Symbol("x-opt-delivery-time"), Value: int64(1 << 40)}},
@@ -192,7 +199,7 @@ func TestMatchesDoesNotAllocate(t *testing.T) {
 			matched = matched && s.Matches(&v)
 		})
 		if !matched || ofStored != 0 || ofArrived != 0 {
-			t.Errorf("id %T %.20v: matched %t with %v and %v allocations", id, id, matched, ofStored, ofArrived)
+			t.Errorf("id %d, a %T: matched %t with %v and %v allocations", i, id, matched, ofStored, ofArrived)
 		}
 	}
 }
