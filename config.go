@@ -132,5 +132,6 @@ func (c *Config) Validate() error {
 // and the collector.
 func (c *Config) cacheSize() int64         { return c.Memory / 4 }
 func (c *Config) transientBudget() int64   { return c.Memory / 4 }
+func (c *Config) maxTransaction() int64    { return c.Memory / 4 }
 func (c *Config) maxUnstored() int64       { return c.Memory / 16 }
 func (c *Config) subscriberBacklog() int64 { return c.Memory / 32 }

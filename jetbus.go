@@ -105,6 +105,7 @@ func (b *Broker) startCore(ctx context.Context) (err error) {
 		MaxMessageSize:    int(cfg.MaxMessageSize),
 		MaxUnstored:       cfg.maxUnstored(),
 		SubscriberBacklog: cfg.subscriberBacklog(),
+		MaxTransaction:    cfg.maxTransaction(),
 		Log:               cfg.Log,
 	})
 	if err != nil {

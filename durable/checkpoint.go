@@ -106,6 +106,8 @@ func (s *Store) appendPage(b []byte, p page) (_ []byte, oldest uint64) {
 		s.state.ImageEntities(p.number, add)
 	case entriesTable:
 		s.state.ImageEntries(p.entity, p.number, add)
+	case duplicatesTable:
+		s.state.ImageDuplicates(p.number, add)
 	case bodiesTable:
 		for id, body := range s.bodies.table.Page(p.number) {
 			b = appendLocation(b, op.BodyID(id), body.extent())

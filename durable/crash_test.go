@@ -113,7 +113,7 @@ func (h *history) idOf(e broker.Event) int {
 func (h *history) work(c *brokertest.Client) {
 	producers := map[string]*broker.Link{}
 	for target := range targets {
-		producers[target] = c.OpenProducer(brokertest.Address(target), target)
+		producers[target] = c.OpenProducer(brokertest.Address(target), jms.ProducerOptions{}, target)
 	}
 	for _, source := range sources {
 		c.Flow(c.OpenConsumer(brokertest.Address(source), jms.ConsumerOptions{}, source), 0, 1<<30, false)
@@ -125,7 +125,7 @@ func (h *history) work(c *brokertest.Client) {
 		}
 		h.sent++
 		h.note(targets[target], h.sent, sending)
-		c.Send(producers[target], brokertest.Message(textOf(h.sent)), uint64(h.sent))
+		c.SendText(producers[target], textOf(h.sent), uint64(h.sent))
 	}
 	for range 1 + h.random.IntN(12) {
 		send()

@@ -16,9 +16,19 @@ var encodings = []struct {
 	hex string
 	op  op.Op
 }{
-	{"01 02 02 0174 0173 04 e807 0a d00f 02", op.Op{Kind: op.Define, Entity: 2, Definition: &op.Definition{
+	{"01 02 02 0174 0173 05 00 e807 0a d00f 02 00", op.Op{Kind: op.Define, Entity: 2, Definition: &op.Definition{
 		Address:  jms.Address{Kind: jms.Topic, Name: "t", Subscription: "s"},
 		Settings: jms.Settings{LockDuration: time.Microsecond, MaxDeliveries: 10, TimeToLive: 2 * time.Microsecond, Expired: jms.DeadLetterExpired},
+	}}},
+	{"01 02 01 0171 00 00 00", op.Op{Kind: op.Define, Entity: 2, Definition: &op.Definition{Address: jms.Address{Kind: jms.Queue, Name: "q"}}}},
+	{"01 02 02 0174 03637c6e 0a 0f 00000000 05 808080808080808040 06 07 08 04 016e 0163 0161 0164", op.Op{Kind: op.Define, Entity: 2, Definition: &op.Definition{
+		Address: jms.Address{Kind: jms.Topic, Name: "t", Subscription: "c|n"},
+		Settings: jms.Settings{
+			RedeliveryDelay: 5, RedeliveryMultiplier: 2, MaxRedeliveryDelay: 6, MaxSize: 7, DuplicateWindow: 8,
+			ExclusiveConsumer: true, ForwardDeadLettersTo: "d",
+		},
+		Subscriber: op.Subscriber{Name: "n", ClientID: "c", Selector: "a", Shared: true, NoLocal: true},
+		Deleted:    true,
 	}}},
 	{"02 02 ac02", op.Op{Kind: op.Sequence, Entity: 2, Seq: 300}},
 	{"03 07 026869", op.Op{Kind: op.Body, Entry: op.Entry{Body: 7}, Data: []byte("hi")}},
@@ -26,9 +36,16 @@ var encodings = []struct {
 	{"04 02 01 07 02 04 64 07 65 030201 0178", op.Op{Kind: op.Put, Entity: 2, Seq: 1, Data: []byte("x"), Entry: op.Entry{
 		Body: 7, Size: 2, Priority: 4, Enqueued: 100, Expires: 101, State: op.State{Holder: 3, Deliveries: 2, Failures: 1},
 	}}},
+	{"04 02 01 07 02 04 64 78 05 06", op.Op{Kind: op.Put, Entity: 2, Seq: 1, Entry: op.Entry{
+		Body: 7, Size: 2, Priority: 4, Enqueued: 100, Correlation: 5, Group: 6, EndsGroup: true, DeadLetter: true,
+	}}},
 	{"05 02 01 030201", op.Op{Kind: op.Mark, Entity: 2, Seq: 1, Entry: op.Entry{State: op.State{Holder: 3, Deliveries: 2, Failures: 1}}}},
 	{"06 02 01 0178", op.Op{Kind: op.Change, Entity: 2, Seq: 1, Data: []byte("x")}},
 	{"07 02 01", op.Op{Kind: op.Remove, Entity: 2, Seq: 1}},
+	{"08 02 01 64", op.Op{Kind: op.Delay, Entity: 2, Seq: 1, Until: 100}},
+	{"09 02", op.Op{Kind: op.Delete, Entity: 2}},
+	{"0a 01 64 1030313233343536373839616263646566", op.Op{Kind: op.Remember, Seq: 1, Until: 100, Data: []byte("0123456789abcdef")}},
+	{"0b 01", op.Op{Kind: op.Forget, Seq: 1}},
 }
 
 func wantHex(t *testing.T, got []byte, want string) {

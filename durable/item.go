@@ -3,7 +3,6 @@ package durable
 import (
 	"encoding/binary"
 	"fmt"
-	"time"
 
 	"jetbus/jms"
 	"jetbus/jms/op"
@@ -24,6 +23,10 @@ const (
 	hasExpiry = 1 << iota
 	hasState
 	hasChanges
+	hasCorrelation
+	hasGroup
+	endsGroup
+	isDeadLetter
 	knownParts = 1<<iota - 1
 )
 
@@ -51,6 +54,12 @@ func appendOp(b []byte, o *op.Op) []byte {
 		return appendDefinition(appendNumbers(b, uint64(o.Entity)), o.Definition)
 	case op.Body:
 		return appendBytes(appendNumbers(b, uint64(o.Entry.Body)), o.Data)
+	case op.Delete:
+		return appendNumbers(b, uint64(o.Entity))
+	case op.Remember:
+		return appendBytes(appendNumbers(b, o.Seq, uint64(o.Until)), o.Data)
+	case op.Forget:
+		return appendNumbers(b, o.Seq)
 	}
 	b = appendNumbers(b, uint64(o.Entity), o.Seq)
 	switch o.Kind {
@@ -60,6 +69,8 @@ func appendOp(b []byte, o *op.Op) []byte {
 		return appendState(b, o.Entry.State)
 	case op.Change:
 		return appendBytes(b, o.Data)
+	case op.Delay:
+		return appendNumbers(b, uint64(o.Until))
 	}
 	return b
 }
@@ -80,22 +91,28 @@ func appendEntry(b []byte, e *op.Entry, changes []byte) []byte {
 		b[parts] |= hasChanges
 		b = appendBytes(b, changes)
 	}
+	if e.Correlation != 0 {
+		b[parts] |= hasCorrelation
+		b = appendNumbers(b, uint64(e.Correlation))
+	}
+	if e.Group != 0 {
+		b[parts] |= hasGroup
+		b = appendNumbers(b, uint64(e.Group))
+	}
+	b[parts] |= byte(flag(e.EndsGroup, endsGroup) | flag(e.DeadLetter, isDeadLetter))
 	return b
+}
+
+func flag(set bool, bit uint64) uint64 {
+	if set {
+		return bit
+	}
+	return 0
 }
 
 func appendState(b []byte, s op.State) []byte {
 	return appendNumbers(b, uint64(s.Holder), uint64(s.Deliveries), uint64(s.Failures))
 }
-
-// appendDefinition counts the settings, so that more can follow in the same format version.
-func appendDefinition(b []byte, d *op.Definition) []byte {
-	b = appendNumbers(b, uint64(d.Address.Kind))
-	b = appendBytes(appendBytes(b, d.Address.Name), d.Address.Subscription)
-	s := d.Settings
-	return appendNumbers(b, settingsCount, uint64(s.LockDuration), uint64(s.MaxDeliveries), uint64(s.TimeToLive), uint64(s.Expired))
-}
-
-const settingsCount = 4
 
 func appendLocation(b []byte, id op.BodyID, at extent) []byte {
 	return appendExtent(appendNumbers(append(b, byte(itemLocation)), uint64(id)), at)
@@ -113,7 +130,13 @@ func (d *decoder) item(it *item) {
 		it.Entity, it.Definition = op.EntityID(d.number()), d.definition()
 	case op.Body:
 		it.Entry.Body, it.Data = op.BodyID(d.number()), d.bytes()
-	case op.Sequence, op.Put, op.Mark, op.Change, op.Remove:
+	case op.Delete:
+		it.Entity = op.EntityID(d.number())
+	case op.Remember:
+		it.Seq, it.Until, it.Data = d.number(), jms.Time(d.number()), d.bytes()
+	case op.Forget:
+		it.Seq = d.number()
+	case op.Sequence, op.Put, op.Mark, op.Change, op.Remove, op.Delay:
 		it.Entity, it.Seq = op.EntityID(d.number()), d.number()
 		d.entryOp(&it.Op)
 	case itemLocation:
@@ -131,6 +154,8 @@ func (d *decoder) entryOp(o *op.Op) {
 		e.State = d.state()
 	case op.Change:
 		o.Data = d.bytes()
+	case op.Delay:
+		o.Until = jms.Time(d.number())
 	case op.Put:
 		e.Body, e.Size, e.Priority, e.Enqueued = op.BodyID(d.number()), uint32(d.number()), uint8(d.number()), jms.Time(d.number())
 		parts := d.number()
@@ -146,24 +171,18 @@ func (d *decoder) entryOp(o *op.Op) {
 		if parts&hasChanges != 0 {
 			o.Data = d.bytes()
 		}
+		if parts&hasCorrelation != 0 {
+			e.Correlation = uint32(d.number())
+		}
+		if parts&hasGroup != 0 {
+			e.Group = uint32(d.number())
+		}
+		e.EndsGroup, e.DeadLetter = parts&endsGroup != 0, parts&isDeadLetter != 0
 	}
 }
 
 func (d *decoder) state() op.State {
 	return op.State{Holder: uint32(d.number()), Deliveries: uint16(d.number()), Failures: uint16(d.number())}
-}
-
-func (d *decoder) definition() *op.Definition {
-	address := jms.Address{Kind: jms.Kind(d.number()), Name: string(d.bytes()), Subscription: string(d.bytes())}
-	if count := d.number(); count != settingsCount {
-		d.fail(fmt.Errorf("an entity has %d settings, not %d", count, settingsCount))
-	}
-	return &op.Definition{Address: address, Settings: jms.Settings{
-		LockDuration:  time.Duration(d.number()),
-		MaxDeliveries: uint16(d.number()),
-		TimeToLive:    time.Duration(d.number()),
-		Expired:       jms.ExpiryPolicy(d.number()),
-	}}
 }
 
 func (d *decoder) extent() extent {

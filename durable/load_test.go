@@ -75,7 +75,7 @@ func TestBacklogsThatShareTheirRecordsShareTheReads(t *testing.T) {
 		texts := numbered(50, 1000)
 		for _, text := range texts {
 			for _, producer := range producers {
-				c.Send(producer, brokertest.Message(text), 0)
+				c.SendText(producer, text, 0)
 			}
 			for range producers {
 				c.Expect(broker.Sent)

@@ -9,7 +9,7 @@ import (
 	"jetbus/jms/paged"
 )
 
-// table is one of the three that make up the index.
+// table is one of the four that make up the index.
 type table uint8
 
 // The tables, in the order in which they are recovered.
@@ -17,6 +17,7 @@ const (
 	entitiesTable table = iota
 	entriesTable
 	bodiesTable
+	duplicatesTable
 )
 
 // page is a part of a table that is written as one.
@@ -35,10 +36,12 @@ func bodyPage(id op.BodyID) page { return page{table: bodiesTable, number: paged
 // pageOf returns the page that an operation changes.
 func pageOf(o *op.Op) page {
 	switch o.Kind {
-	case op.Define, op.Sequence:
+	case op.Define, op.Sequence, op.Delete:
 		return entityPage(o.Entity)
 	case op.Body:
 		return bodyPage(o.Entry.Body)
+	case op.Remember, op.Forget:
+		return page{table: duplicatesTable, number: paged.PageOf(o.Seq)}
 	}
 	return page{table: entriesTable, entity: o.Entity, number: paged.PageOf(o.Seq)}
 }

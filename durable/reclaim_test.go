@@ -32,7 +32,7 @@ func passThrough(t *testing.T, c *brokertest.Client, j *memjournal.Journal, byte
 	consumer := c.Consumer("hot", jms.ConsumerOptions{ReceiveAndDelete: true}, 1<<30)
 	for _, text := range numbered(bytes/500, 500) {
 		began := time.Now()
-		c.Send(producer, brokertest.Message(text), 0)
+		c.SendText(producer, text, 0)
 		for range 2 { // the confirmation and the delivery
 			if e := c.Next(); e.Err != nil {
 				t.Fatal(e.Err)
@@ -82,7 +82,7 @@ func TestAFullStoreRefusesSendsUntilMessagesAreConsumed(t *testing.T) {
 		producer, text := c.Producer("q"), strings.Repeat("x", 2000)
 		fill := func() (sent int) {
 			for ; ; sent++ {
-				c.Send(producer, brokertest.Message(text), 0)
+				c.SendText(producer, text, 0)
 				if err := c.Next().Err; err != nil {
 					if jms.CodeOf(err) != jms.LimitExceeded || sent*len(text) < capacity/2 {
 						t.Fatalf("after %d bytes: %v", sent*len(text), err)
@@ -111,12 +111,12 @@ func TestAFullStoreTakesDeadLettersButNoBulk(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, c := start(t, memjournal.New(16*recordSize))
 		producer, bulk := c.Producer("q"), strings.Repeat("x", 2000)
-		c.Send(producer, brokertest.Message(strings.Repeat("x", capacity)), 0)
+		c.SendText(producer, strings.Repeat("x", capacity), 0)
 		if err := c.Next().Err; err == nil || !strings.Contains(err.Error(), "can never fit") {
 			t.Errorf("a message as large as the store got %v", err)
 		}
 		for err := error(nil); err == nil; err = c.Next().Err {
-			c.Send(producer, brokertest.Message(bulk), 0)
+			c.SendText(producer, bulk, 0)
 		}
 
 		c.Consumer("q", jms.ConsumerOptions{}, 1)
@@ -126,7 +126,7 @@ func TestAFullStoreTakesDeadLettersButNoBulk(t *testing.T) {
 		_ = c.ExpectError(broker.Settled, jms.LimitExceeded)
 
 		for err := error(nil); err == nil; err = c.Next().Err {
-			c.Send(producer, brokertest.Message(bulk), 0)
+			c.SendText(producer, bulk, 0)
 		}
 		s.Outcome = jms.Outcome{Action: jms.DeadLetter, Description: bulk + bulk}
 		c.SettleAndConfirm(s, 0)
@@ -213,7 +213,7 @@ func TestASendThatIsRefusedForGarbageGetsItReclaimed(t *testing.T) {
 		c.SendAll("cold", numbered(capacity/3/4000, 4000)...)
 		burst(c, numbered(capacity/5/4000, 4000))
 		large := strings.Repeat("x", capacity/4)
-		c.Send(c.Producer("q"), brokertest.Message(large), 0)
+		c.SendText(c.Producer("q"), large, 0)
 		if err := c.ExpectError(broker.Sent, jms.LimitExceeded); !strings.Contains(err.Error(), "try again") {
 			t.Errorf("the refusal says %q", err)
 		}

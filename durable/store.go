@@ -94,7 +94,7 @@ func (s *Store) Append(group []op.Op) {
 	}
 }
 
-// sizeBound is enough bytes for all but the longest names.
+// sizeBound is enough bytes for all but the longest names and selectors.
 func sizeBound(group []op.Op) int {
 	size := 0
 	for i := range group {

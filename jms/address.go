@@ -22,7 +22,12 @@ const MaxNameLength = 1024
 
 const (
 	subscriptionsSegment = "/Subscriptions/"
-	deadLetterSuffix     = "/$DeadLetterQueue"
+	deadLetterSuffix     = "/" + OwnDeadLetterQueue
+
+	// The name alone must say that a destination is temporary, since most
+	// clients pass a reply-to on as bare text.
+	temporaryQueuePrefix = "$temp-queue."
+	temporaryTopicPrefix = "$temp-topic."
 )
 
 // Address names something to send to or receive from.
@@ -56,16 +61,73 @@ func ParseAddress(text string, kind Kind) (Address, error) {
 			break
 		}
 	}
+	if a.Temporary() {
+		return parseTemporary(text, a.Name)
+	}
 	if i := len(a.Name) - len(deadLetterSuffix); i >= 0 && strings.EqualFold(a.Name[i:], deadLetterSuffix) {
 		a.Name, a.DeadLetter = a.Name[:i], true
 	}
-	if i := indexFold(a.Name, subscriptionsSegment); i >= 0 {
-		a.Kind, a.Name, a.Subscription = Topic, a.Name[:i], a.Name[i+len(subscriptionsSegment):]
+	if queue, same, ok := strings.Cut(a.Name, "::"); ok && queue == same {
+		a.Kind, a.Name = Queue, queue
+	} else if topic, subscription, ok := cutSubscription(a.Name); ok {
+		a.Kind, a.Name, a.Subscription = Topic, topic, subscription
 		if err := checkName(text, a.Subscription); err != nil {
 			return Address{}, err
 		}
 	}
 	if err := checkName(text, a.Name); err != nil {
+		return Address{}, err
+	}
+	return a, nil
+}
+
+// cutSubscription reads the ways to name a subscription: that of Service Bus,
+// Artemis's fully qualified queue name, and ActiveMQ's virtual topic.
+func cutSubscription(name string) (topic, subscription string, ok bool) {
+	if i := indexFold(name, subscriptionsSegment); i >= 0 {
+		return name[:i], name[i+len(subscriptionsSegment):], true
+	}
+	if topic, subscription, ok = strings.Cut(name, "::"); ok {
+		// Artemis advises VirtualTopic.T::Consumer.A.VirtualTopic.T for what ActiveMQ calls the latter.
+		if virtual, consumer, ok := cutVirtualTopic(subscription); ok && virtual == topic {
+			subscription = consumer
+		}
+		return topic, subscription, true
+	}
+	return cutVirtualTopic(name)
+}
+
+func cutVirtualTopic(name string) (topic, consumer string, ok bool) {
+	rest, ok := strings.CutPrefix(name, "Consumer.")
+	if i := strings.Index(rest, ".VirtualTopic."); ok && i >= 0 {
+		return rest[i+1:], rest[:i], true
+	}
+	return "", "", false
+}
+
+// TemporaryAddress returns the temporary queue or topic with the given id.
+func TemporaryAddress(kind Kind, id string) Address {
+	if kind == Topic {
+		return Address{Kind: Topic, Name: temporaryTopicPrefix + id}
+	}
+	return Address{Kind: Queue, Name: temporaryQueuePrefix + id}
+}
+
+// Temporary reports whether the address has the form of a temporary destination's.
+func (a Address) Temporary() bool {
+	return strings.HasPrefix(a.Name, temporaryQueuePrefix) || strings.HasPrefix(a.Name, temporaryTopicPrefix)
+}
+
+func parseTemporary(text, name string) (Address, error) {
+	a := Address{Kind: Queue, Name: name}
+	if strings.HasPrefix(name, temporaryTopicPrefix) {
+		a.Kind = Topic
+	}
+	if strings.Contains(name, "/") {
+		return Address{}, Errorf(Invalid,
+			"cannot use the address %.100q: a temporary destination has no dead-letter queue and no durable subscription", text)
+	}
+	if err := checkName(text, name[1:]); err != nil {
 		return Address{}, err
 	}
 	return a, nil
@@ -106,14 +168,16 @@ func checkName(address, name string) error {
 		return Errorf(Invalid, "a name of %d bytes is over the limit of %d", len(name), MaxNameLength)
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
 		return refuse(Invalid, "a name must be UTF-8 text without control characters")
+	case strings.Contains(name, ","):
+		return refuse(NotImplemented, "composite destinations are not supported; name one at a time")
 	case name[0] == '/' || strings.Contains(name, "://"):
 		return refuse(Invalid, "its prefix is unknown; write NAME, /queue/NAME or /topic/NAME")
 	case name[0] == '$' || strings.Contains(name, "/$"):
 		return refuse(Invalid, "a segment that starts with $ is reserved")
-	case strings.Contains(name, ","):
-		return refuse(NotImplemented, "composite destinations are not supported; name one at a time")
-	case strings.Contains(name, "::") || (strings.HasPrefix(name, "Consumer.") && strings.Contains(name, ".VirtualTopic.")):
-		return refuse(NotImplemented, "this form is not supported; name a subscription as TOPIC/Subscriptions/NAME")
+	case strings.Contains(name, "::"):
+		return refuse(Invalid, "it names a subscription of a subscription; write TOPIC::NAME")
+	case strings.Contains(name, "?consumer."):
+		return refuse(NotImplemented, "destination options are not supported; use the client's settings, or the queue's in the broker's configuration")
 	}
 	for word := range strings.SplitSeq(name, ".") {
 		if word == "*" || word == ">" || word == "#" {

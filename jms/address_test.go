@@ -25,6 +25,14 @@ func TestParseAddress(t *testing.T) {
 		{longest, jms.AnyKind, jms.Address{Name: longest}},
 		{"q/$DeadLetterQueue", jms.AnyKind, jms.Address{Name: "q", DeadLetter: true}},
 		{"t/Subscriptions/s", jms.Queue, jms.Address{Kind: jms.Topic, Name: "t", Subscription: "s"}},
+		{"t::a", jms.Queue, jms.Address{Kind: jms.Topic, Name: "t", Subscription: "a"}},
+		{"q::q", jms.Topic, jms.Address{Kind: jms.Queue, Name: "q"}},
+		{"t::a/$DeadLetterQueue", jms.Queue, jms.Address{Kind: jms.Topic, Name: "t", Subscription: "a", DeadLetter: true}},
+		{"/queue/Consumer.A.VirtualTopic.T.x", jms.AnyKind, jms.Address{Kind: jms.Topic, Name: "VirtualTopic.T.x", Subscription: "A"}},
+		{"VirtualTopic.T::Consumer.A.VirtualTopic.T", jms.Queue, jms.Address{Kind: jms.Topic, Name: "VirtualTopic.T", Subscription: "A"}},
+		{"Consumer.orders", jms.Queue, jms.Address{Kind: jms.Queue, Name: "Consumer.orders"}},
+		{"$temp-queue.X", jms.AnyKind, jms.TemporaryAddress(jms.Queue, "X")},
+		{"/queue/$temp-topic.X", jms.AnyKind, jms.TemporaryAddress(jms.Topic, "X")},
 		{"/queue/t/subscriptions/S/$deadletterqueue", jms.AnyKind,
 			jms.Address{Kind: jms.Topic, Name: "t", Subscription: "S", DeadLetter: true}},
 	} {
@@ -52,8 +60,14 @@ func TestParseAddressRefuses(t *testing.T) {
 		{"$cbs", jms.Invalid, "reserved"},
 		{"q/$management", jms.Invalid, "reserved"},
 		{"a,b", jms.NotImplemented, "composite"},
-		{"address::queue", jms.NotImplemented, "TOPIC/Subscriptions/NAME"},
-		{"Consumer.A.VirtualTopic.T", jms.NotImplemented, "TOPIC/Subscriptions/NAME"},
+		{"queue://a,topic://b", jms.NotImplemented, "composite"},
+		{"t::a::b", jms.Invalid, "TOPIC::NAME"},
+		{"t::", jms.Invalid, "missing"},
+		{"Consumer..VirtualTopic.T", jms.Invalid, "missing"},
+		{"Consumer.A.VirtualTopic.>", jms.NotImplemented, "wildcards"},
+		{"q?consumer.exclusive=true", jms.NotImplemented, "destination options"},
+		{"$temp-queue.X/$DeadLetterQueue", jms.Invalid, "no dead-letter queue"},
+		{"$temp-topic.X::s", jms.Invalid, "TOPIC::NAME"},
 		{"/topic/a.*", jms.NotImplemented, "wildcards"},
 		{"a.>", jms.NotImplemented, "wildcards"},
 		{"#", jms.NotImplemented, "wildcards"},
@@ -66,7 +80,7 @@ func TestParseAddressRefuses(t *testing.T) {
 }
 
 func FuzzAddressRoundTrip(f *testing.F) {
-	for _, seed := range []string{"q", "/topic/t", "t/subscriptions/s/$DeadLetterQueue", "a/Subscriptions/Subscriptions/b"} {
+	for _, seed := range []string{"q", "/topic/t", "t/subscriptions/s/$DeadLetterQueue", "a/Subscriptions/Subscriptions/b", "t::a", "Consumer.A.VirtualTopic.T"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -1,21 +1,5 @@
 package jms
 
-import "time"
-
-// ConsumerOptions say how a consumer takes messages.
-type ConsumerOptions struct {
-	// ReceiveAndDelete removes each message before it leaves. Otherwise the
-	// consumer peeks and locks, and settles each message later.
-	ReceiveAndDelete bool
-	// LockDuration applies where the entity sets none.
-	LockDuration time.Duration
-	// KeepLocks lets locks that have a duration outlive the link.
-	KeepLocks bool
-	// Lasting means that the consumer counts on messages being kept for it while
-	// it is away, or shared with others. A non-durable subscription does neither.
-	Lasting bool
-}
-
 // LockToken is the right to settle one delivery. It belongs to whoever has it,
 // on any link to the same queue, and is never issued twice.
 type LockToken struct {

@@ -19,6 +19,7 @@ const (
 	Unauthorized               // the identity lacks the right
 	TooLarge                   // a message is over the size limit
 	LimitExceeded              // memory, disk or a count is at its limit
+	InUse                      // another client or consumer has it
 	LockLost                   // the lock ran out or was already settled
 	Stopping                   // the broker is shutting down
 )

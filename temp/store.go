@@ -1,5 +1,6 @@
-// Package temp keeps what ends with its owner: the messages of non-durable
-// subscriptions. They live in memory alone, within a budget.
+// Package temp keeps what ends with its owner: temporary queues and topics, and
+// their messages and those of non-durable subscriptions. They live in memory
+// alone, within a budget.
 package temp
 
 import (
@@ -14,6 +15,7 @@ import (
 // Store holds each body once, for as long as an entry refers to it. It is a
 // broker.TransientStore.
 type Store struct {
+	Destinations
 	bodies       paged.Table[body]
 	used, budget int64
 }
@@ -31,9 +33,13 @@ func (s *Store) Admit(int) error {
 	if s.used < s.budget {
 		return nil
 	}
-	return jms.Errorf(jms.LimitExceeded, "non-durable subscribers are behind by %s, which is all the memory that they may use: "+
+	return jms.Errorf(jms.LimitExceeded, "temporary queues and non-durable subscriptions hold %s, which is all the memory that they may use: "+
 		"send again later, or raise the broker's --memory", humanize.IBytes(uint64(s.used)))
 }
+
+// Full reports whether producers should stop. The rest of the budget is for the
+// sends that are on their way by then.
+func (s *Store) Full() bool { return s.used >= s.budget/4*3 }
 
 // Append counts references.
 func (s *Store) Append(group []op.Op) {

@@ -167,8 +167,8 @@ func TestClientHearsRefusals(t *testing.T) {
 	c := start(t, func(cfg *jetbus.Config) { cfg.NoAutoCreate = true }, nil)
 	_, err := c.session.NewSender(c.ctx, "nowhere", nil)
 	c.wantError(err, goamqp.ErrCondNotFound, "nowhere")
-	_, err = c.session.NewReceiver(c.ctx, "q", &goamqp.ReceiverOptions{Filters: []goamqp.LinkFilter{goamqp.NewSelectorFilter("a = 1")}})
-	c.wantError(err, goamqp.ErrCondNotImplemented, "selector")
+	_, err = c.session.NewReceiver(c.ctx, "q", &goamqp.ReceiverOptions{Filters: []goamqp.LinkFilter{goamqp.NewSelectorFilter("a = = 1")}})
+	c.wantError(err, goamqp.ErrCondInvalidField, "5")
 	c.check(c.session.Close(c.ctx))
 }
 

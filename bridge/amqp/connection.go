@@ -26,7 +26,9 @@ type conn struct {
 	frameSize      int           // the largest frame to send
 	heartbeat      time.Duration // zero if the peer wants none
 	maxMessageSize int
-	wake           chan struct{} // tells the writer that the reader left it work
+	// qpidJMS marks the client that releases a message when a listener throws.
+	qpidJMS bool
+	wake    chan struct{} // tells the writer that the reader left it work
 
 	mu    sync.Mutex
 	out   *outbox
@@ -35,9 +37,10 @@ type conn struct {
 	sessions map[uint16]*session // by the peer's channel
 	channels numbers
 	// ready are the sessions that have a transfer to send and the window for it.
-	ready     fifo[*session]
-	names     map[linkName]*link
-	linkCount int
+	ready        fifo[*session]
+	names        map[linkName]*link
+	linkCount    int
+	transactions transactions
 	// partialBytes is the size of all half-sent messages.
 	partialBytes int
 	// One run for each role, so that sending and receiving do not break each other's.
@@ -59,6 +62,7 @@ func newConn(nc net.Conn, in *inbox, open *wire.Open, client *broker.Conn, maxMe
 		frameSize:      int(min(open.MaxFrameSize, maxFrameSize)),
 		heartbeat:      idleTimeoutOf(open) / 2,
 		maxMessageSize: maxMessageSize,
+		qpidJMS:        open.Properties.Text("product") == "QpidJMS",
 		wake:           make(chan struct{}, 1),
 		sessions:       map[uint16]*session{},
 		channels:       numbers{highest: uint32(min(open.ChannelMax, maxSessions-1))},

@@ -190,10 +190,8 @@ func TestAnswersKeepToASmallFrameSize(t *testing.T) {
 		p := b.dial()
 		p.frameSize = 512
 		p.open(wire.Open{}).begin()
-		a := receiver("topic://" + strings.Repeat("é", 500))
-		a.Source.Durable = 2
-		p.ask(a)
-		p.expectRefusal(wire.NotImplemented, "éé") // cut to fit
+		p.ask(sender(strings.Repeat("é", 500) + "::s"))
+		p.expectRefusal(wire.NotAllowed, "éé") // cut to fit
 		p.ask(sender(strings.Repeat("q", 600)))
 		p.expectClose(wire.FrameSizeTooSmall, "max-frame-size of 512")
 	})

@@ -33,16 +33,13 @@ type report struct {
 }
 
 func (l *link) openConsumer(a *wire.Attach) error {
-	address, err := sourceAddress(a.Source)
+	address, options, source, err := readSource(a)
 	if err != nil {
 		return err
 	}
-	source := &wire.Source{Terminus: ownTerminus(&a.Source.Terminus), DefaultOutcome: a.Source.DefaultOutcome, Outcomes: outcomes}
+	source.Outcomes = outcomes
 	if !source.DefaultOutcome.Terminal() || source.DefaultOutcome.Transactional {
 		source.DefaultOutcome = wire.State{Code: wire.CodeModified, DeliveryFailed: true}
-	}
-	if a.Source.DistributionMode == wire.DistributionCopy {
-		source.DistributionMode = wire.DistributionCopy
 	}
 	c := &consumer{link: l, presettled: a.SndSettleMode == wire.Settled, maxMessageSize: a.MaxMessageSize}
 	if c.defaultOutcome, err = outcomeOf(&source.DefaultOutcome); err != nil {
@@ -50,7 +47,7 @@ func (l *link) openConsumer(a *wire.Attach) error {
 	}
 	l.reply.Source, l.reply.Target = source, a.Target
 	l.endpoint = c
-	options := jms.ConsumerOptions{ReceiveAndDelete: c.presettled, Lasting: lasting(a.Source)}
+	options.ReceiveAndDelete, options.ReleasesOnFailure = c.presettled, l.session.conn.qpidJMS
 	l.broker = l.session.conn.broker.OpenConsumer(address, options, l)
 	return nil
 }
@@ -66,7 +63,7 @@ func (c *consumer) stop() {
 
 func (c *consumer) onFlow(f wire.Flow) {
 	if f.Properties.Has("txn-id") {
-		c.close(errTransactions)
+		c.close(notImplemented("acquiring messages in a transaction is not supported; settle them in it"))
 		return
 	}
 	b := c.session.conn.broker

@@ -48,6 +48,17 @@ func (w *incomingWindow) reopen() uint32 {
 type sendCredit struct {
 	allowance
 	unanswered uint32
+	// withdrawn tells the peer that it has no credit. What it sent before it
+	// heard of that is still taken.
+	withdrawn bool
+}
+
+// announced returns the credit as the peer is to know it.
+func (c *sendCredit) announced() allowance {
+	if c.withdrawn {
+		return allowance{count: c.count}
+	}
+	return c.allowance
 }
 
 // take counts a new send, if there is credit for it.
@@ -67,7 +78,7 @@ func (c *sendCredit) answer() { c.unanswered-- }
 // worth a frame.
 func (c *sendCredit) topUp() bool {
 	room := producerCredit - c.unanswered
-	if room-c.left < producerCredit/4 {
+	if c.withdrawn || room-c.left < producerCredit/4 {
 		return false
 	}
 	c.left = room

@@ -16,8 +16,6 @@ func (s *session) onDisposition(body *wire.Body) error {
 	case d.Last < d.First && int32(d.Last-d.First) < 0:
 		// Taken as a range that wraps, this would settle nearly everything.
 		s.end(wire.Errorf(wire.InvalidField, "a disposition runs backwards, from %d to %d", d.First, d.Last))
-	case d.State.Transactional:
-		s.end(errTransactions)
 	case d.Settled || d.State.Terminal():
 		s.settle(&d)
 	}
@@ -27,20 +25,29 @@ func (s *session) onDisposition(body *wire.Body) error {
 // settle applies a disposition. Ids that are unknown are passed over: they are
 // settled already, or their link is gone.
 func (s *session) settle(d *wire.Disposition) {
+	var txn txnID
 	outcome, err := outcomeOf(&d.State)
+	if d.State.Transactional && err == nil {
+		txn, err = s.conn.transactions.find(d.State.TxnID)
+	}
 	if err != nil {
 		s.end(err)
 		return
 	}
-	b := s.conn.broker
+	b, t := s.conn.broker, s.conn.transactions.get(txn)
 	s.unsettled.take(d.First, d.Last, func(l lock) {
-		settlement := broker.Settlement{Link: l.consumer.broker, Token: l.token, Outcome: outcome}
+		settlement := broker.Settlement{Link: l.consumer.broker, Token: l.token, Outcome: outcome, Transaction: t}
 		if !d.State.Terminal() {
 			settlement.Outcome = l.consumer.defaultOutcome
 		}
-		if d.Settled {
+		switch {
+		case d.Settled:
 			b.Settle(settlement)
-		} else {
+		case txn != 0:
+			// There is nothing to wait for: it is the commit that can fail.
+			b.Settle(settlement)
+			s.conn.settlements.add(s, uint32(l.id), d.State.Code, txn)
+		default:
 			b.SettleAndConfirm(settlement, uint64(d.State.Code)<<32|uint64(uint32(l.id)))
 		}
 	})
@@ -51,7 +58,7 @@ func (s *session) onSettled(ref uint64, err error) {
 	if id := uint32(ref); err != nil {
 		s.reject(wire.Sender, id, err)
 	} else {
-		s.conn.settlements.add(s, id, wire.Code(ref>>32))
+		s.conn.settlements.add(s, id, wire.Code(ref>>32), 0)
 	}
 }
 
@@ -67,16 +74,17 @@ type run struct {
 	session     *session // nil if the run is empty
 	first, last uint32
 	outcome     wire.Code
+	txn         txnID
 }
 
-func (r *run) add(s *session, id uint32, outcome wire.Code) {
+func (r *run) add(s *session, id uint32, outcome wire.Code, txn txnID) {
 	if s.endSent {
 		return
 	}
 	// A run stops at the wrap: Qpid JMS ignores a range that crosses it.
-	if s != r.session || outcome != r.outcome || id != r.last+1 || id == 0 {
+	if s != r.session || outcome != r.outcome || txn != r.txn || id != r.last+1 || id == 0 {
 		r.flush()
-		r.session, r.first, r.outcome = s, id, outcome
+		r.session, r.first, r.outcome, r.txn = s, id, outcome, txn
 	}
 	r.last = id
 }
@@ -88,6 +96,9 @@ func (r *run) flush() {
 	}
 	r.session = nil
 	d := wire.Disposition{Role: r.role, First: r.first, Last: r.last, Settled: true, State: wire.State{Code: r.outcome}}
+	if r.txn != 0 {
+		d.State.Transactional, d.State.TxnID = true, r.txn.bytes()
+	}
 	// This is wire.AppendFrame, which would move d to the heap.
 	out := s.conn.outbox()
 	start := len(out.buf)

@@ -19,6 +19,7 @@ var conditions = map[jms.Code]wire.Condition{
 	jms.Unauthorized:   wire.UnauthorizedAccess,
 	jms.TooLarge:       wire.MessageSizeExceeded,
 	jms.LimitExceeded:  wire.ResourceLimitExceeded,
+	jms.InUse:          wire.ResourceLocked,
 	jms.LockLost:       wire.PreconditionFailed,
 	jms.Stopping:       wire.ConnectionForced,
 }
@@ -48,8 +49,6 @@ func clip(text string, size int) string {
 
 // notImplemented refuses a feature that would change the outcome if ignored.
 func notImplemented(text string) error { return wire.Errorf(wire.NotImplemented, "%s", text) }
-
-var errTransactions = notImplemented("transactions are not supported")
 
 // isRefusal tells an error that was raised here from a failure of the network.
 func isRefusal(err error) bool {

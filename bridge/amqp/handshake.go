@@ -3,6 +3,7 @@ package amqp
 import (
 	"io"
 	"net"
+	"slices"
 	"time"
 
 	"jetbus/bridge/amqp/wire"
@@ -100,7 +101,15 @@ func (h *handshake) open(identity jms.Identity) (*wire.Open, *broker.Conn, error
 	if idle := idleTimeoutOf(open); idle != 0 && idle < minIdleTimeout {
 		return nil, nil, wire.Errorf(wire.InvalidField, "an idle-time-out of %v is under the minimum of %v", idle, minIdleTimeout)
 	}
-	client, err := h.broker.Connect(broker.Client{Namespace: open.Hostname, Identity: identity, ID: open.ContainerID})
+	client, err := h.broker.Connect(broker.Client{
+		Namespace: open.Hostname, Identity: identity,
+		ID: open.ContainerID, Sole: slices.Contains(open.DesiredCapabilities, capabilitySoleConnection),
+	})
+	if jms.CodeOf(err) == jms.InUse {
+		// Exactly this makes Qpid JMS throw InvalidClientIDException.
+		info := wire.NewMap(codec.Map{{Key: codec.Symbol("invalid-field"), Value: codec.Symbol("container-id")}})
+		err = &wire.Error{Condition: wire.InvalidField, Description: err.Error(), Info: info}
+	}
 	return open, client, err
 }
 
@@ -108,14 +117,19 @@ func idleTimeoutOf(open *wire.Open) time.Duration {
 	return time.Duration(open.IdleTimeout) * time.Millisecond
 }
 
+const capabilitySoleConnection = "sole-connection-for-container"
+
+var capabilities = []string{capabilitySoleConnection, "ANONYMOUS-RELAY", "DELAYED_DELIVERY", "SHARED-SUBS"}
+
 // ownOpen returns the broker's open.
 func ownOpen(properties ...codec.Pair) *wire.Open {
 	return &wire.Open{
-		ContainerID:  "jetbus",
-		MaxFrameSize: maxFrameSize,
-		ChannelMax:   maxSessions - 1,
-		IdleTimeout:  uint32(idleTimeout.Milliseconds()),
-		Properties:   wire.NewMap(append(properties, codec.Pair{Key: codec.Symbol("product"), Value: "jetbus"})),
+		ContainerID:         "jetbus",
+		MaxFrameSize:        maxFrameSize,
+		ChannelMax:          maxSessions - 1,
+		IdleTimeout:         uint32(idleTimeout.Milliseconds()),
+		OfferedCapabilities: capabilities,
+		Properties:          wire.NewMap(append(properties, codec.Pair{Key: codec.Symbol("product"), Value: "jetbus"})),
 	}
 }
 

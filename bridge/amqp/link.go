@@ -26,9 +26,11 @@ type link struct {
 	closeErr       error
 	detachReceived bool
 	// suspended says that the peer's detach was not a closing one.
-	suspended  bool
-	detachSent bool
-	retired    bool
+	suspended bool
+	// unsubscribes says that it was a closing one, and not for a failure.
+	unsubscribes bool
+	detachSent   bool
+	retired      bool
 }
 
 // linkName identifies a link within a connection.
@@ -94,10 +96,13 @@ func (l *link) open(a *wire.Attach) (err error) {
 	if earlier := c.names[l.name]; earlier != nil {
 		earlier.close(wire.Errorf(wire.Stolen, "another link was attached under the same name"))
 	}
-	if a.Role == wire.Sender {
-		err = l.openProducer(a)
-	} else {
+	switch {
+	case a.Role == wire.Receiver:
 		err = l.openConsumer(a)
+	case a.Target != nil && a.Target.Coordinator:
+		l.openCoordinator(a)
+	default:
+		err = l.openProducer(a)
 	}
 	if err == nil {
 		l.held, c.names[l.name] = true, l
@@ -113,6 +118,8 @@ func (l *link) onOpened(err error) {
 	if err != nil {
 		reply.Source, reply.Target = nil, nil
 		s.conn.log.Debug().Str("link", clip(reply.Name, maxLoggedName)).Err(err).Msg("AMQP link refused")
+	} else {
+		nameTerminus(reply, l.broker.Address())
 	}
 	if l.handle, l.attached = s.handles.take(); l.attached {
 		reply.Handle = l.handle
@@ -136,6 +143,7 @@ func (s *session) onDetach(body *wire.Body) error {
 	if l := s.link(d.Handle); l != nil {
 		delete(s.links, d.Handle)
 		l.detachReceived, l.suspended = true, !d.Closed
+		l.unsubscribes = d.Closed && d.Error == nil
 		l.close(nil)
 	}
 	return nil
@@ -146,7 +154,11 @@ func (s *session) onDetach(body *wire.Body) error {
 func (l *link) close(err error) {
 	c := l.session.conn
 	l.closeErr = cmp.Or(l.closeErr, err)
-	if !l.closing && l.held {
+	switch {
+	case l.closing || !l.held:
+	case l.unsubscribes:
+		c.broker.Unsubscribe(l.broker)
+	default:
 		c.broker.CloseLink(l.broker)
 	}
 	l.closing = true

@@ -13,6 +13,12 @@ import (
 
 var someMap = wire.NewMap(codec.Map{{Key: codec.Symbol("key"), Value: "value"}})
 
+func selecting(a *wire.Attach, selector any) *wire.Attach {
+	filter := codec.Described{Descriptor: codec.Symbol("apache.org:selector-filter:string"), Value: selector}
+	a.Source.Filter = wire.NewMap(codec.Map{{Key: codec.Symbol("any key"), Value: filter}})
+	return a
+}
+
 func TestRefusals(t *testing.T) {
 	type attach = wire.Attach
 	with := func(a *attach, change func(*attach)) *attach { change(a); return a }
@@ -22,27 +28,16 @@ func TestRefusals(t *testing.T) {
 		condition wire.Condition
 		text      string
 	}{
-		"filter":          {with(receiver("q"), func(a *attach) { a.Source.Filter = someMap }), wire.NotImplemented, "selector"},
-		"dynamic source":  {with(receiver(""), func(a *attach) { a.Source.Dynamic = true }), wire.NotImplemented, "temporary"},
-		"dynamic target":  {with(sender(""), func(a *attach) { a.Target.Dynamic = true }), wire.NotImplemented, "temporary"},
-		"temporary queue": {capable(receiver("q"), "temporary-queue"), wire.NotImplemented, "temporary"},
-		"temporary topic": {with(sender("t"), func(a *attach) { a.Target.Capabilities = []string{"temporary-topic"} }), wire.NotImplemented, "temporary"},
-		"coordinator":     {with(sender(""), func(a *attach) { a.Target.Coordinator = true }), wire.NotImplemented, "transactions"},
-		"anonymous relay": {sender(""), wire.NotImplemented, "anonymous relay"},
-		"null target":     {&attach{Role: wire.Sender}, wire.NotImplemented, "target address"},
-		"null source":     {&attach{Role: wire.Receiver}, wire.NotFound, "no source"},
-		"browser":         {with(receiver("q"), func(a *attach) { a.Source.DistributionMode = "copy" }), wire.NotImplemented, "browsing"},
-		"subscription browser": {
-			with(receiver("t/Subscriptions/s"), func(a *attach) { a.Source.DistributionMode = "copy" }), wire.NotImplemented, "browsing",
-		},
-		"durable subscription": {
-			with(capable(receiver("t"), "topic"), func(a *attach) { a.Source.Durable = 2 }), wire.NotImplemented, `"t/Subscriptions/NAME"`,
-		},
-		"shared subscription": {capable(receiver("t"), "topic", "shared"), wire.NotImplemented, `"t/Subscriptions/NAME"`},
-		"resumed":             {with(sender("q"), func(a *attach) { a.Unsettled = someMap }), wire.NotImplemented, "resuming"},
-		"long name":           {with(sender("q"), func(a *attach) { a.Name = strings.Repeat("n", 4097) }), wire.InvalidField, "limit of 4096"},
-		"no address":          {receiver(""), wire.InvalidField, "name is missing"},
-		"unknown queue":       {sender("nowhere"), wire.NotFound, "nowhere"},
+		"unknown filter":           {with(receiver("q"), func(a *attach) { a.Source.Filter = someMap }), wire.NotImplemented, `filter "key"`},
+		"bad selector":             {selecting(receiver("q"), "a = 'b"), wire.InvalidField, "5"},
+		"selector of another type": {selecting(receiver("q"), int32(1)), wire.InvalidField, "is a string"},
+		"temporary queue":          {capable(receiver("q"), "temporary-queue"), wire.NotFound, "temporary"},
+		"temporary topic":          {with(sender("t"), func(a *attach) { a.Target.Capabilities = []string{"temporary-topic"} }), wire.NotFound, "temporary"},
+		"null source":              {&attach{Role: wire.Receiver}, wire.NotFound, "no durable subscription"},
+		"resumed":                  {with(sender("q"), func(a *attach) { a.Unsettled = someMap }), wire.NotImplemented, "resuming"},
+		"long name":                {with(sender("q"), func(a *attach) { a.Name = strings.Repeat("n", 4097) }), wire.InvalidField, "limit of 4096"},
+		"no address":               {receiver(""), wire.InvalidField, "name is missing"},
+		"unknown queue":            {sender("nowhere"), wire.NotFound, "nowhere"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			script(t, func(b *bench) {
@@ -149,8 +144,8 @@ func TestSessionErrorsSpareTheConnection(t *testing.T) {
 		"handle 8":       {&wire.Flow{Handle: wire.Some(8)}, wire.UnattachedHandle},
 		"handle 9":       {&wire.Detach{Handle: 9}, wire.UnattachedHandle},
 		"runs backwards": {&wire.Disposition{Role: wire.Receiver, First: 5, Last: 3, Settled: true}, wire.InvalidField},
-		"transactions": {
-			&wire.Disposition{Role: wire.Receiver, Settled: true, State: wire.State{Code: wire.CodeAccepted, Transactional: true}}, wire.NotImplemented,
+		"no open transaction": {
+			&wire.Disposition{Role: wire.Receiver, Settled: true, State: wire.State{Code: wire.CodeAccepted, Transactional: true}}, wire.UnknownTransaction,
 		},
 		"annotations": {
 			&wire.Disposition{Role: wire.Receiver, Settled: true, State: wire.State{
@@ -184,7 +179,7 @@ func TestLinkErrorsSpareTheSession(t *testing.T) {
 		f := credit(p.attach(receiver("q")), 0, 1)
 		f.Properties = wire.NewMap(codec.Map{{Key: codec.Symbol("txn-id"), Value: []byte("t")}})
 		p.flow(f)
-		p.expectDetach(wire.NotImplemented, "transactions")
+		p.expectDetach(wire.NotImplemented, "in a transaction")
 
 		b.put("q", strings.Repeat("x", 100))
 		a := receiver("q")

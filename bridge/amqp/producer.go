@@ -15,40 +15,84 @@ type producer struct {
 	arriving bool
 	arrival  arrival
 	partial  partial
+	// relay is set if each message names its own destination.
+	relay *relay
+	// coordinator is set if the messages are declares and discharges.
+	coordinator *coordinator
 }
 
 // arrival is a delivery from the peer.
 type arrival struct {
 	id      uint32
 	settled bool
+	txn     txnID
 	// err is why it will be rejected. Its remaining frames are discarded.
 	err error
 }
 
-// refSettled marks, beside the delivery-id, a send whose sender wants no answer.
-const refSettled = 1 << 32
+// ref packs an arrival into the value that comes back with the broker's answer.
+func (a *arrival) ref() uint64 {
+	ref := uint64(a.txn)<<33 | uint64(a.id)
+	if a.settled {
+		ref |= 1 << 32
+	}
+	return ref
+}
+
+func arrivalOf(e *broker.Event) arrival {
+	return arrival{id: uint32(e.Ref), settled: e.Ref&(1<<32) != 0, txn: txnID(e.Ref >> 33), err: e.Err}
+}
 
 func (l *link) openProducer(a *wire.Attach) error {
-	address, err := targetAddress(a.Target)
-	if err != nil {
-		return err
+	var (
+		asked   wire.Terminus
+		address jms.Address
+		err     error
+	)
+	if a.Target != nil {
+		asked = a.Target.Terminus
 	}
-	c := l.session.conn
-	l.reply.Source, l.reply.Target = a.Source, &wire.Target{Terminus: ownTerminus(&a.Target.Terminus)}
-	l.reply.MaxMessageSize = uint64(c.maxMessageSize)
+	anonymous := asked.Address == "" && !asked.Dynamic
+	if !anonymous {
+		if address, err = nodeAddress(&asked); err != nil {
+			return err
+		}
+	}
+	p := l.acceptSends(a, &wire.Target{Terminus: ownTerminus(&asked)})
+	if anonymous {
+		p.relay = new(relay)
+	}
+	l.broker = l.session.conn.broker.OpenProducer(address, jms.ProducerOptions{Temporary: asked.Dynamic, Credit: true}, l)
+	return nil
+}
+
+func (l *link) acceptSends(a *wire.Attach, target *wire.Target) *producer {
+	l.reply.Source, l.reply.Target = a.Source, target
+	l.reply.MaxMessageSize = uint64(l.session.conn.maxMessageSize)
 	// The credit counts from now, since transfers may be pipelined behind the attach.
 	credit := allowance{count: a.InitialDeliveryCount.Value, left: producerCredit}
-	l.endpoint = &producer{link: l, credit: sendCredit{allowance: credit}}
-	l.broker = c.broker.OpenProducer(address, l)
-	return nil
+	p := &producer{link: l, credit: sendCredit{allowance: credit}}
+	l.endpoint = p
+	return p
 }
 
 func (p *producer) start() {
 	p.credit.topUp()
-	p.sendFlow(p.credit.allowance, false)
+	p.announceCredit()
 }
 
-func (p *producer) stop() { p.dropPartial() }
+func (p *producer) announceCredit() {
+	if p.attached && !p.closing {
+		p.sendFlow(p.credit.announced(), false)
+	}
+}
+
+func (p *producer) stop() {
+	p.dropPartial()
+	if p.coordinator != nil {
+		p.coordinator.forget(p.session.conn)
+	}
+}
 
 func (p *producer) onFlow(f wire.Flow) {
 	// A sender may give up credit by advancing its count.
@@ -56,7 +100,7 @@ func (p *producer) onFlow(f wire.Flow) {
 		p.credit.advanceTo(p.credit.count + skipped)
 	}
 	if p.attached && (p.credit.topUp() || f.Echo) {
-		p.sendFlow(p.credit.allowance, false)
+		p.announceCredit()
 	}
 }
 
@@ -92,9 +136,16 @@ func (p *producer) onTransfer(t *wire.Transfer, payload []byte) error {
 		return nil
 	default:
 		*a = arrival{id: t.DeliveryID.Value}
+		if p.credit.withdrawn {
+			// go-amqp takes credit that is less than its sends under way for a huge one.
+			p.announceCredit()
+		}
 	}
 	p.arriving = t.More && !t.Aborted
 	a.settled = a.settled || t.Settled
+	if t.State.Transactional && a.err == nil {
+		a.txn, a.err = p.session.conn.transactions.find(t.State.TxnID)
+	}
 	if a.err == nil {
 		a.err = p.admit(t, len(payload))
 	}
@@ -104,7 +155,7 @@ func (p *producer) onTransfer(t *wire.Transfer, payload []byte) error {
 		p.answer(arrival{settled: true})
 	case a.err != nil:
 		if p.dropPartial(); !t.More {
-			p.answer(*a)
+			p.refuse(*a)
 		}
 	case t.More:
 		p.partial.add(payload)
@@ -121,8 +172,6 @@ func (p *producer) admit(t *wire.Transfer, size int) error {
 	switch limit := c.maxMessageSize + partialAllowance; {
 	case t.MessageFormat.Value != 0:
 		return wire.Errorf(wire.NotImplemented, "message-format 0x%x is not supported", t.MessageFormat.Value)
-	case t.State.Transactional:
-		return errTransactions
 	case t.Resume:
 		return notImplemented("resuming a delivery is not supported; send the message anew")
 	case p.partial.size+size > c.maxMessageSize:
@@ -139,15 +188,42 @@ func (p *producer) complete(payload []byte) {
 	a := &p.arrival
 	m, err := message.Parse(p.partial.join(payload))
 	p.dropPartial()
+	switch {
+	case err != nil:
+	case p.coordinator != nil:
+		err = p.control(&m)
+	default:
+		err = p.send(&m)
+	}
 	if a.err = err; err != nil {
-		p.answer(*a)
-		return
+		p.refuse(*a)
 	}
-	ref := uint64(a.id)
-	if a.settled {
-		ref |= refSettled
+}
+
+func (p *producer) send(m *message.Message) (err error) {
+	c, a := p.session.conn, &p.arrival
+	s := broker.Send{Link: p.broker, Message: *m}
+	if a.txn != 0 {
+		if s.Transaction = c.transactions.get(a.txn); s.Transaction == nil {
+			return wire.Errorf(wire.UnknownTransaction, "the transaction ended while the message was being sent")
+		}
 	}
-	p.session.conn.broker.Send(p.broker, m, ref)
+	if p.relay != nil {
+		if s.To, err = p.relay.addressOf(m); err != nil {
+			return err
+		}
+	}
+	c.broker.Send(s, a.ref())
+	return nil
+}
+
+// refuse answers a delivery that never reached the broker.
+func (p *producer) refuse(a arrival) {
+	c := p.session.conn
+	if t := c.transactions.get(a.txn); t != nil {
+		c.broker.Fail(t, a.err)
+	}
+	p.answer(a)
 }
 
 func (p *producer) dropPartial() {
@@ -156,7 +232,16 @@ func (p *producer) dropPartial() {
 }
 
 func (p *producer) onEvent(e *broker.Event) {
-	p.answer(arrival{id: uint32(e.Ref), settled: e.Ref&refSettled != 0, err: e.Err})
+	switch e.Kind {
+	case broker.Stopped, broker.Resumed:
+		p.credit.withdrawn = e.Kind == broker.Stopped
+		p.credit.topUp()
+		p.announceCredit()
+	case broker.Begun:
+		p.onBegun(arrivalOf(e))
+	default:
+		p.answer(arrivalOf(e))
+	}
 }
 
 // answer tells the peer how a send ended, and frees its credit. It settles in
@@ -170,10 +255,14 @@ func (p *producer) answer(a arrival) {
 	case a.err != nil:
 		s.reject(wire.Receiver, a.id, a.err)
 	case !a.settled:
-		s.conn.sends.add(s, a.id, wire.CodeAccepted)
+		s.conn.sends.add(s, a.id, wire.CodeAccepted, a.txn)
 	}
+	p.renewCredit()
+}
+
+func (p *producer) renewCredit() {
 	p.credit.answer()
 	if p.attached && !p.closing && p.credit.topUp() {
-		p.sendFlow(p.credit.allowance, false)
+		p.announceCredit()
 	}
 }

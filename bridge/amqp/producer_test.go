@@ -93,7 +93,7 @@ func TestBadMessageIsRejectedAlone(t *testing.T) {
 		"malformed":     {func(*wire.Transfer) {}, []byte("not AMQP"), wire.DecodeError, "not valid AMQP"},
 		"too large":     {func(*wire.Transfer) {}, text(strings.Repeat("x", 993)), wire.MessageSizeExceeded, "limit of 1000 bytes"},
 		"batch":         {func(t *wire.Transfer) { t.MessageFormat = wire.Some(0x80013700) }, text("m"), wire.NotImplemented, "0x80013700"},
-		"transactional": {func(t *wire.Transfer) { t.State.Transactional = true }, text("m"), wire.NotImplemented, "transactions"},
+		"transactional": {func(t *wire.Transfer) { t.State.Transactional = true }, text("m"), wire.UnknownTransaction, "no open transaction"},
 		"resumed":       {func(t *wire.Transfer) { t.Resume = true }, text("m"), wire.NotImplemented, "resuming"},
 	} {
 		t.Run(name, func(t *testing.T) {

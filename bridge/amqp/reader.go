@@ -51,6 +51,7 @@ func (c *conn) handleFrames() bool {
 			break
 		}
 	}
+	c.flushRuns()
 	if c.out != nil || c.ready.len() > 0 {
 		select {
 		case c.wake <- struct{}{}:

@@ -12,65 +12,55 @@ const (
 	capabilityTemporaryQueue = "temporary-queue"
 	capabilityTemporaryTopic = "temporary-topic"
 	capabilityShared         = "shared"
+	capabilityGlobal         = "global"
 )
 
-// targetAddress returns where a producer sends.
-func targetAddress(t *wire.Target) (jms.Address, error) {
+// nodeAddress returns what a terminus names. A dynamic one has only a kind.
+func nodeAddress(t *wire.Terminus) (jms.Address, error) {
+	kind := jms.AnyKind
 	switch {
-	case t != nil && t.Coordinator:
-		return jms.Address{}, errTransactions
-	case t == nil || (t.Address == "" && !t.Dynamic):
-		return jms.Address{}, notImplemented("a sender without a target address (anonymous relay) is not supported; name a queue or topic")
+	case t.Has(capabilityQueue) || t.Has(capabilityTemporaryQueue):
+		kind = jms.Queue
+	case t.Has(capabilityTopic) || t.Has(capabilityTemporaryTopic):
+		kind = jms.Topic
 	}
-	return nodeAddress(&t.Terminus)
+	if t.Dynamic {
+		return jms.Address{Kind: kind}, nil
+	}
+	return parseAddress(t.Address, kind, t.Has(capabilityTemporaryQueue) || t.Has(capabilityTemporaryTopic))
 }
 
-// sourceAddress returns where a consumer receives from.
-func sourceAddress(s *wire.Source) (jms.Address, error) {
-	if s == nil {
-		// This is how a JMS client looks for a durable subscription by link name.
-		return jms.Address{}, wire.Errorf(wire.NotFound, "the link has no source, and no subscription has its name")
-	}
-	a, err := nodeAddress(&s.Terminus)
-	subscribes := a.Kind == jms.Topic && a.Subscription == ""
-	switch {
-	case err != nil:
-	case s.Filter != nil:
-		err = notImplemented("filters, such as a selector or no-local, are not supported")
-	case s.DistributionMode == wire.DistributionCopy && !subscribes:
-		err = notImplemented("browsing a queue (distribution-mode copy) is not supported")
+// parseAddress keeps the temporary destination of some other broker, as an old
+// reply-to may name one, from being created here as a lasting one.
+func parseAddress(text string, kind jms.Kind, temporary bool) (jms.Address, error) {
+	a, err := jms.ParseAddress(text, kind)
+	if temporary && !a.Temporary() {
+		return a, jms.Errorf(jms.NotFound, "%.100q is no temporary destination of this broker", text)
 	}
 	return a, err
 }
 
-// lasting reports whether a source asks to be more than its link.
-func lasting(s *wire.Source) bool {
-	return s.Durable != 0 || s.ExpiryPolicy == wire.ExpiryNever || s.Has(capabilityShared)
-}
-
-func nodeAddress(t *wire.Terminus) (jms.Address, error) {
-	kind := jms.AnyKind
-	switch {
-	case t.Dynamic || t.Has(capabilityTemporaryQueue) || t.Has(capabilityTemporaryTopic):
-		return jms.Address{}, notImplemented("temporary queues and topics (dynamic nodes) are not supported")
-	case t.Has(capabilityQueue):
-		kind = jms.Queue
-	case t.Has(capabilityTopic):
-		kind = jms.Topic
-	}
-	return jms.ParseAddress(t.Address, kind)
-}
-
 // ownTerminus is the broker's version of a terminus that the peer asked for. It
-// repeats the address untouched, which clients compare, and claims no
-// capability but the kind.
+// repeats the address untouched, which clients compare, and claims only the
+// capabilities that it acts on.
 func ownTerminus(asked *wire.Terminus) wire.Terminus {
-	t := wire.Terminus{Address: asked.Address, Durable: asked.Durable, ExpiryPolicy: asked.ExpiryPolicy}
-	for _, kind := range []string{capabilityQueue, capabilityTopic} {
-		if asked.Has(kind) {
-			t.Capabilities = []string{kind}
-			break
+	t := wire.Terminus{Address: asked.Address, Durable: asked.Durable, ExpiryPolicy: asked.ExpiryPolicy, Dynamic: asked.Dynamic}
+	for _, capability := range [...]string{
+		capabilityQueue, capabilityTopic, capabilityTemporaryQueue, capabilityTemporaryTopic, capabilityShared, capabilityGlobal,
+	} {
+		if asked.Has(capability) {
+			t.Capabilities = append(t.Capabilities, capability)
 		}
 	}
 	return t
+}
+
+// nameTerminus tells the peer the address that the broker chose or found.
+func nameTerminus(reply *wire.Attach, a jms.Address) {
+	switch {
+	case reply.Role == wire.Sender && (reply.Source.Dynamic || reply.Source.Address == ""):
+		reply.Source.Address = a.Name
+	case reply.Role == wire.Receiver && reply.Target.Dynamic:
+		reply.Target.Address = a.Name
+	}
 }

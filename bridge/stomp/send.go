@@ -54,7 +54,7 @@ func (c *conn) send(f *frame.Frame, r receipt) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.ending {
-		c.broker.Send(p.link, m, c.answers.push(answer{receipt: r, awaited: 1}))
+		c.broker.Send(broker.Send{Link: p.link, Message: m}, c.answers.push(answer{receipt: r, awaited: 1}))
 	}
 	return nil
 }
@@ -82,7 +82,7 @@ func (c *conn) producerFor(f *frame.Frame) (*producer, error) {
 		c.closeProducer(c.stalestProducer())
 	}
 	p := &producer{routingType: strings.Clone(routingType), to: address.String(), kind: address.Kind, lastUsed: c.sent}
-	p.link = c.broker.OpenProducer(address, p)
+	p.link = c.broker.OpenProducer(address, jms.ProducerOptions{}, p)
 	c.producers[destination] = p
 	return p, nil
 }

@@ -37,6 +37,7 @@ func Config(store durable.Config) broker.Config {
 		MaxMessageSize:    100 << 20,
 		MaxUnstored:       64 << 20,
 		SubscriberBacklog: 16 << 20,
+		MaxTransaction:    64 << 20,
 		Log:               zerolog.Nop(),
 	}
 }

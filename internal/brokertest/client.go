@@ -94,7 +94,7 @@ func (c *Client) ExpectError(kind broker.EventKind, code jms.Code) error {
 // Producer opens a link to send on.
 func (c *Client) Producer(address string) *broker.Link {
 	c.t.Helper()
-	c.OpenProducer(Address(address), nil)
+	c.OpenProducer(Address(address), jms.ProducerOptions{}, nil)
 	return c.Expect(broker.Opened).Link
 }
 
@@ -108,12 +108,17 @@ func (c *Client) Consumer(address string, options jms.ConsumerOptions, credit ui
 	return l
 }
 
+// SendText sends a text, and does not wait.
+func (c *Client) SendText(l *broker.Link, text string, ref uint64) {
+	c.Send(broker.Send{Link: l, Message: Message(text)}, ref)
+}
+
 // SendAll sends texts, and waits until they are confirmed.
 func (c *Client) SendAll(address string, texts ...string) {
 	c.t.Helper()
 	l := c.Producer(address)
 	for _, text := range texts {
-		c.Send(l, Message(text), 0)
+		c.SendText(l, text, 0)
 	}
 	for range texts {
 		c.Expect(broker.Sent)

@@ -33,7 +33,10 @@ type Config struct {
 	// SubscriberBacklog is the memory at which a non-durable subscription is
 	// full, and slows its topic's publishers.
 	SubscriberBacklog int64
-	Log               zerolog.Logger
+	// MaxTransaction is the memory that the sends of one transaction may take.
+	// All open transactions together may take twice that.
+	MaxTransaction int64
+	Log            zerolog.Logger
 }
 
 // Client is who connects, and to what.
@@ -43,6 +46,8 @@ type Client struct {
 	Identity  jms.Identity
 	// ID is the name that the client gives itself.
 	ID string
+	// Sole makes the connection the only one that may have its ID, as in JMS.
+	Sole bool
 }
 
 // Broker serves the default namespace.
@@ -75,8 +80,13 @@ func (b *Broker) Authenticate(user, _ string) (jms.Identity, error) {
 
 // Connect opens a connection, which the caller must close.
 func (b *Broker) Connect(client Client) (*Conn, error) {
-	c := newConn(b.owner, client)
+	number, err := b.owner.clients.admit(&client)
+	if err != nil {
+		return nil, err
+	}
+	c := newConn(b.owner, client, number)
 	if !b.owner.inbox.post(batch{conn: c, commands: &[]command{{verb: connect}}}) {
+		b.owner.clients.leave(&client)
 		return nil, jms.ErrStopping
 	}
 	return c, nil

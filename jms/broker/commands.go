@@ -4,19 +4,17 @@ import (
 	"jetbus/jms"
 	"jetbus/jms/message"
 	"jetbus/jms/queue"
+	"jetbus/jms/selector"
 )
 
-// Group is sends and settlements, over any entities of the namespace, that
-// take effect together or not at all, across a crash too.
-type Group struct {
-	Sends       []Send
-	Settlements []Settlement
-}
-
-// Send is a message for a producer's entity.
+// Send is a message on its way from a producer.
 type Send struct {
 	Link    *Link
 	Message message.Message
+	// To is where an anonymous producer's message goes. It must not change afterwards.
+	To *jms.Address
+	// Transaction, if set, keeps the message until it commits.
+	Transaction *Transaction
 }
 
 // Settlement is an outcome for a delivery from a consumer's entity.
@@ -24,22 +22,27 @@ type Settlement struct {
 	Link    *Link
 	Token   jms.LockToken
 	Outcome jms.Outcome
+	// Transaction, if set, keeps the outcome until it commits.
+	Transaction *Transaction
 }
 
-// OpenProducer opens a link to send on. It is answered by [Opened], but can be
-// used at once: if it is refused, so is each send, for the same reason.
-func (c *Conn) OpenProducer(address jms.Address, context any) *Link {
-	l := &Link{Context: context, conn: c, address: address}
-	c.add(command{verb: openProducer, link: l})
+// OpenProducer opens a link to send on. With the zero address it is anonymous,
+// and each message names its own. It is answered by [Opened], but can be used
+// at once: if it is refused, so is each send, for the same reason.
+func (c *Conn) OpenProducer(address jms.Address, options jms.ProducerOptions, context any) *Link {
+	l := &Link{Context: context, conn: c, role: producer, address: address, temporary: options.Temporary, credit: options.Credit}
+	c.add(command{verb: openLink, link: l})
 	return l
 }
 
-// OpenConsumer opens a link to receive on, with no credit. On a topic it makes
-// a subscription that ends with the link. It is answered by [Opened], but can
-// be used at once.
+// OpenConsumer opens a link to receive on, with no credit. On a topic it reads
+// the subscription that the options ask for. With the zero address it reads the
+// durable subscription that they name, whatever its topic. It is answered by
+// [Opened], but can be used at once.
 func (c *Conn) OpenConsumer(address jms.Address, options jms.ConsumerOptions, context any) *Link {
-	l := &Link{Context: context, conn: c, address: address, options: options}
-	c.add(command{verb: openConsumer, link: l})
+	l := &Link{Context: context, conn: c, role: consumer, address: address, temporary: options.Temporary, options: options}
+	l.selector, l.refusal = selector.Compile(options.Selector) // here, so that it costs the owner nothing
+	c.add(command{verb: openLink, link: l})
 	return l
 }
 
@@ -47,11 +50,18 @@ func (c *Conn) OpenConsumer(address jms.Address, options jms.ConsumerOptions, co
 // sends and settlements are stored.
 func (c *Conn) CloseLink(l *Link) { c.add(command{verb: closeLink, link: l}) }
 
-// Send sends a message, and is answered by [Sent] once it is stored. The broker
-// slows a producer by delaying that answer, so a bridge must limit how many
-// sends it leaves unanswered, whether or not its client wants to hear of them.
-func (c *Conn) Send(l *Link, m message.Message, ref uint64) {
-	c.add(command{verb: send, link: l, ref: ref, message: m, weight: weightOf(&m)})
+// Unsubscribe is CloseLink that also deletes the durable subscription that the
+// consumer asked for by name, if it did. [Closed] says why that was refused.
+func (c *Conn) Unsubscribe(l *Link) { c.add(command{verb: unsubscribe, link: l}) }
+
+// Send sends a message, and is answered by [Sent] once it is stored, or kept by
+// its transaction. The broker slows a producer by delaying that answer, so a
+// bridge must limit how many sends it leaves unanswered, whether or not its
+// client wants to hear of them.
+func (c *Conn) Send(s Send, ref uint64) {
+	c.add(command{
+		verb: send, link: s.Link, ref: ref, message: s.Message, to: s.To, transaction: s.Transaction, weight: weightOf(&s.Message),
+	})
 }
 
 // Flow sets a consumer's credit as AMQP does: counting from its first seen
@@ -61,24 +71,50 @@ func (c *Conn) Flow(l *Link, seen, credit uint32, drain bool) {
 	c.add(command{verb: flow, link: l, seen: seen, credit: credit, drain: drain})
 }
 
-// Settle settles a delivery without an answer. A lost lock is ignored.
-func (c *Conn) Settle(s Settlement) {
-	c.add(command{verb: settle, link: s.Link, token: s.Token, outcome: s.Outcome})
-}
+// Settle settles a delivery without an answer. A lost lock is ignored, except
+// that it fails the commit of a transaction.
+func (c *Conn) Settle(s Settlement) { c.add(s.command(settle, 0)) }
 
 // SettleAndConfirm is settlement in two steps: [Settled] answers it once the
-// outcome is stored, or tells that the lock was lost.
-func (c *Conn) SettleAndConfirm(s Settlement, ref uint64) {
-	c.add(command{verb: settleAndConfirm, link: s.Link, ref: ref, token: s.Token, outcome: s.Outcome})
+// outcome is stored, or kept by its transaction, or tells that the lock was lost.
+func (c *Conn) SettleAndConfirm(s Settlement, ref uint64) { c.add(s.command(settleAndConfirm, ref)) }
+
+func (s *Settlement) command(v verb, ref uint64) command {
+	return command{verb: v, link: s.Link, ref: ref, token: s.Token, outcome: s.Outcome, transaction: s.Transaction}
 }
 
-// Commit applies a group, and is answered by [Committed].
-func (c *Conn) Commit(g *Group, ref uint64) {
-	weight := 0
-	for i := range g.Sends {
-		weight += weightOf(&g.Sends[i].Message)
-	}
-	c.add(command{verb: commit, ref: ref, group: g, weight: weight})
+// OpenCoordinator opens a link to run transactions on. Closing it rolls back
+// those that are open. It is answered by [Opened].
+func (c *Conn) OpenCoordinator(context any) *Link {
+	l := &Link{Context: context, conn: c, role: coordinator}
+	c.add(command{verb: openLink, link: l})
+	return l
+}
+
+// Begin opens a transaction for the sends and settlements of any of the
+// connection's links. It is answered by [Begun], but can be used at once.
+func (c *Conn) Begin(coordinator *Link, ref uint64) *Transaction {
+	t := &Transaction{coordinator: coordinator}
+	c.add(command{verb: begin, link: coordinator, ref: ref, transaction: t})
+	return t
+}
+
+// Fail makes sure that a transaction does not commit. A bridge calls it when
+// it refuses one of the transaction's parts itself.
+func (c *Conn) Fail(t *Transaction, cause error) {
+	c.add(command{verb: fail, transaction: t, cause: cause})
+}
+
+// Commit ends a transaction, and is answered by [Discharged] once all of it is
+// stored. If that has an error, the transaction was rolled back.
+func (c *Conn) Commit(t *Transaction, ref uint64) {
+	c.add(command{verb: commit, link: t.coordinator, ref: ref, transaction: t})
+}
+
+// RollBack ends a transaction: its sends are dropped, and what it settled is
+// abandoned. It is answered by [Discharged].
+func (c *Conn) RollBack(t *Transaction, ref uint64) {
+	c.add(command{verb: rollBack, link: t.coordinator, ref: ref, transaction: t})
 }
 
 func weightOf(m *message.Message) int { return queue.Weight(len(m.Encoded())) }

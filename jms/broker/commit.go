@@ -2,36 +2,61 @@ package broker
 
 import (
 	"cmp"
+	"errors"
 
 	"jetbus/jms"
-	"jetbus/jms/message"
 	"jetbus/jms/namespace"
 	"jetbus/jms/op"
 )
 
-func (o *owner) settle(l *Link, token jms.LockToken, outcome *jms.Outcome) (op.Position, error) {
-	s, err := resolveSettlement(l, token, outcome)
-	if err != nil {
-		return 0, err
+// A link that was open still names its entity after it closes, so that a lock
+// that outlives its link can be settled.
+
+func (o *owner) send(cmd *command) {
+	l := cmd.link
+	var after op.Position
+	target, err := o.targetOf(cmd)
+	s := namespace.Send{Target: target, Message: &cmd.message, Origin: &l.conn.origin}
+	switch {
+	case cmd.transaction != nil:
+		err = o.enlistSend(cmd.transaction, s, err)
+	case err == nil:
+		if after, err = o.commit(l.conn, []namespace.Send{s}, nil); errors.Is(err, namespace.ErrDuplicate) {
+			// The sender hears that its message is safe, which it is once the first copy is stored.
+			l.conn.last = o.ns.Output.Position
+			after, err = l.conn.last, nil
+		}
 	}
-	return o.commit(l.conn, nil, []namespace.Settlement{s})
+	o.answer(l, target, heldEvent{Event{Kind: Sent, Link: l, Ref: cmd.ref, Err: err}, after})
 }
 
-func (o *owner) commitGroup(c *Conn, g *Group) (after op.Position, err error) {
-	sends := make([]namespace.Send, len(g.Sends))
-	for i := range g.Sends {
-		if sends[i], err = o.resolveSend(g.Sends[i].Link, &g.Sends[i].Message); err != nil {
-			return 0, err
-		}
+func (o *owner) targetOf(cmd *command) (*namespace.Target, error) {
+	switch l := cmd.link; {
+	case len(cmd.message.Encoded()) > o.cfg.MaxMessageSize:
+		return nil, jms.ErrTooLarge(o.cfg.MaxMessageSize)
+	case l.target != nil:
+		return l.target, l.target.Check()
+	case l.role != producer || l.refusal != nil:
+		return nil, cmp.Or(l.refusal, errNotProducer)
+	case cmd.to == nil:
+		return nil, errNoAddress
 	}
-	settlements := make([]namespace.Settlement, len(g.Settlements))
-	for i := range g.Settlements {
-		s := &g.Settlements[i]
-		if settlements[i], err = resolveSettlement(s.Link, s.Token, &s.Outcome); err != nil {
-			return 0, err
-		}
+	return o.ns.Target(*cmd.to, !o.cfg.NoAutoCreate)
+}
+
+func (o *owner) settle(cmd *command) (op.Position, error) {
+	l := cmd.link
+	switch {
+	case l.consumer == nil:
+		return 0, o.fail(cmd.transaction, cmp.Or(l.refusal, errNotConsumer))
+	case l.consumer.Browses():
+		return 0, nil
 	}
-	return o.commit(c, sends, settlements)
+	s := namespace.Settlement{Queue: l.consumer.Queue(), Token: cmd.token, Outcome: &cmd.outcome}
+	if cmd.transaction != nil {
+		return 0, o.enlistSettlement(cmd.transaction, s)
+	}
+	return o.commit(l.conn, nil, []namespace.Settlement{s})
 }
 
 // commit returns the operation that its answer must wait for.
@@ -43,24 +68,4 @@ func (o *owner) commit(c *Conn, sends []namespace.Send, settlements []namespace.
 		c.lastSend = max(c.lastSend, after)
 	}
 	return after, err
-}
-
-// A link that was open still names its entity after it closes, so that a group
-// can be committed then, and a lock that outlives its link can be settled.
-
-func (o *owner) resolveSend(l *Link, m *message.Message) (namespace.Send, error) {
-	switch {
-	case l.target == nil:
-		return namespace.Send{}, cmp.Or(l.refusal, errNotProducer)
-	case len(m.Encoded()) > o.cfg.MaxMessageSize:
-		return namespace.Send{}, jms.ErrTooLarge(o.cfg.MaxMessageSize)
-	}
-	return namespace.Send{Target: l.target, Message: m}, nil
-}
-
-func resolveSettlement(l *Link, token jms.LockToken, outcome *jms.Outcome) (namespace.Settlement, error) {
-	if l.consumer == nil {
-		return namespace.Settlement{}, cmp.Or(l.refusal, errNotConsumer)
-	}
-	return namespace.Settlement{Queue: l.consumer.Queue(), Token: token, Outcome: outcome}, nil
 }

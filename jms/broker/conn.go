@@ -3,6 +3,7 @@ package broker
 import (
 	"sync"
 
+	"jetbus/jms"
 	"jetbus/jms/op"
 )
 
@@ -21,6 +22,7 @@ const (
 type Conn struct {
 	owner  *owner
 	client Client
+	origin jms.Origin
 	ready  chan struct{}
 	window window
 
@@ -38,6 +40,8 @@ type Conn struct {
 	// The rest is the owner's.
 
 	links map[*Link]struct{}
+	// transactions counts those that are open.
+	transactions int
 	// last is the newest operation that the connection's commands made, and
 	// lastSend the newest that its sends made.
 	last, lastSend op.Position
@@ -46,8 +50,9 @@ type Conn struct {
 	ended bool
 }
 
-func newConn(o *owner, client Client) *Conn {
+func newConn(o *owner, client Client, number uint64) *Conn {
 	c := &Conn{owner: o, client: client, ready: make(chan struct{}, 1), links: map[*Link]struct{}{}}
+	c.origin = jms.Origin{Connection: number, ClientID: client.ID}
 	c.relief.L = &c.mu
 	return c
 }

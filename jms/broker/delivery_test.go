@@ -216,36 +216,3 @@ func TestAConnectionThatIsNotReadGetsOnlyItsWindow(t *testing.T) {
 		}
 	})
 }
-
-func TestAGroupOverSeveralEntitiesIsAllOrNothing(t *testing.T) {
-	// The second send is larger than a record, so the group takes several.
-	large := strings.Repeat("x", 200<<10)
-	for crashAfter := range 6 {
-		withBroker(t, nil, func(f *fixture) {
-			c := f.connect()
-			c.SendAll("in", "a")
-			c.Consumer("t/Subscriptions/s", peekLock, 0)
-			group := &broker.Group{Sends: []broker.Send{
-				{Link: c.Producer("out"), Message: brokertest.Message("b")},
-				{Link: c.Producer("t"), Message: brokertest.Message(large)},
-			}}
-			c.Consumer("in", peekLock, 1)
-			group.Settlements = []broker.Settlement{brokertest.Settlement(c.Expect(broker.Delivered), jms.Complete)}
-			f.pass(time.Second)
-
-			f.journal.CrashAfter(crashAfter)
-			c.Commit(group, 0)
-			f.equal("confirmed", c.Next().Kind == broker.Committed, crashAfter >= 4)
-			f.restart()
-			if crashAfter >= 3 {
-				f.wantTexts("in")
-				f.wantTexts("out", "b")
-				f.wantTexts("t/Subscriptions/s", large)
-			} else {
-				f.wantTexts("in", "a")
-				f.wantTexts("out")
-				f.wantTexts("t/Subscriptions/s")
-			}
-		})
-	}
-}

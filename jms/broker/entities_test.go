@@ -9,7 +9,6 @@ import (
 	"jetbus/jms"
 	"jetbus/jms/broker"
 	"jetbus/jms/topic"
-	"jetbus/temp"
 )
 
 func TestAnAddressWithNoKindMeansTheQueueElseTheTopic(t *testing.T) {
@@ -17,8 +16,6 @@ func TestAnAddressWithNoKindMeansTheQueueElseTheTopic(t *testing.T) {
 		c := f.connect()
 		c.Consumer("n/Subscriptions/s", peekLock, 0)
 		c.SendAll("n", "to the topic")
-		c.OpenConsumer(brokertest.Address("n"), jms.ConsumerOptions{Lasting: true}, nil)
-		_ = c.ExpectError(broker.Opened, jms.NotImplemented)
 		c.SendAll("/queue/n", "to a new queue")
 		c.SendAll("n", "to the queue")
 		f.wantTexts("n/Subscriptions/s", "to the topic")
@@ -50,16 +47,16 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 				f.Errorf("%q does not say %q", err, hint)
 			}
 		}
-		c.Send(c.OpenProducer(brokertest.Address("q"), nil), brokertest.Message("a"), 0)
+		c.SendText(c.OpenProducer(brokertest.Address("q"), jms.ProducerOptions{}, nil), "a", 0)
 		refused(broker.Opened, jms.NotFound, "--no-auto-create")
 		refused(broker.Sent, jms.NotFound, `queue "q" does not exist`)
 
 		c.Declare(brokertest.Address("q"), jms.Settings{}, 0)
 		c.Expect(broker.Declared)
-		c.Send(c.Producer("q"), brokertest.Message(strings.Repeat("x", 100)), 0)
+		c.SendText(c.Producer("q"), strings.Repeat("x", 100), 0)
 		refused(broker.Sent, jms.TooLarge, "--max-message-size")
 
-		c.OpenProducer(brokertest.Address("q/$DeadLetterQueue"), nil)
+		c.OpenProducer(brokertest.Address("q/$DeadLetterQueue"), jms.ProducerOptions{}, nil)
 		refused(broker.Opened, jms.NotAllowed, `send to "q"`)
 	})
 }
@@ -92,9 +89,9 @@ func TestASlowSubscriberSlowsPublishersAndIsThenClosed(t *testing.T) {
 		l := subscriber.Consumer("/topic/t", receiveAndDelete, 0)
 		producer := publisher.Producer("t")
 		fallBehind := func() {
-			publisher.Send(producer, brokertest.Message(strings.Repeat("x", 10_000)), 0)
+			publisher.SendText(producer, strings.Repeat("x", 10_000), 0)
 			publisher.Expect(broker.Sent)
-			publisher.Send(producer, brokertest.Message("a"), 0)
+			publisher.SendText(producer, "a", 0)
 			f.equal("the publisher waits", publisher.Quiet(), true)
 		}
 
@@ -111,40 +108,5 @@ func TestASlowSubscriberSlowsPublishersAndIsThenClosed(t *testing.T) {
 		publisher.Expect(broker.Sent)
 		f.equal("the wait", time.Since(began), topic.Patience)
 		f.equal("says why", strings.Contains(err.Error(), "fell 2 messages behind"), true)
-	})
-}
-
-func TestNonDurableSubscribersLiveWithinTheirBudgetAndGiveItBack(t *testing.T) {
-	withBroker(t, func(cfg *broker.Config) { cfg.Transient = temp.NewStore(10_000) }, func(f *fixture) {
-		c, text := f.connect(), strings.Repeat("x", 10_000)
-		c.Consumer("t/Subscriptions/s", peekLock, 0)
-		for range 2 {
-			l := c.Consumer("t", peekLock, 0)
-			c.SendAll("t", text)
-			c.Send(c.Producer("t"), brokertest.Message("refused"), 0)
-			_ = c.ExpectError(broker.Sent, jms.LimitExceeded)
-			c.CloseLink(l)
-			c.Expect(broker.Closed)
-		}
-		f.wantTexts("t/Subscriptions/s", text, text)
-	})
-}
-
-func TestSubscribersThatFillTheBudgetBetweenThemAreClosed(t *testing.T) {
-	withBroker(t, func(cfg *broker.Config) { cfg.Transient = temp.NewStore(10_000) }, func(f *fixture) {
-		publisher, frozen, healthy := f.connect(), f.connect(), f.connect()
-		healthy.Consumer("/topic/other", receiveAndDelete, 1)
-		for _, name := range []string{"/topic/a", "/topic/b"} {
-			frozen.Consumer(name, peekLock, 0)
-			publisher.SendAll(name, strings.Repeat("x", 6000))
-		}
-		publisher.Send(publisher.Producer("other"), brokertest.Message("refused"), 0)
-		_ = publisher.ExpectError(broker.Sent, jms.LimitExceeded)
-
-		f.pass(topic.Patience)
-		_ = frozen.ExpectError(broker.Closed, jms.LimitExceeded)
-		_ = frozen.ExpectError(broker.Closed, jms.LimitExceeded)
-		publisher.SendAll("other", "taken")
-		f.equal("delivered", brokertest.Text(healthy.Expect(broker.Delivered)), "taken")
 	})
 }

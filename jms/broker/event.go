@@ -7,8 +7,8 @@ type EventKind uint8
 
 // The kinds of event. Where Err is set, the command had no effect.
 const (
-	// Opened answers OpenProducer and OpenConsumer. A link that was refused
-	// needs no CloseLink, and gets no Closed.
+	// Opened answers the opening of a link. One that was refused needs no
+	// CloseLink, and gets no Closed.
 	Opened EventKind = iota
 	// Sent answers Send.
 	Sent
@@ -20,14 +20,20 @@ const (
 	Drained
 	// Settled answers SettleAndConfirm.
 	Settled
-	// Committed answers Commit.
-	Committed
+	// Stopped tells a producer with credit that its destination is full, and
+	// Resumed that it may go on. The first can come before Opened.
+	Stopped
+	Resumed
+	// Begun answers Begin.
+	Begun
+	// Discharged answers Commit and RollBack.
+	Discharged
 	// Declared answers Declare.
 	Declared
 	// Synced answers Sync.
 	Synced
-	// Closed ends a link, once: it answers CloseLink or, with Err, says why the
-	// broker closed the link itself. No delivery follows it.
+	// Closed ends a link, once: it answers CloseLink or Unsubscribe or, with Err,
+	// says why the broker closed the link itself. No delivery follows it.
 	Closed
 	// Ended is a connection's last event. It answers Close or, with Err, says
 	// why the broker hangs up. Its links get no Closed.

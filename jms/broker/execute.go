@@ -26,12 +26,14 @@ func (o *owner) executeCommand(c *Conn, cmd *command) {
 	switch cmd.verb {
 	case connect:
 		o.conns[c] = struct{}{}
-	case openProducer, openConsumer:
-		o.openLink(l, cmd.verb)
+	case openLink:
+		o.openLink(l)
+	case unsubscribe:
+		o.unsubscribe(l)
 	case closeLink:
 		o.closeLink(l, nil)
 	case send:
-		o.send(l, &cmd.message, cmd.ref)
+		o.send(cmd)
 	case flow:
 		if l.consumer != nil {
 			l.consumer.Flow(cmd.seen, cmd.credit, cmd.drain)
@@ -42,15 +44,21 @@ func (o *owner) executeCommand(c *Conn, cmd *command) {
 		c.pause(false)
 	case settle:
 		// With no answer to carry a refusal, only the link's end can tell of it.
-		if _, err := o.settle(l, cmd.token, &cmd.outcome); err != nil && jms.CodeOf(err) != jms.LockLost {
+		if _, err := o.settle(cmd); err != nil && jms.CodeOf(err) != jms.LockLost {
 			o.closeLink(l, err)
 		}
 	case settleAndConfirm:
-		after, err := o.settle(l, cmd.token, &cmd.outcome)
+		after, err := o.settle(cmd)
 		o.tell(c, after, Event{Kind: Settled, Link: l, Ref: cmd.ref, Err: err})
+	case begin:
+		o.tell(c, 0, Event{Kind: Begun, Link: l, Ref: cmd.ref, Err: o.begin(cmd.transaction)})
+	case fail:
+		o.fail(cmd.transaction, cmd.cause)
 	case commit:
-		after, err := o.commitGroup(c, cmd.group)
-		o.tell(c, after, Event{Kind: Committed, Ref: cmd.ref, Err: err})
+		after, err := o.commitTransaction(cmd.transaction)
+		o.tell(c, after, Event{Kind: Discharged, Link: l, Ref: cmd.ref, Err: err})
+	case rollBack:
+		o.tell(c, o.rollBack(cmd.transaction), Event{Kind: Discharged, Link: l, Ref: cmd.ref})
 	case declare:
 		err := o.ns.Declare(cmd.declaration.address, cmd.declaration.settings)
 		o.tell(c, o.ns.Defined(), Event{Kind: Declared, Ref: cmd.ref, Err: err})

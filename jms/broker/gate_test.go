@@ -21,7 +21,7 @@ func TestASendIsNeitherConfirmedNorDeliveredBeforeItIsStored(t *testing.T) {
 		producer := sender.Producer("t")
 
 		resume := f.stall()
-		sender.Send(producer, brokertest.Message("a"), 7)
+		sender.SendText(producer, "a", 7)
 		f.equal("quiet", []bool{sender.Quiet(), durable.Quiet(), nonDurable.Quiet()}, []bool{true, true, true})
 		resume()
 		f.equal("ref", sender.Expect(broker.Sent).Ref, uint64(7))
@@ -50,7 +50,9 @@ func TestNoAnswerOvertakesTheStore(t *testing.T) {
 		"sync":        {afterComplete(func(c *brokertest.Client, l *broker.Link) { c.Sync(l, 0) }), broker.Synced},
 		"close link":  {afterComplete((*brokertest.Client).CloseLink), broker.Closed},
 		"close":       {afterComplete(func(c *brokertest.Client, _ *broker.Link) { c.Close(jms.Clean) }), broker.Ended},
-		"new queue":   {func(c *brokertest.Client, _ broker.Event) { c.OpenProducer(brokertest.Address("new"), nil) }, broker.Opened},
+		"new queue": {func(c *brokertest.Client, _ broker.Event) {
+			c.OpenProducer(brokertest.Address("new"), jms.ProducerOptions{}, nil)
+		}, broker.Opened},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withBroker(t, nil, func(f *fixture) {
@@ -89,7 +91,7 @@ func TestAStoredMessageIsDeliveredWhileTheDiskIsBusy(t *testing.T) {
 		other.SendAll("q", "a")
 		producer := other.Producer("other")
 		f.stall()
-		other.Send(producer, brokertest.Message("b"), 0)
+		other.SendText(producer, "b", 0)
 		other.Flush()
 
 		c := f.connect()
@@ -104,7 +106,7 @@ func TestALockDoesNotRunOutWhileItsDeliveryWaitsForTheDisk(t *testing.T) {
 		consumer.Consumer("q", peekLock, 100)
 		producer := sender.Producer("q")
 		resume := f.stall()
-		sender.Send(producer, brokertest.Message("a"), 0)
+		sender.SendText(producer, "a", 0)
 		sender.Flush()
 		f.pass(time.Minute)
 		resume()
@@ -121,7 +123,7 @@ func TestALoneSenderPaysOneRecordAndNoTimer(t *testing.T) {
 		receiver.Consumer("q", peekLock, 100)
 		began, before := time.Now(), f.records()
 		for range 20 {
-			sender.Send(producer, brokertest.Message("a"), 0)
+			sender.SendText(producer, "a", 0)
 			sender.Expect(broker.Sent)
 			receiver.Settle(brokertest.Settlement(receiver.Expect(broker.Delivered), jms.Complete))
 			receiver.Flush()
@@ -142,7 +144,7 @@ func TestSendsShareTheRecordAfterTheOneInFlight(t *testing.T) {
 		producer := c.Producer("q")
 		before, resume := f.records(), f.stall()
 		for range 50 {
-			c.Send(producer, brokertest.Message("a"), 0)
+			c.SendText(producer, "a", 0)
 			f.equal("quiet", c.Quiet(), true)
 		}
 		resume()
@@ -158,7 +160,7 @@ func TestAFailedStoreConfirmsNothingAndEndsEveryConnection(t *testing.T) {
 		c, idle := f.connect(), f.connect()
 		producer := c.Producer("q")
 		f.journal.CrashAfter(0)
-		c.Send(producer, brokertest.Message("a"), 0)
+		c.SendText(producer, "a", 0)
 		_ = c.ExpectError(broker.Ended, jms.Internal)
 		_ = idle.ExpectError(broker.Ended, jms.Internal)
 		<-f.broker.Done()
@@ -175,7 +177,7 @@ func TestASecondOwnerFencesTheFirstOut(t *testing.T) {
 		producer := first.Producer("q")
 		f.startOn(f.journal)
 
-		first.Send(producer, brokertest.Message("b"), 0)
+		first.SendText(producer, "b", 0)
 		_ = first.ExpectError(broker.Ended, jms.Internal)
 		f.wantTexts("q", "a")
 	})
@@ -186,7 +188,7 @@ func TestThrottleHoldsASenderThatIsAheadOfTheDiskButNoConsumer(t *testing.T) {
 		sender, consumer := f.connect(), f.connect()
 		producer := sender.Producer("q")
 		resume := f.stall()
-		sender.Send(producer, brokertest.Message(strings.Repeat("x", 2<<20)), 0)
+		sender.SendText(producer, strings.Repeat("x", 2<<20), 0)
 		sender.Flush()
 		passed := make(chan struct{}, 1)
 		go func() {

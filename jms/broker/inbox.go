@@ -11,16 +11,19 @@ type verb uint8
 
 const (
 	connect verb = iota
-	openProducer
-	openConsumer
+	openLink
 	closeLink
+	unsubscribe
 	send
 	flow
 	written
 	resume
 	settle
 	settleAndConfirm
+	begin
+	fail
 	commit
+	rollBack
 	declare
 	synchronize
 	closeConn
@@ -38,7 +41,9 @@ type command struct {
 	message      message.Message
 	token        jms.LockToken
 	outcome      jms.Outcome
-	group        *Group
+	to           *jms.Address
+	transaction  *Transaction
+	cause        error
 	declaration  *declaration
 }
 

@@ -6,49 +6,113 @@ import (
 	"jetbus/jms"
 	"jetbus/jms/namespace"
 	"jetbus/jms/queue"
+	"jetbus/jms/selector"
 )
 
-// Link is a producer or a consumer of one connection.
+type role uint8
+
+const (
+	producer role = iota
+	consumer
+	coordinator
+)
+
+// Link is a producer, a consumer or a transaction coordinator of one connection.
 type Link struct {
 	// Context is the bridge's own.
 	Context any
 
 	conn    *Conn
+	role    role
 	address jms.Address
-	options jms.ConsumerOptions
-	// written is the weight of deliveries that the owner has yet to hear of.
-	written atomic.Int64
-
-	// The rest is the owner's.
-
-	target   *namespace.Target // of a producer
-	consumer *queue.Consumer   // stays after the link closes, to settle by
+	// temporary says that the link made its destination, which ends with it.
+	temporary bool
 	// refusal is why the link cannot be used: it was refused, or is closed.
 	refusal error
-	// withheld has the answers that are kept back to slow a producer.
-	withheld []heldEvent
+
+	// A consumer's.
+	options  jms.ConsumerOptions
+	selector *selector.Selector
+	consumer *queue.Consumer // stays after the link closes, to settle by
+	// written is the weight of deliveries that the owner has yet to hear of. It
+	// is the only field that a bridge's goroutine touches once the link is open.
+	written atomic.Int64
+
+	// A producer's.
+	target *namespace.Target // nil if it is anonymous
+	// waitsFor is the destination for whose sake it is stopped, or its answers are withheld.
+	waitsFor        *namespace.Target
+	withheld        []heldEvent
+	credit, stopped bool
+
+	// A coordinator's.
+	transactions map[*Transaction]struct{}
 }
+
+// Address returns what the link sends to or receives from, which may be news
+// to the bridge. It must not be called before [Opened].
+func (l *Link) Address() jms.Address { return l.address }
 
 var (
 	errLinkClosed  = jms.Errorf(jms.NotAllowed, "the link is closed")
 	errNotProducer = jms.Errorf(jms.NotAllowed, "the link is not one to send on")
 	errNotConsumer = jms.Errorf(jms.NotAllowed, "the link is not one to receive on")
+	errNoAddress   = jms.Errorf(jms.Invalid, "neither the message nor its link has an address to send it to")
 )
 
-func (o *owner) openLink(l *Link, v verb) {
-	create := !o.cfg.NoAutoCreate
-	if v == openConsumer {
-		l.consumer, l.refusal = o.ns.Consume(l.address, create, l.options, taker{l})
-	} else {
-		l.target, l.refusal = o.ns.Target(l.address, create)
+func (o *owner) openLink(l *Link) {
+	if l.refusal == nil && l.temporary {
+		l.refusal = o.createTemporary(l)
 	}
 	if l.refusal == nil {
-		l.conn.links[l] = struct{}{}
-	}
-	if l.consumer != nil {
-		l.consumer.Pause(l.conn.window.paused)
+		if l.refusal = o.bind(l); l.refusal == nil {
+			l.conn.links[l] = struct{}{}
+		} else if l.temporary {
+			o.deleteTemporary(l)
+		}
 	}
 	o.tell(l.conn, o.ns.Defined(), Event{Kind: Opened, Link: l, Err: l.refusal})
+}
+
+// bind joins a link to its entity.
+func (o *owner) bind(l *Link) (err error) {
+	create := !o.cfg.NoAutoCreate
+	switch {
+	case l.role == consumer:
+		if err := o.cfg.Transient.CanConsume(l.address, l.conn.origin.Connection); err != nil {
+			return err
+		}
+		l.consumer, err = o.ns.Consume(&namespace.Request{
+			Address: l.address, Create: create, Options: l.options, Selector: l.selector, Origin: l.conn.origin, Owner: taker{l},
+		}, o.now)
+		if err != nil {
+			return err
+		}
+		l.consumer.Pause(l.conn.window.paused)
+		if l.address.Name == "" {
+			l.address = jms.Address{Kind: jms.Topic, Name: namespace.AddressOf(l.consumer.Queue()).Name}
+		}
+	case l.role == producer && l.address.Name != "":
+		if l.target, err = o.ns.Target(l.address, create); err == nil {
+			o.stopIfFull(l, l.target)
+		}
+	}
+	return err
+}
+
+func (o *owner) createTemporary(l *Link) (err error) {
+	if l.address, err = o.cfg.Transient.Claim(l.address.Kind, l.conn.origin.Connection); err != nil {
+		return err
+	}
+	if err = o.ns.CreateTemporary(l.address); err != nil {
+		o.cfg.Transient.Release(l.address)
+	}
+	return err
+}
+
+func (o *owner) deleteTemporary(l *Link) {
+	o.ns.DeleteTemporary(l.address, o.now)
+	o.cfg.Transient.Release(l.address)
 }
 
 func (o *owner) closeLink(l *Link, why error) {
@@ -58,26 +122,47 @@ func (o *owner) closeLink(l *Link, why error) {
 	}
 }
 
-func (o *owner) endLink(l *Link, how jms.Ending) {
-	if l.consumer != nil {
-		before := o.ns.Output.Position
-		o.ns.CloseConsumer(l.consumer, how, o.now)
-		o.madeBy(l.conn, before)
+func (o *owner) unsubscribe(l *Link) {
+	byName := l.options.Subscription.Durable && l.address.Subscription == ""
+	if l.refusal != nil || !byName {
+		o.closeLink(l, nil)
+		return
 	}
-	o.releaseWithheld(l)
-	o.forget(l)
+	o.endLink(l, jms.Clean)
+	err := o.ns.Unsubscribe(l.consumer, o.now)
+	o.tell(l.conn, max(l.conn.last, o.ns.Defined()), Event{Kind: Closed, Link: l, Err: err})
 }
 
-func (o *owner) forget(l *Link) {
+func (o *owner) endLink(l *Link, how jms.Ending) {
+	before := o.ns.Output.Position
+	if l.consumer != nil {
+		o.ns.CloseConsumer(l.consumer, how, o.now)
+	}
+	if l.temporary {
+		o.deleteTemporary(l)
+	}
+	for t := range l.transactions {
+		o.rollBack(t)
+	}
+	o.madeBy(l.conn, before)
+	o.relieve(l)
 	l.refusal = errLinkClosed
 	delete(l.conn.links, l)
 }
 
 func (o *owner) endConn(c *Conn, how jms.Ending, why error) {
+	// Consumers come first, so that a lost connection is not blamed for every
+	// message of a transaction, as a rollback would be.
+	for l := range c.links {
+		if l.role == consumer {
+			o.endLink(l, how)
+		}
+	}
 	for l := range c.links {
 		o.endLink(l, how)
 	}
 	c.ended = true
 	delete(o.conns, c)
+	o.clients.leave(&c.client)
 	o.tell(c, c.last, Event{Kind: Ended, Err: why})
 }

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"jetbus/jms"
 	"jetbus/jms/namespace"
 	"jetbus/jms/op"
@@ -16,6 +18,7 @@ import (
 type owner struct {
 	cfg      Config
 	inbox    inbox
+	clients  clients
 	unstored atomic.Int64 // summed over the connections
 	done     chan struct{}
 	err      error // set before done is closed
@@ -24,7 +27,11 @@ type owner struct {
 	now    jms.Time
 	conns  map[*Conn]struct{}
 	gate   gate
-	slowed []*Link // producers with withheld answers
+	slowed []*Link // producers that wait for a destination
+	// transacted is the weight of the sends in open transactions.
+	transacted int64
+	// discards is the log, but for a few entries a minute.
+	discards zerolog.Logger
 
 	timer *time.Timer
 	wake  jms.Time // when timer is set for
@@ -37,6 +44,9 @@ func newOwner(cfg Config) *owner {
 		done:  make(chan struct{}),
 		ns:    namespace.New(namespace.Config{Defaults: cfg.Defaults, SubscriberBacklog: cfg.SubscriberBacklog, Salt: rand.Uint64()}),
 		conns: map[*Conn]struct{}{},
+
+		clients:  clients{ids: map[string]claim{}},
+		discards: cfg.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute}),
 	}
 	o.ns.Output.Durable.Store, o.ns.Output.Transient.Store = cfg.Durable, cfg.Transient
 	return o
@@ -59,7 +69,9 @@ func (o *owner) run() {
 // serve takes turns until the inbox is closed or the store fails.
 func (o *owner) serve() error {
 	o.now = jms.TimeOf(time.Now())
-	o.ns.Resume(o.now)
+	if err := o.ns.Resume(o.now); err != nil {
+		return err
+	}
 	o.appendOps()
 
 	var batches []batch
@@ -99,11 +111,21 @@ func (o *owner) finishTurn() {
 
 	if o.ns.Busy() {
 		signal(o.inbox.ready)
-	} else if wake := o.ns.Deadline(); wake != 0 && wake != o.wake {
+	} else if wake := o.deadline(); wake != 0 && wake != o.wake {
 		o.wake = wake
 		// A far deadline would overflow a Duration; and the wall clock can be set.
 		o.timer.Reset(min(wake, o.now.Add(time.Minute)).Sub(o.now))
 	}
+}
+
+// deadline returns when the next turn is due, or zero.
+func (o *owner) deadline() jms.Time {
+	wake := o.ns.Deadline()
+	if len(o.slowed) > 0 && o.cfg.Transient.Full() {
+		// Nobody may be left to bring about the turn that squeezes again.
+		wake = jms.Earlier(wake, o.now.Add(namespace.SqueezeInterval))
+	}
+	return wake
 }
 
 // appendOps hands the operations made so far to the stores, as one group.
@@ -113,7 +135,7 @@ func (o *owner) appendOps() {
 	appendTo(o.cfg.Transient, &out.Transient)
 }
 
-func appendTo(store TransientStore, ledger *queue.Ledger) {
+func appendTo(store Store, ledger *queue.Ledger) {
 	if len(ledger.Ops) > 0 {
 		store.Append(ledger.Ops)
 		clear(ledger.Ops)
@@ -122,27 +144,37 @@ func appendTo(store TransientStore, ledger *queue.Ledger) {
 }
 
 func (o *owner) performEffects() {
-	effects := o.ns.Output.Effects
-	for i := range effects {
-		e := &effects[i]
-		if e.Kind == queue.Load {
-			o.cfg.Durable.Load(e.Bodies, e.Queue.Loaded)
-			continue
-		}
-		l := e.Consumer.Owner.(taker).Link
-		switch e.Kind {
+	// The loop reads the slice afresh, since ending a link can add to it.
+	out := &o.ns.Output
+	for i := 0; i < len(out.Effects); i++ {
+		switch e := &out.Effects[i]; e.Kind {
+		case queue.Load:
+			o.cfg.Durable.Load(e.Bodies, e.Loaded)
+		case queue.Discarded:
+			o.discards.Warn().Stringer("address", namespace.AddressOf(e.Queue)).Err(e.Err).
+				Msg("discarded a dead letter of a temporary queue or non-durable subscription; --forward-dead-letters-to keeps them")
 		case queue.Deliver:
+			l := linkOf(e.Consumer)
 			o.tell(l.conn, e.After, Event{Kind: Delivered, Link: l, Delivery: e.Delivery})
 		case queue.Drained:
+			l := linkOf(e.Consumer)
 			o.tell(l.conn, e.After, Event{Kind: Drained, Link: l, Count: e.Count})
-		default:
-			o.cfg.Log.Warn().Str("topic", l.address.Name).Str("client_id", l.conn.client.ID).Err(e.Err).Msg("closed a slow subscriber")
-			o.forget(l)
-			o.tell(l.conn, l.conn.last, Event{Kind: Closed, Link: l, Err: e.Err})
+		case queue.Evicted:
+			o.evicted(linkOf(e.Consumer), e.Err)
 		}
 	}
-	clear(effects)
-	o.ns.Output.Effects = effects[:0]
+	clear(out.Effects)
+	out.Effects = out.Effects[:0]
+}
+
+func linkOf(c *queue.Consumer) *Link { return c.Owner.(taker).Link }
+
+func (o *owner) evicted(l *Link, why error) {
+	if jms.CodeOf(why) == jms.LimitExceeded {
+		o.cfg.Log.Warn().Str("topic", l.address.Name).Str("client_id", l.conn.client.ID).Err(why).Msg("closed a slow subscriber")
+	}
+	l.conn.last = max(l.conn.last, o.ns.Defined())
+	o.closeLink(l, why)
 }
 
 // tell gives a connection an event, once the operation after is stored.

@@ -3,22 +3,34 @@ package broker
 import (
 	"context"
 
+	"jetbus/jms"
 	"jetbus/jms/op"
 	"jetbus/jms/queue"
 )
 
-// TransientStore keeps the messages that end with the broker. Like
-// [DurableStore], it is only ever called by the namespace's owner.
-type TransientStore interface {
+// Store is a place for messages. It is only ever called by the namespace's owner.
+type Store interface {
 	queue.Store
 	// Append takes operations that stand or fall together. It keeps their Data,
 	// but not the slice.
 	Append(group []op.Op)
 }
 
+// TransientStore keeps what ends with its owner.
+type TransientStore interface {
+	Store
+	// Full reports whether producers should stop, lest they be refused.
+	Full() bool
+	// Claim names a new temporary destination of a connection, until its Release.
+	Claim(kind jms.Kind, connection uint64) (jms.Address, error)
+	// CanConsume says why a connection must not receive from an address, if it must not.
+	CanConsume(a jms.Address, connection uint64) error
+	Release(a jms.Address)
+}
+
 // DurableStore keeps what outlives a restart. Only Recover and Close wait for I/O.
 type DurableStore interface {
-	TransientStore
+	Store
 	// Recover replays what is stored into state, and keeps it to checkpoint from.
 	Recover(ctx context.Context, state State) error
 	// Load brings the first body into memory, and as many of the others as is
@@ -48,6 +60,8 @@ type State interface {
 	ImageEntities(page uint64, yield func(*op.Op))
 	// ImageEntries yields the operations that rebuild one page of an entity's entries.
 	ImageEntries(id op.EntityID, page uint64, yield func(*op.Op))
+	// ImageDuplicates yields the operations that rebuild one page of the duplicate ids.
+	ImageDuplicates(page uint64, yield func(*op.Op))
 	// EachBody yields a body once for each entry that refers to it.
 	EachBody(yield func(op.BodyID))
 }

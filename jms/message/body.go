@@ -33,6 +33,12 @@ type Body struct {
 	Encoded bool
 }
 
+// AMQPValue returns the encoded value of an amqp-value body, and otherwise a null.
+func (m *Message) AMQPValue() []byte {
+	r := m.open(amqpValue)
+	return r.Rest()
+}
+
 // IsText reports whether a content type names text, JSON or XML that is in
 // UTF-8, as far as it says.
 func IsText(contentType string) bool {

@@ -9,7 +9,7 @@ import (
 const MaxChanges = 64 << 10
 
 // NewChanges encodes annotations and application properties to set. Changes
-// are themselves message sections.
+// are themselves message sections. A property that is set to null is removed.
 func NewChanges(annotations, properties codec.Map) jms.Changes {
 	return appendMap(appendMap(nil, messageAnnotations, annotations), applicationProperties, properties)
 }
@@ -23,8 +23,8 @@ func MergeChanges(older, newer jms.Changes) jms.Changes {
 		return newer
 	}
 	base, top := trusted(older), trusted(newer)
-	merged := appendOverlay(nil, messageAnnotations, &base, &top)
-	return appendOverlay(merged, applicationProperties, &base, &top)
+	merged := appendOverlay(nil, messageAnnotations, &base, &top, keepNulls)
+	return appendOverlay(merged, applicationProperties, &base, &top, keepNulls)
 }
 
 // trusted views bytes that Parse has checked or that this package wrote.
@@ -40,9 +40,15 @@ func appendMap(b []byte, s section, entries codec.Map) []byte {
 	return codec.AppendValue(appendSection(b, s), entries)
 }
 
+// What an overlay does with the nulls of its top.
+const (
+	keepNulls = false
+	dropNulls = true
+)
+
 // appendOverlay appends a map section of base, with the entries of top in
 // place of those that have the same key.
-func appendOverlay(b []byte, s section, base, top *Message) []byte {
+func appendOverlay(b []byte, s section, base, top *Message, nullsGo bool) []byte {
 	if len(top.section(s)) == 0 {
 		return append(b, base.section(s)...)
 	}
@@ -66,6 +72,10 @@ func appendOverlay(b []byte, s section, base, top *Message) []byte {
 			keep(name, key, value)
 		}
 	})
-	_ = top.eachEntry(s, keep)
+	_ = top.eachEntry(s, func(name, key, value []byte) {
+		if !nullsGo || !Value(value).IsNull() {
+			keep(name, key, value)
+		}
+	})
 	return codec.End(b, start, count)
 }

@@ -43,7 +43,8 @@ func (d *Draft) appendUpToBody(b []byte) []byte {
 		bodyType = TextBody
 	}
 	b = d.Header.append(b)
-	b = appendAnnotations(b, bodyType, d.ToKind, d.ReplyToKind)
+	b = appendAnnotations(b, bodyType,
+		jms.Address{Kind: d.ToKind, Name: d.Properties.To}, jms.Address{Kind: d.ReplyToKind, Name: d.Properties.ReplyTo})
 	b = d.Properties.append(b)
 	if len(d.Application) > 0 {
 		var start int

@@ -1,8 +1,10 @@
 package message
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
+	"hash/crc32"
 	"strconv"
 	"strings"
 
@@ -76,6 +78,28 @@ func (id ID) JMSCorrelationID() string {
 	default:
 		return ""
 	}
+}
+
+// Key is the hash by which an index knows an id's text. Only the empty text has
+// the key zero. It is part of the journal format.
+func Key(text []byte) uint32 {
+	if len(text) == 0 {
+		return 0
+	}
+	return max(crc32.ChecksumIEEE(text), 1)
+}
+
+// key returns the [Key] of [ID.JMSCorrelationID], which most ids give without a copy.
+func (id ID) key() uint32 {
+	if len(id) == 0 {
+		return 0
+	}
+	if r := codec.NewReader(id); r.Type() == codec.TypeString {
+		if text := r.TextBytes(); !bytes.HasPrefix(text, []byte(idPrefix+"AMQP_")) {
+			return Key(text)
+		}
+	}
+	return Key([]byte(id.JMSCorrelationID()))
 }
 
 func cutTypePrefix(text string) (prefix, rest string) {

@@ -46,9 +46,9 @@ type Message struct {
 	bounds [sectionCount + 1]uint32
 
 	// Set by Parse alone.
-	header       Header
-	expiry       jms.Time
-	deliveryTime jms.Time
+	header Header
+	noted  noted
+	habits habits
 }
 
 // Parse checks a message from outside and takes ownership of its bytes. It
@@ -65,6 +65,9 @@ func Parse(encoded []byte) (Message, error) {
 	if err != nil {
 		return Message{}, jms.Errorf(jms.Malformed, "the message is not valid AMQP: %v", err)
 	}
+	if m.habits.err != nil {
+		return Message{}, m.habits.err
+	}
 	return m, nil
 }
 
@@ -80,11 +83,8 @@ func (m *Message) Expires(now jms.Time) jms.Time {
 	if m.header.TTL != 0 {
 		return now + jms.Time(m.header.TTL)
 	}
-	return m.expiry
+	return m.noted.expiry
 }
-
-// DeliveryTime returns the time before which the sender wants no delivery, or zero.
-func (m *Message) DeliveryTime() jms.Time { return m.deliveryTime }
 
 func split(encoded []byte) (Message, error) {
 	m := Message{encoded: encoded}
@@ -153,30 +153,16 @@ func (m *Message) scan() (err error) {
 	if m.header, err = m.readHeader(); err != nil {
 		return fmt.Errorf("header: %w", err)
 	}
-	if m.expiry, err = m.scanProperties(); err != nil {
+	if m.noted, err = m.scanProperties(); err != nil {
 		return fmt.Errorf("properties: %w", err)
 	}
-	if err = m.eachEntry(messageAnnotations, m.noteAnnotation); err != nil {
+	if err = m.eachEntry(messageAnnotations, m.habits.noteAnnotation); err != nil {
 		return fmt.Errorf("message-annotations: %w", err)
 	}
-	if err = m.eachEntry(applicationProperties, func(_, _, _ []byte) {}); err != nil {
+	if err = m.eachEntry(applicationProperties, m.habits.noteProperty); err != nil {
 		return fmt.Errorf("application-properties: %w", err)
 	}
 	return nil
-}
-
-func (m *Message) noteAnnotation(name, _, value []byte) {
-	if string(name) != "x-opt-delivery-time" && string(name) != "x-opt-scheduled-enqueue-time" {
-		return
-	}
-	// The type comes first, since an array of a few bytes can be costly to decode.
-	switch r := codec.NewReader(value); r.Type() {
-	case codec.TypeLong:
-		at, _ := r.Value().(int64)
-		m.deliveryTime = jms.Time(at)
-	case codec.TypeTimestamp:
-		m.deliveryTime = jms.Time(r.Timestamp())
-	}
 }
 
 // eachEntry visits a map section: the key's text, if it has any, and the

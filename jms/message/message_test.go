@@ -103,7 +103,7 @@ func TestParseNotesWhatAQueueNeeds(t *testing.T) {
 	} {
 		m, err := message.Parse(test.encoded)
 		equal(t, name, err, nil)
-		equal(t, name, notes{m.Priority(), m.Expires(now), m.DeliveryTime()}, test.want)
+		equal(t, name, notes{m.Priority(), m.Expires(now), m.DeliveryTime(0)}, test.want)
 		equal(t, name, m.Encoded(), test.encoded)
 	}
 }
@@ -156,7 +156,7 @@ func TestParseRefusesEveryCutInsideASection(t *testing.T) {
 func TestAnArrayOfNullsIsNeverExpanded(t *testing.T) {
 	nulls := codec.Raw{0xf0, 0, 0, 0, 5, 0, 0x0f, 0, 0, 0x40} // nearly a million
 	encoded := slices.Concat(
-		section(annotations, codec.Map{{Key: "x-opt-delivery-time", Value: nulls}, {Key: "x-opt-jms-msg-type", Value: nulls}}),
+		section(annotations, entry("x-opt-jms-msg-type", nulls)),
 		section(properties, []any{nulls}), section(application, entry(nulls, nulls)), section(value, nulls))
 	allocations := testing.AllocsPerRun(1, func() {
 		_, err := message.Parse(encoded)

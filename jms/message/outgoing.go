@@ -20,16 +20,16 @@ func Outgoing(buf []byte, d *jms.Delivery, now jms.Time) (head, tail []byte) {
 		return head, m.encoded[m.bounds[messageAnnotations]:]
 	}
 	changes := trusted(d.Changes)
-	head = appendOverlay(head, messageAnnotations, &m, &changes)
+	head = appendOverlay(head, messageAnnotations, &m, &changes, keepNulls)
 	head = m.appendOutgoingProperties(head, d)
-	head = appendOverlay(head, applicationProperties, &m, &changes)
+	head = appendOverlay(head, applicationProperties, &m, &changes, dropNulls)
 	return head, m.encoded[m.bounds[data]:]
 }
 
 // appendOutgoingProperties drops the expiry of a message that no longer has one,
 // which is a dead letter. A JMS client would otherwise discard it unseen.
 func (m *Message) appendOutgoingProperties(b []byte, d *jms.Delivery) []byte {
-	if expiry, _ := m.scanProperties(); expiry == 0 || d.Expires != 0 {
+	if n, _ := m.scanProperties(); n.expiry == 0 || d.Expires != 0 {
 		return append(b, m.section(properties)...)
 	}
 	r := m.open(properties)

@@ -25,9 +25,22 @@ type Properties struct {
 // absoluteExpiryField is the place of absolute-expiry-time in the section.
 const absoluteExpiryField = 8
 
-// scanProperties checks the properties section and returns its
-// absolute-expiry-time. Unlike readProperties, it allocates nothing.
-func (m *Message) scanProperties() (jms.Time, error) {
+// noted is the little that a queue needs of the properties.
+type noted struct {
+	expiry             jms.Time
+	correlation, group uint32
+	endsGroup          bool
+}
+
+// Keys returns the [Key]s of the correlation id and the group id, and whether
+// the message ends its group, which ActiveMQ's clients say by the sequence number -1.
+func (m *Message) Keys() (correlation, group uint32, endsGroup bool) {
+	return m.noted.correlation, m.noted.group, m.noted.endsGroup
+}
+
+// scanProperties checks the properties section. Unlike readProperties, it
+// copies no text.
+func (m *Message) scanProperties() (n noted, err error) {
 	r := m.open(properties)
 	fields := r.List()
 	fields.Raw()       // message-id
@@ -35,16 +48,26 @@ func (m *Message) scanProperties() (jms.Time, error) {
 	fields.TextBytes() // to
 	fields.TextBytes() // subject
 	fields.TextBytes() // reply-to
-	fields.Raw()       // correlation-id
+	n.correlation = ID(fields.Raw()).key()
 	fields.TextBytes() // content-type
 	fields.TextBytes() // content-encoding
-	expiry := jms.Time(fields.Timestamp())
+	n.expiry = jms.Time(fields.Timestamp())
 	fields.Timestamp() // creation-time
-	fields.TextBytes() // group-id
-	fields.Uint()      // group-sequence
+	n.group = Key(fields.TextBytes())
+	n.endsGroup = int32(fields.Uint()) < 0 && n.group != 0
 	fields.TextBytes() // reply-to-group-id
 	r.End(&fields)
-	return expiry, r.Err()
+	return n, r.Err()
+}
+
+// To returns the address in the properties, and the kind that the sender gave it.
+func (m *Message) To() (address []byte, kind jms.Kind, temporary bool) {
+	r := m.open(properties)
+	fields := r.List()
+	fields.Raw() // message-id
+	fields.Raw() // user-id
+	kind, temporary = m.annotatedKind(toAnnotation)
+	return fields.TextBytes(), kind, temporary
 }
 
 func (m *Message) readProperties() Properties {

@@ -27,16 +27,11 @@ func Read(d *jms.Delivery) Received {
 	r := Received{Durable: h.Durable, Priority: min(h.Priority, MaxPriority), Properties: m.readProperties(), application: m}
 	r.Body = m.readBody(r.Properties.ContentType)
 	if r.Properties.ReplyTo != "" {
-		switch m.byteAnnotation(replyToAnnotation) {
-		case annotatedQueue:
-			r.ReplyToKind = jms.Queue
-		case annotatedTopic:
-			r.ReplyToKind = jms.Topic
-		}
+		r.ReplyToKind, _ = m.annotatedKind(replyToAnnotation)
 	}
 	if len(d.Changes) > 0 {
 		changes := trusted(d.Changes)
-		r.application = trusted(appendOverlay(nil, applicationProperties, &m, &changes))
+		r.application = trusted(appendOverlay(nil, applicationProperties, &m, &changes, dropNulls))
 	}
 	return r
 }

@@ -1,11 +1,16 @@
 package namespace
 
 import (
+	"cmp"
+
 	"jetbus/jms"
 	"jetbus/jms/message"
 	"jetbus/jms/op"
 	"jetbus/jms/queue"
 )
+
+// MaxCopies limits the entries that one group makes, over all its subscriptions.
+const MaxCopies = 4_000_000
 
 // Target is a queue or a topic to send to.
 type Target entity
@@ -19,20 +24,19 @@ func (n *Namespace) Target(a jms.Address, create bool) (*Target, error) {
 	return (*Target)(e), err
 }
 
-// Congested reports whether senders should be slowed down.
-func (t *Target) Congested() bool { return t.topic != nil && t.topic.Congested() }
-
-func (t *Target) queues() (durable, transient []*queue.Queue) {
-	if t.topic != nil {
-		return t.topic.Subscriptions()
+// Check says why nothing can be sent to the target any more, if that is so.
+func (t *Target) Check() error {
+	if t.Deleted {
+		return errGone(t.Address)
 	}
-	return []*queue.Queue{t.queue}, nil
+	return nil
 }
 
-// Send is a message and where it goes.
+// Send is a message, where it goes and where it comes from.
 type Send struct {
 	Target  *Target
 	Message *message.Message
+	Origin  *jms.Origin
 }
 
 // Settlement is an outcome for a lock of the given queue.
@@ -42,52 +46,87 @@ type Settlement struct {
 	Outcome *jms.Outcome
 }
 
+// moot reports whether the message went with its queue, which leaves nothing to settle.
+func (s *Settlement) moot() bool { return entityOf(s.Queue).Deleted }
+
+// RollBack returns the message of a settlement whose transaction failed.
+func (s *Settlement) RollBack(now jms.Time) {
+	if !s.moot() {
+		s.Queue.RollBack(s.Token, now)
+	}
+}
+
+// route is the queues that a send goes to.
+type route struct{ durable, transient []*queue.Queue }
+
 // Commit applies all of the sends and settlements or, with an error, none.
 func (n *Namespace) Commit(sends []Send, settlements []Settlement, now jms.Time) error {
-	if err := n.checkSends(sends, now); err != nil {
-		return err
-	}
-	if err := checkSettlements(settlements, now); err != nil {
+	routes, err := n.route(sends, now)
+	defer clear(routes)
+	if err = cmp.Or(err, checkSettlements(settlements, now)); err != nil {
 		return err
 	}
 	before := n.Output.Position
 	for _, s := range settlements {
-		s.Queue.Settle(s.Token, s.Outcome, now)
+		if !s.moot() {
+			s.Queue.Settle(s.Token, s.Outcome, now)
+		}
 	}
-	for _, s := range sends {
-		n.send(s, now)
+	for i := range sends {
+		n.send(&sends[i], routes[i], now)
 	}
 	if n.Output.Position == before {
 		return nil
 	}
 	// Nobody may see a part of what a crash could still undo.
-	for _, s := range sends {
-		_, transient := s.Target.queues()
-		for _, q := range transient {
+	for _, r := range routes {
+		for _, q := range r.transient {
 			q.DependOn(n.Output.Position)
 		}
 	}
 	return nil
 }
 
-func (n *Namespace) checkSends(sends []Send, now jms.Time) error {
-	var durableWeight, transientWeight int
+// route decides where the sends go, and checks that there is room for all of them.
+func (n *Namespace) route(sends []Send, now jms.Time) ([]route, error) {
+	if err := n.checkDuplicates(sends, now); err != nil {
+		return nil, err
+	}
+	var durableWeight, transientWeight, copies int
+	routes := n.routes[:0]
 	for _, s := range sends {
-		if s.Message.DeliveryTime() > now {
-			return jms.Errorf(jms.NotImplemented, "a delivery delay is not supported: send the message when it is due")
+		r := s.route()
+		if err := cmp.Or(s.Target.Check(), checkExcess(r.durable), checkExcess(r.transient)); err != nil {
+			return routes, err
 		}
-		durable, transient := s.Target.queues()
-		durableWeight += weightIn(durable, s.Message)
-		transientWeight += weightIn(transient, s.Message)
+		if copies += len(r.durable) + len(r.transient); copies > MaxCopies {
+			return routes, jms.Errorf(jms.LimitExceeded,
+				"the transaction would put over %d copies into queues and subscriptions, which is the limit: commit more often", MaxCopies)
+		}
+		durableWeight += weightIn(r.durable, s.Message)
+		transientWeight += weightIn(r.transient, s.Message)
+		routes = append(routes, r)
 	}
 	if err := admit(&n.Output.Durable, durableWeight); err != nil {
-		return err
+		return routes, err
 	}
 	err := admit(&n.Output.Transient, transientWeight)
 	if err != nil {
-		n.squeeze(now)
+		n.Squeeze(now)
 	}
-	return err
+	return routes, err
+}
+
+func (s *Send) route() (r route) {
+	switch t := s.Target; {
+	case t.topic != nil:
+		r.durable, r.transient = t.topic.Match(s.Message, s.Origin)
+	case t.id != 0:
+		r.durable = t.alone[:]
+	default:
+		r.transient = t.alone[:]
+	}
+	return r
 }
 
 // weightIn returns the room that a message takes in queues that share a store.
@@ -107,6 +146,9 @@ func admit(ledger *queue.Ledger, weight int) error {
 
 func checkSettlements(settlements []Settlement, now jms.Time) error {
 	for _, s := range settlements {
+		if s.moot() {
+			continue
+		}
 		if err := s.Queue.CanSettle(s.Token, s.Outcome, now); err != nil {
 			return err
 		}
@@ -117,35 +159,35 @@ func checkSettlements(settlements []Settlement, now jms.Time) error {
 	seen := make(map[jms.LockToken]bool, len(settlements))
 	for _, s := range settlements {
 		if seen[s.Token] {
-			return jms.Errorf(jms.Invalid, "a group settles the same delivery twice")
+			return jms.Errorf(jms.Invalid, "a transaction settles the same delivery twice")
 		}
 		seen[s.Token] = true
 	}
 	return nil
 }
 
-func (n *Namespace) send(s Send, now jms.Time) {
-	n.lastBody++
-	encoded := s.Message.Encoded()
+func (n *Namespace) send(s *Send, r route, now jms.Time) {
+	n.remember(s, now)
+	n.Output.LastBody++
+	m, due := s.Message, s.Message.DeliveryTime(now)
 	entry := op.Entry{
-		Body: n.lastBody, Size: uint32(len(encoded)), Priority: s.Message.Priority(),
-		Enqueued: now, Expires: s.Message.Expires(now),
+		Body: n.Output.LastBody, Size: uint32(len(m.Encoded())), Priority: m.Priority(),
+		Enqueued: now, Expires: m.Expires(now),
 	}
-	if t := s.Target.topic; t != nil && t.TimeToLive > 0 {
-		entry.Expires = jms.Earlier(entry.Expires, now.Add(t.TimeToLive))
+	entry.Correlation, entry.Group, entry.EndsGroup = m.Keys()
+	t := s.Target.topic
+	if ttl := s.Target.Settings.TimeToLive; t != nil && ttl > 0 {
+		entry.Expires = jms.Earlier(entry.Expires, due.Add(ttl))
 	}
-	durable, transient := s.Target.queues()
-	n.fanOut(durable, entry, encoded)
-	n.fanOut(transient, entry, encoded)
-}
-
-// fanOut stores a body once, for queues that share a store.
-func (n *Namespace) fanOut(queues []*queue.Queue, entry op.Entry, encoded []byte) {
-	if len(queues) == 0 {
-		return
-	}
-	n.Output.Record(queues[0].Ledger(), op.Op{Kind: op.Body, Entry: entry, Data: encoded})
-	for _, q := range queues {
-		q.Enqueue(entry, nil)
+	// The body is stored once for the queues that share a store.
+	for _, queues := range [...][]*queue.Queue{r.durable, r.transient} {
+		if len(queues) > 0 {
+			n.Output.Record(queues[0].Ledger(), op.Op{Kind: op.Body, Entry: entry, Data: m.Encoded()})
+		}
+		for _, q := range queues {
+			if q.Enqueue(entry, m.ArrivalChanges(), due); t != nil {
+				t.Measure(q)
+			}
+		}
 	}
 }

@@ -1,73 +1,63 @@
 package namespace
 
 import (
-	"time"
-
 	"jetbus/jms"
 	"jetbus/jms/queue"
+	"jetbus/jms/selector"
 )
 
-// Consume adds a consumer. On a topic, it gets a non-durable subscription.
-func (n *Namespace) Consume(a jms.Address, create bool, options jms.ConsumerOptions, owner queue.Taker) (*queue.Consumer, error) {
-	if options.Lasting && n.qualify(a).Kind == jms.Topic && a.Subscription == "" {
-		return nil, jms.Errorf(jms.NotImplemented, "a durable or shared subscription must be named in its address: receive from %q",
-			jms.Address{Name: a.Name, Subscription: "NAME"})
-	}
-	e, err := n.find(a, create)
+// Request is a consumer to add.
+type Request struct {
+	// Address is zero for the durable subscription that Options names, as it stands.
+	Address jms.Address
+	// Create permits creation on first use.
+	Create  bool
+	Options jms.ConsumerOptions
+	// Selector is Options.Selector, compiled.
+	Selector *selector.Selector
+	Origin   jms.Origin
+	Owner    queue.Taker
+}
+
+// Consume adds a consumer. On a topic, it reads the subscription that it asks for.
+func (n *Namespace) Consume(r *Request, now jms.Time) (*queue.Consumer, error) {
+	e, err := n.source(r)
 	if err != nil {
 		return nil, err
 	}
-	if e.queue != nil {
-		return e.queue.Consume(options, owner), nil
+	options, s := r.Options, r.Selector
+	if e.topic != nil {
+		if e, err = n.subscribe(e, r, now); err != nil {
+			return nil, err
+		}
+		options.Browse, s = false, nil
 	}
-	if err := n.checkRoom(); err != nil {
-		return nil, err
+	if e.Subscriber.Name != "" && !e.Subscriber.Shared && e.queue.Consumers() > 0 && !options.Browse {
+		return nil, jms.Errorf(jms.InUse, "the unshared durable subscription %q has a consumer already", e.Subscriber.Name)
 	}
-	sub := &entity{Definition: e.Definition, topic: e.topic}
-	n.addQueue(sub, nil)
-	sub.queue.Configure(e.Settings.Or(n.cfg.Defaults))
-	sub.subscriber = sub.queue.Consume(options, owner)
-	sub.topic.Subscribe(sub.queue)
-	n.nonDurable.Put(sub.queue.Issuer, sub)
-	return sub.subscriber, nil
+	return e.queue.Consume(options, s, r.Owner), nil
 }
 
-// CloseConsumer removes a consumer, and its subscription if that is not durable.
+func (n *Namespace) source(r *Request) (*entity, error) {
+	if r.Address.Name != "" {
+		return n.find(r.Address, r.Create)
+	}
+	name := r.name()
+	if e := n.byName[name]; e != nil {
+		return e, nil
+	}
+	if name.clientID == "" {
+		return nil, jms.Errorf(jms.NotFound, "no durable subscription without a client id is named %.100q", name.name)
+	}
+	return nil, jms.Errorf(jms.NotFound, "the client id %.100q has no durable subscription named %.100q", name.clientID, name.name)
+}
+
+// CloseConsumer removes a consumer. A non-durable subscription ends with its last.
 func (n *Namespace) CloseConsumer(c *queue.Consumer, how jms.Ending, now jms.Time) {
 	c.Close(how, now)
-	if e := c.Queue().Owner.(*entity); e.subscriber == c {
-		e.subscriber, e.generation = nil, e.generation+1
-		e.topic.Unsubscribe(e.queue)
-		e.queue.Clear()
-		n.nonDurable.Delete(e.queue.Issuer)
+	if e := entityOf(c.Queue()); e.isNonDurableSubscription() && !e.Deleted && e.queue.Consumers() == 0 {
+		n.delete(e, nil, now)
 	}
 }
 
-// squeeze answers a lack of memory for non-durable subscriptions. Many can fill
-// it with none of them full, so all that weigh over half the mean must catch
-// up as if they were.
-func (n *Namespace) squeeze(now jms.Time) {
-	if now.Sub(n.squeezed) < time.Second || n.nonDurable.Len() == 0 {
-		return
-	}
-	n.squeezed = now
-	var total int64
-	for _, e := range n.nonDurable.From(0) {
-		total += (*e).queue.Weight()
-	}
-	limit := total / int64(n.nonDurable.Len()) / 2
-	for _, slot := range n.nonDurable.From(0) {
-		if e := *slot; e.topic.Review(e.queue, limit, now) != 0 {
-			e.queue.Touch()
-		}
-	}
-}
-
-// evict closes a subscriber that has held up its topic for too long.
-func (n *Namespace) evict(e *entity, now jms.Time) {
-	err := jms.Errorf(jms.LimitExceeded, "the subscriber to topic %q fell %d messages behind and was closed: "+
-		"consume faster, or read a durable subscription such as %q",
-		e.Address, e.queue.Len(), jms.Address{Name: e.Address.Name, Subscription: "NAME"})
-	n.Output.Effects = append(n.Output.Effects, queue.Effect{Kind: queue.Evicted, Consumer: e.subscriber, Err: err})
-	n.CloseConsumer(e.subscriber, jms.Interrupted, now)
-}
+func (e *entity) isNonDurableSubscription() bool { return e.id == 0 && e.parent != nil }

@@ -1,8 +1,12 @@
 package namespace
 
 import (
+	"math"
+	"slices"
+
 	"jetbus/jms"
 	"jetbus/jms/op"
+	"jetbus/jms/selector"
 	"jetbus/jms/topic"
 )
 
@@ -11,12 +15,20 @@ func (n *Namespace) Declare(a jms.Address, settings jms.Settings) error {
 	if a.DeadLetter {
 		return jms.Errorf(jms.NotAllowed, "%q cannot be declared: it comes with its queue", a)
 	}
-	a = n.qualify(a)
-	if e := n.byAddress[a]; e != nil {
-		n.define(e.id, a, settings)
-		return nil
+	if a.Temporary() {
+		return jms.Errorf(jms.NotAllowed, "%q cannot be declared: it is the name of a temporary destination", a)
 	}
-	return n.create(a, settings)
+	a = n.qualify(a)
+	e := n.byAddress[a]
+	if e == nil {
+		return n.create(op.Definition{Address: a, Settings: settings}, nil)
+	}
+	if e.Settings != settings {
+		e.Settings = settings
+		n.define(e)
+		n.configure(e)
+	}
+	return nil
 }
 
 // find returns the entity at an address, and may create it on first use.
@@ -29,11 +41,14 @@ func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
 	deadLetter := a.DeadLetter
 	a.DeadLetter = false
 	if n.byAddress[a] == nil {
+		if a.Temporary() {
+			return nil, errGone(a)
+		}
 		if !create {
 			return nil, jms.Errorf(jms.NotFound, "%s %q does not exist, and creation on first use is off: "+
 				"check the name, or start the broker without --no-auto-create", noun(a), a)
 		}
-		if err := n.create(a, jms.Settings{}); err != nil {
+		if err := n.create(op.Definition{Address: a}, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -48,12 +63,14 @@ func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
 func (n *Namespace) qualify(a jms.Address) jms.Address {
 	if a.Kind == jms.AnyKind {
 		a.Kind = jms.Queue
-		if n.byAddress[jms.Address{Kind: jms.Queue, Name: a.Name}] == nil && n.topics[a.Name] != nil {
+		if n.byAddress[jms.Address{Kind: jms.Queue, Name: a.Name}] == nil && n.byAddress[topicAddress(a)] != nil {
 			a.Kind = jms.Topic
 		}
 	}
 	return a
 }
+
+func topicAddress(a jms.Address) jms.Address { return jms.Address{Kind: jms.Topic, Name: a.Name} }
 
 func noun(a jms.Address) string {
 	switch {
@@ -65,20 +82,30 @@ func noun(a jms.Address) string {
 	return "queue"
 }
 
-func (n *Namespace) create(a jms.Address, settings jms.Settings) error {
-	if a.Subscription != "" {
-		if _, err := n.find(jms.Address{Kind: jms.Topic, Name: a.Name}, true); err != nil {
+// create makes an entity that is stored. s is its subscriber's selector.
+func (n *Namespace) create(d op.Definition, s *selector.Selector) error {
+	if d.Address.Subscription != "" {
+		if _, err := n.find(topicAddress(d.Address), true); err != nil {
 			return err
 		}
 	}
+	if err := n.canCreate(&d); err != nil {
+		return err
+	}
+	e := n.add(n.lastID+2, d)
+	n.define(e)
+	n.register(e, s)
+	return nil
+}
+
+func (n *Namespace) canCreate(d *op.Definition) error {
 	if err := n.checkRoom(); err != nil {
 		return err
 	}
-	if err := n.Output.Durable.Store.Admit(len(a.Name) + len(a.Subscription)); err != nil {
-		return err
+	if n.lastID > math.MaxUint32-4 {
+		return jms.Errorf(jms.LimitExceeded, "the namespace has used up its entity numbers")
 	}
-	n.define(n.lastID+2, a, settings)
-	return nil
+	return n.Output.Durable.Store.Admit(len(d.Address.Name) + len(d.Address.Subscription) + len(d.Subscriber.Selector))
 }
 
 func (n *Namespace) checkRoom() error {
@@ -88,10 +115,9 @@ func (n *Namespace) checkRoom() error {
 	return nil
 }
 
-func (n *Namespace) define(id op.EntityID, a jms.Address, settings jms.Settings) {
-	o := op.Op{Kind: op.Define, Entity: id, Definition: &op.Definition{Address: a, Settings: settings}}
-	n.Apply(&o)
-	n.Output.Record(&n.Output.Durable, o)
+// define stores an entity's definition as it is now.
+func (n *Namespace) define(e *entity) {
+	n.Output.Record(&n.Output.Durable, op.Op{Kind: op.Define, Entity: e.id, Definition: new(e.Definition)})
 	n.defined = n.Output.Position
 }
 
@@ -99,43 +125,75 @@ func (n *Namespace) define(id op.EntityID, a jms.Address, settings jms.Settings)
 // Whatever tells a client of one must wait for it.
 func (n *Namespace) Defined() op.Position { return n.defined }
 
-func (n *Namespace) applyDefinition(id op.EntityID, d op.Definition) {
-	e := n.entity(id)
-	if e == nil {
-		e = n.add(id, d.Address)
+// add builds an entity, which clients find once it is registered. With the id
+// zero it is a temporary destination.
+func (n *Namespace) add(id op.EntityID, d op.Definition) *entity {
+	e := &entity{id: id, Definition: d}
+	switch {
+	case d.Address == topicAddress(d.Address):
+		e.topic = topic.New()
+	case id == 0:
+		n.addQueue(e, nil)
+	default:
+		deadLetters := &entity{id: id + 1}
+		n.byID.Put(uint64(deadLetters.id), deadLetters)
+		n.addQueue(deadLetters, nil)
+		n.addQueue(e, deadLetters.queue)
 	}
-	e.Definition = d
-	if e.queue == nil {
-		e.topic.TimeToLive = d.Settings.TimeToLive
-		return
-	}
-	settings := d.Settings.Or(n.cfg.Defaults)
-	e.queue.Configure(settings)
-	e.queue.DeadLetters.Configure(jms.Settings{LockDuration: settings.LockDuration})
-}
-
-func (n *Namespace) add(id op.EntityID, a jms.Address) *entity {
-	e := &entity{id: id}
-	n.byID.Put(uint64(id), e)
-	n.byAddress[a] = e
-	n.lastID = max(n.lastID, id)
-	if a.Kind == jms.Topic {
-		// A checkpoint can have a subscription before its topic.
-		if n.topics[a.Name] == nil {
-			n.topics[a.Name] = &topic.Topic{}
-		}
-		if e.topic = n.topics[a.Name]; a.Subscription == "" {
-			return e
-		}
-	}
-	deadLetters := &entity{id: id + 1}
-	n.byID.Put(uint64(deadLetters.id), deadLetters)
-	n.addQueue(deadLetters, nil)
-	n.addQueue(e, deadLetters.queue)
-	if e.topic != nil {
-		e.topic.Subscribe(e.queue)
+	if id != 0 {
+		n.byID.Put(uint64(id), e)
+		n.lastID = max(n.lastID, id)
 	}
 	return e
+}
+
+// register puts an entity in service. A subscription's topic must be so already.
+func (n *Namespace) register(e *entity, s *selector.Selector) {
+	n.byAddress[e.Address] = e
+	if e.Address.Subscription != "" {
+		filter := topic.Filter{Selector: s}
+		if e.Subscriber.NoLocal {
+			filter.Except.ClientID = e.Subscriber.ClientID
+		}
+		n.attach(e, n.byAddress[topicAddress(e.Address)], filter)
+	}
+	n.configure(e)
+}
+
+// settingsOf returns the settings that are in force for an entity.
+func (n *Namespace) settingsOf(e *entity) jms.Settings {
+	if e.parent != nil {
+		return e.Settings.Or(n.settingsOf(e.parent))
+	}
+	return e.Settings.Or(n.cfg.Defaults)
+}
+
+func (n *Namespace) configure(e *entity) {
+	if e.topic != nil {
+		for _, sub := range e.subscriptions() {
+			n.configure(sub)
+		}
+		return
+	}
+	settings := n.settingsOf(e)
+	if e.isNonDurableSubscription() {
+		settings.MaxSize = jms.Off // it may hold publishers up only for a bounded time
+	}
+	e.queue.Configure(settings)
+	if e.queue.DeadLetters != nil {
+		e.queue.DeadLetters.Configure(jms.Settings{LockDuration: settings.LockDuration})
+	}
+	if e.parent != nil {
+		e.parent.topic.Measure(e.queue)
+	}
+}
+
+func (e *entity) subscriptions() (all []*entity) {
+	durable, nonDurable := e.topic.Subscriptions()
+	for _, q := range slices.Concat(durable, nonDurable) {
+		all = append(all, entityOf(q))
+	}
+	return all
 }
 
 func (n *Namespace) entity(id op.EntityID) *entity {

@@ -9,6 +9,7 @@ package namespace
 import (
 	"jetbus/jms"
 	"jetbus/jms/deadline"
+	"jetbus/jms/dedup"
 	"jetbus/jms/op"
 	"jetbus/jms/paged"
 	"jetbus/jms/queue"
@@ -33,28 +34,36 @@ type Namespace struct {
 	// Output is for the owner to set the stores in, and to empty.
 	Output queue.Output
 
-	cfg       Config
+	cfg Config
+	// byID has what is stored. The other indexes are derived from it after a
+	// replay, in whose course two entities can seem to have one address.
 	byID      paged.Table[*entity]
 	byAddress map[jms.Address]*entity
-	topics    map[string]*topic.Topic
+	byName    map[subscriptionName]*entity
 	// nonDurable has those subscriptions, by issuer. squeezed is when they last ran out of memory.
 	nonDurable paged.Table[*entity]
 	squeezed   jms.Time
+	// The ids that were sent to stored destinations, and to temporary ones.
+	duplicates, temporaryDuplicates dedup.Window
+
 	lastID     op.EntityID
 	defined    op.Position
-	lastBody   op.BodyID
 	lastIssuer uint64
 	timers     deadline.Heap[timer]
+	// routes is room for the routes of one send.
+	routes [1]route
 }
 
 // entity is a queue, a dead-letter queue, a topic or a subscription.
 type entity struct {
 	op.Definition
-	id    op.EntityID  // zero for a non-durable subscription
+	id    op.EntityID  // zero for what is not stored
 	queue *queue.Queue // nil for a topic
-	topic *topic.Topic // for a topic, and for its subscriptions
-	// subscriber is the consumer that a non-durable subscription ends with.
-	subscriber *queue.Consumer
+	topic *topic.Topic // only for a topic
+	// alone is the queue as a list, which is what a route is made of.
+	alone [1]*queue.Queue
+	// parent is a subscription's topic.
+	parent *entity
 	// wake is when the entity's timer is set for, or zero. Setting it again
 	// starts a new generation, which cancels the timer before.
 	wake       jms.Time
@@ -63,15 +72,35 @@ type entity struct {
 
 // New returns an empty namespace.
 func New(cfg Config) *Namespace {
-	return &Namespace{
+	n := &Namespace{
 		cfg:        cfg,
 		byAddress:  map[jms.Address]*entity{},
-		topics:     map[string]*topic.Topic{},
+		byName:     map[subscriptionName]*entity{},
 		lastIssuer: cfg.Salt,
 	}
+	n.duplicates.Record = func(o op.Op) { n.Output.Record(&n.Output.Durable, o) }
+	return n
 }
 
 func (n *Namespace) addQueue(e *entity, deadLetters *queue.Queue) {
 	n.lastIssuer++
-	e.queue = queue.New(queue.Config{Output: &n.Output, ID: e.id, Issuer: n.lastIssuer, DeadLetters: deadLetters, Owner: e})
+	e.queue = queue.New(queue.Config{
+		Output: &n.Output, ID: e.id, Issuer: n.lastIssuer, DeadLetters: deadLetters, Forward: n.forward, Owner: e,
+	})
+	e.alone[0] = e.queue
+}
+
+func entityOf(q *queue.Queue) *entity { return q.Owner.(*entity) }
+
+// AddressOf returns what a queue is known by. For a non-durable subscription that is its topic.
+func AddressOf(q *queue.Queue) jms.Address { return entityOf(q).Address }
+
+// forward finds the queue for a dead letter. The settings name it, so it is
+// created whether or not clients may create on first use.
+func (n *Namespace) forward(from *queue.Queue, name string) (*queue.Queue, string) {
+	to, err := n.find(jms.Address{Kind: jms.Queue, Name: name}, true)
+	if err != nil || to.id == 0 {
+		return nil, ""
+	}
+	return to.queue, AddressOf(from).String()
 }

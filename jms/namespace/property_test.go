@@ -138,7 +138,7 @@ func (w *world) open(q *modelQueue) {
 		KeepLocks:        w.random.IntN(3) == 0,
 	}}
 	var err error
-	c.real, err = w.ns.Consume(q.address, false, c.options, c)
+	c.real, err = w.ns.Consume(&namespace.Request{Address: q.address, Options: c.options, Owner: c}, w.now)
 	w.must(err)
 	w.consumers = append(w.consumers, c)
 }
@@ -277,7 +277,7 @@ func (w *world) run() {
 func (w *world) check(e queue.Effect) {
 	if e.Kind == queue.Load {
 		delete(w.evicted, e.Bodies[0])
-		e.Queue.Loaded()
+		e.Loaded()
 		return
 	}
 	c := e.Consumer.Owner.(*modelConsumer)

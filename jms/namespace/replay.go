@@ -1,30 +1,57 @@
 package namespace
 
 import (
+	"fmt"
+
 	"jetbus/jms"
 	"jetbus/jms/op"
+	"jetbus/jms/selector"
 )
 
 // Apply replays one operation.
 func (n *Namespace) Apply(o *op.Op) {
-	if o.Kind == op.Define {
-		n.applyDefinition(o.Entity, *o.Definition)
-		return
-	}
-	n.lastBody = max(n.lastBody, o.Entry.Body)
-	if e := n.entity(o.Entity); e != nil && e.queue != nil {
+	n.Output.LastBody = max(n.Output.LastBody, o.Entry.Body)
+	switch e := n.entity(o.Entity); {
+	case o.Kind == op.Remember || o.Kind == op.Forget:
+		n.duplicates.Apply(o)
+	case o.Kind == op.Define && e == nil:
+		n.add(o.Entity, *o.Definition)
+	case e == nil:
+	case o.Kind == op.Define:
+		e.Definition = *o.Definition
+	case o.Kind == op.Delete:
+		n.byID.Delete(uint64(o.Entity))
+		n.byID.Delete(uint64(o.Entity + 1))
+	case e.queue != nil:
 		e.queue.Apply(o)
 	}
 }
 
 // Resume ends a replay, and makes the namespace ready to serve.
-func (n *Namespace) Resume(now jms.Time) {
-	for _, e := range n.byID.From(0) {
-		if q := (*e).queue; q != nil && q.DeadLetters != nil {
-			q.DeadLetters.Resume(now)
-			q.Resume(now)
+func (n *Namespace) Resume(now jms.Time) error {
+	var giveBacks []func()
+	// A topic has a lower id than its subscriptions, and a queue than its dead-letter queue.
+	for _, slot := range n.byID.From(0) {
+		e := *slot
+		if e.Deleted {
+			e.retire()
+			continue
+		}
+		if e.Address.Name != "" {
+			s, err := selector.Compile(e.Subscriber.Selector)
+			if err != nil {
+				return fmt.Errorf("the stored subscription %q: %w", e.Address, err)
+			}
+			n.register(e, s)
+		}
+		if e.queue != nil && e.queue.Len() > 0 {
+			giveBacks = append(giveBacks, e.queue.Resume(now))
 		}
 	}
+	for _, giveBack := range giveBacks {
+		giveBack()
+	}
+	return nil
 }
 
 // ImageEntities yields the operations that rebuild one page of the entities,
@@ -47,6 +74,9 @@ func (n *Namespace) ImageEntries(id op.EntityID, page uint64, yield func(*op.Op)
 		e.queue.Image(page, yield)
 	}
 }
+
+// ImageDuplicates yields the operations that rebuild one page of the duplicate ids.
+func (n *Namespace) ImageDuplicates(page uint64, yield func(*op.Op)) { n.duplicates.Image(page, yield) }
 
 // EachBody yields a body once for each stored entry that refers to it.
 func (n *Namespace) EachBody(yield func(op.BodyID)) {

@@ -24,6 +24,8 @@ func (n *Namespace) Run(now jms.Time) {
 			t.entity.queue.Touch()
 		}
 	}
+	n.duplicates.Expire(now)
+	n.temporaryDuplicates.Expire(now)
 	// Queues that are touched from here on are run the next time, by when the
 	// stores have the operations that touched them.
 	count := len(n.Output.Touched)
@@ -31,15 +33,22 @@ func (n *Namespace) Run(now jms.Time) {
 		n.run(n.Output.Touched[i], now)
 	}
 	n.Output.Touched = slices.Delete(n.Output.Touched, 0, count)
-	n.timers.Prune(n.byID.Len()+n.nonDurable.Len(), timer.pending)
+	n.timers.Prune(2*len(n.byAddress)+n.nonDurable.Len(), timer.pending)
 }
 
 func (n *Namespace) run(q *queue.Queue, now jms.Time) {
+	e := entityOf(q)
+	if e.Deleted {
+		n.purge(q)
+		return
+	}
 	q.Run(now)
-	e := q.Owner.(*entity)
+	if e.parent != nil {
+		e.parent.topic.Measure(q)
+	}
 	wake := q.Deadline()
-	if e.subscriber != nil {
-		giveUp := e.topic.Review(q, n.cfg.SubscriberBacklog, now)
+	if e.isNonDurableSubscription() {
+		giveUp := e.parent.topic.Review(q, n.cfg.SubscriberBacklog, now)
 		if giveUp.Due(now) {
 			n.evict(e, now)
 			return
@@ -62,4 +71,6 @@ func (n *Namespace) setTimer(e *entity, wake jms.Time) {
 func (n *Namespace) Busy() bool { return len(n.Output.Touched) > 0 }
 
 // Deadline returns when [Namespace.Run] next has work to do, or zero.
-func (n *Namespace) Deadline() jms.Time { return n.timers.Earliest() }
+func (n *Namespace) Deadline() jms.Time {
+	return jms.Earlier(n.timers.Earliest(), jms.Earlier(n.duplicates.Deadline(), n.temporaryDuplicates.Deadline()))
+}

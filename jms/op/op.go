@@ -37,6 +37,14 @@ const (
 	Change
 	// Remove removes the entry at Seq. Entry.Body tells the store what it referred to.
 	Remove
+	// Delay hides the entry at Seq before the time Until.
+	Delay
+	// Delete ends Entity and its dead-letter queue, which have no entries left.
+	Delete
+	// Remember keeps the duplicate id whose digest is Data, as number Seq, to the time Until.
+	Remember
+	// Forget drops the duplicate id with the number Seq.
+	Forget
 )
 
 // Op is one change to a namespace.
@@ -45,6 +53,7 @@ type Op struct {
 	Entity     EntityID
 	Seq        uint64
 	Entry      Entry
+	Until      jms.Time
 	Data       []byte
 	Definition *Definition
 }
@@ -53,6 +62,18 @@ type Op struct {
 type Definition struct {
 	Address  jms.Address
 	Settings jms.Settings
+	// Subscriber is set for a subscription that a consumer made by name.
+	Subscriber Subscriber
+	// Deleted is set while the entries are being removed. The address is free again.
+	Deleted bool
+}
+
+// Subscriber is what a consumer asked of its subscription.
+type Subscriber struct {
+	// ClientID is empty if the name is that of all clients.
+	ClientID, Name  string
+	Selector        string
+	Shared, NoLocal bool
 }
 
 // Entry is a message's place in a queue. It holds no pointer, since a deep
@@ -62,8 +83,14 @@ type Entry struct {
 	Enqueued jms.Time
 	Expires  jms.Time
 	Size     uint32
-	State    State
-	Priority uint8
+	// Correlation and Group are the [message.Key]s of the two ids.
+	Correlation, Group uint32
+	State              State
+	Priority           uint8
+	// EndsGroup lets the group go to another consumer afterwards.
+	EndsGroup bool
+	// DeadLetter is set once the message has been dead-lettered.
+	DeadLetter bool
 }
 
 // State is what deliveries change about an entry.

@@ -2,10 +2,10 @@ package queue
 
 import (
 	"container/list"
-	"slices"
 
 	"jetbus/jms"
 	"jetbus/jms/paged"
+	"jetbus/jms/selector"
 )
 
 // Window bounds, by [Weight], what a consumer has been sent and its bridge has
@@ -45,22 +45,58 @@ type Consumer struct {
 	held    []uint64
 	holding int
 
-	// Each ready entry that ranks below cursor is in refused or in behind, so
-	// that no refused entry is looked at twice.
-	refused paged.Set
-	behind  paged.Set
-	cursor  uint64
-	choosy  bool
+	// scan is nil until the consumer passes an entry over. It is idle from when
+	// the scan has nothing left to look at until it is offered more.
+	scan *scan
+	idle bool
+	// returned has what the consumer did with entries that it gave back, by sequence number.
+	returned paged.Table[history]
+	// pins says that some group was pinned to the consumer.
+	pins bool
+	// transacted says that it has settled in a transaction.
+	transacted bool
 }
 
-// Consume adds a consumer, with no credit.
-func (q *Queue) Consume(options jms.ConsumerOptions, owner Taker) *Consumer {
+// Consume adds a consumer, with no credit. The selector may be nil.
+func (q *Queue) Consume(options jms.ConsumerOptions, s *selector.Selector, owner Taker) *Consumer {
 	q.lastHolder = max(q.lastHolder+1, 1)
-	return &Consumer{Owner: owner, queue: q, options: options, holder: q.lastHolder}
+	c := &Consumer{Owner: owner, queue: q, options: options, holder: q.lastHolder}
+	c.peers().Put(uint64(c.holder), c)
+	if s != nil || options.Browse {
+		c.beginScan(s)
+	}
+	return c
+}
+
+func (c *Consumer) peers() *paged.Table[*Consumer] {
+	if c.options.Browse {
+		return &c.queue.browsers
+	}
+	return &c.queue.consumers
+}
+
+// Consumers counts the open consumers, browsers aside.
+func (q *Queue) Consumers() int { return q.consumers.Len() }
+
+// InUse reports whether the queue has a consumer, or a message that is still being settled.
+func (q *Queue) InUse() bool { return q.consumers.Len() > 0 || q.locks.Len() > 0 }
+
+// Evict closes every consumer and browser, and tells each why.
+func (q *Queue) Evict(why error, now jms.Time) {
+	for _, peers := range []*paged.Table[*Consumer]{&q.consumers, &q.browsers} {
+		for holder, ok := peers.Next(0); ok; holder, ok = peers.Next(holder) {
+			c := *peers.Get(holder)
+			c.Close(jms.Interrupted, now)
+			q.emit(Effect{Kind: Evicted, Consumer: c, Err: why})
+		}
+	}
 }
 
 // Queue returns the queue that the consumer reads.
 func (c *Consumer) Queue() *Queue { return c.queue }
+
+// Browses reports whether the consumer's deliveries are copies, with nothing to settle.
+func (c *Consumer) Browses() bool { return c.options.Browse }
 
 // Flow sets the credit, counted from the first seen deliveries: those still on
 // their way have used some of it already.
@@ -92,20 +128,26 @@ func (c *Consumer) Pause(paused bool) {
 	c.queue.Touch()
 }
 
-// Close removes the consumer, and returns the messages that it holds.
+// Close removes the consumer, and returns the messages that it holds. After a
+// clean close, those in a transaction wait for its outcome.
 func (c *Consumer) Close(how jms.Ending, now jms.Time) {
+	if c.closed {
+		return
+	}
 	q := c.queue
-	c.closed, c.draining = true, false
+	c.closed, c.draining, c.returned = true, false, paged.Table[history]{}
+	c.peers().Delete(uint64(c.holder))
 	c.queueUp()
-	if c.choosy {
-		q.choosy = slices.DeleteFunc(q.choosy, func(other *Consumer) bool { return other == c })
+	c.endScan()
+	if c.pins || q.settings.ExclusiveConsumer {
+		q.regroup()
 	}
 	held := c.held
 	c.held = nil
 	oldest := true
 	for _, number := range held {
 		l := q.locks.Get(number)
-		if l == nil || (c.options.KeepLocks && l.until != 0) {
+		if l == nil || (c.options.KeepLocks && l.until != 0) || (l.enlisted && how == jms.Clean) {
 			continue
 		}
 		q.giveBack(q.unlock(number).seq, verdictAfter(how, oldest), now)
@@ -113,9 +155,18 @@ func (c *Consumer) Close(how jms.Ending, now jms.Time) {
 	}
 }
 
+// standsBy reports whether an older consumer has the queue to itself.
+func (c *Consumer) standsBy() bool {
+	if !c.queue.settings.ExclusiveConsumer || c.options.Browse {
+		return false
+	}
+	oldest, _ := c.queue.consumers.Next(0)
+	return oldest != uint64(c.holder)
+}
+
 // queueUp keeps the consumer among the waiting exactly while it can take a message.
 func (c *Consumer) queueUp() {
-	able := c.credit > 0 && c.unwritten < Window && !c.paused && !c.closed
+	able := c.credit > 0 && c.unwritten < Window && !c.paused && !c.idle && !c.closed && !c.standsBy()
 	switch {
 	case able && c.turn == nil:
 		c.turn = c.queue.waiting.PushBack(c)
@@ -125,35 +176,7 @@ func (c *Consumer) queueUp() {
 	}
 }
 
-// next returns the rank of the best ready entry that the consumer will take.
-func (c *Consumer) next() (rank uint64, ok bool) {
-	if rank, ok = c.behind.Next(0); ok {
-		return rank, true
-	}
-	for {
-		rank, ok = c.queue.ready.Next(c.cursor)
-		if !ok || c.refused.Get(rank) == nil {
-			return rank, ok
-		}
-		c.cursor = rank + 1
-	}
-}
-
-// refuse keeps an entry, which is not ready now, from coming to this consumer again.
-func (c *Consumer) refuse(rank uint64) {
-	if c.closed {
-		return
-	}
-	if !c.choosy {
-		c.choosy = true
-		c.queue.choosy = append(c.queue.choosy, c)
-	}
-	c.refused.Put(rank, struct{}{})
-}
-
-// offer tells the consumer of an entry that became ready.
-func (c *Consumer) offer(rank uint64) {
-	if rank < c.cursor && c.refused.Get(rank) == nil {
-		c.behind.Put(rank, struct{}{})
-	}
+func (c *Consumer) setIdle(idle bool) {
+	c.idle = idle
+	c.queueUp()
 }

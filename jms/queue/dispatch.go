@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"jetbus/jms"
+	"jetbus/jms/message"
 )
 
 // maxSteps bounds each kind of work in one Run, so that a deep queue cannot
@@ -14,11 +15,16 @@ const maxSteps = 4096
 // and answers drains. The caller has taken the queue off Output.Touched; with
 // work left over, the queue puts itself back.
 func (q *Queue) Run(now jms.Time) {
-	finished := q.expireLocks(now) && q.expireMessages(now) && q.dispatch(now)
+	finished := q.expireLocks(now) && q.expireMessages(now) && q.endDelays(now)
 	if finished {
+		indexed := q.buildCorrelations()
+		finished = q.dispatch(now) && indexed
 		q.answerDrains()
 	}
 	q.pruneDeadlines()
+	if q.Len() == 0 {
+		q.scans.trimSpare(0)
+	}
 	q.touched = false
 	if !finished {
 		q.Touch()
@@ -27,27 +33,73 @@ func (q *Queue) Run(now jms.Time) {
 
 // dispatch deals ready entries to the waiting consumers in turn.
 func (q *Queue) dispatch(now jms.Time) (finished bool) {
-	passed := 0
-	for steps := 0; q.ready.Len() > 0 && passed < q.waiting.Len(); {
-		if steps == maxSteps {
+	steps := maxSteps
+	for stalled := 0; q.ready.Len() > 0 && stalled < q.waiting.Len(); {
+		c := q.waiting.Front().Value.(*Consumer)
+		q.waiting.MoveToBack(c.turn)
+		switch rank, encoded, ok := c.choose(&steps); {
+		case ok:
+			q.deliver(c, rank, encoded, now)
+			stalled = 0
+		case !c.idle:
+			stalled++
+		}
+		if steps <= 0 {
 			return false
 		}
-		c := q.waiting.Front().Value.(*Consumer)
-		rank, ok := c.next()
-		if !ok {
-			q.waiting.MoveToBack(c.turn)
-			passed++
-			continue
-		}
-		encoded, ok := q.body(rank)
-		if !ok {
-			break
-		}
-		q.waiting.MoveToBack(c.turn)
-		q.deliver(c, rank, encoded, now)
-		steps, passed = steps+1, 0
 	}
 	return true
+}
+
+// choose returns the best entry that the consumer will take. Without one the
+// consumer is idle, unless it waits for a body or the index, or is out of steps.
+func (c *Consumer) choose(steps *int) (rank uint64, encoded []byte, ok bool) {
+	q := c.queue
+	for *steps > 0 && !c.awaitsIndex() {
+		if rank, ok = c.next(); !ok {
+			c.setIdle(true)
+			break
+		}
+		*steps--
+		seq := seqOf(rank)
+		e := q.entries.Get(seq)
+		if !c.options.Browse && (c.refuses(seq) || c.pinnedElsewhere(e)) {
+			c.passOver(rank)
+			continue
+		}
+		if encoded, ok = c.body(rank, e); !ok || c.scan == nil || c.scan.selector == nil {
+			return rank, encoded, ok
+		}
+		// Long selectors and large messages take more than a step.
+		*steps -= (len(c.scan.selector.String()) + min(len(encoded), message.MaxMetadata)/16) / 256
+		view := message.ViewOf(encoded, q.changesOf(seq), uint32(e.State.Deliveries))
+		if c.scan.selector.Matches(&view) {
+			return rank, encoded, true
+		}
+		c.scan.pass(rank)
+	}
+	return 0, nil, false
+}
+
+func (c *Consumer) awaitsIndex() bool {
+	return c.scan != nil && c.scan.key != 0 && !c.queue.correlations.whole()
+}
+
+// next returns the best ready entry that the consumer has not turned down.
+func (c *Consumer) next() (rank uint64, ok bool) {
+	if c.scan == nil {
+		return c.queue.ready.Next(0)
+	}
+	return c.scan.next(c.queue)
+}
+
+// passOver turns an entry down that another consumer with the same selector might take.
+func (c *Consumer) passOver(rank uint64) {
+	if c.scan == nil {
+		c.beginScan(nil)
+	}
+	c.scan.personal = true
+	c.scan.pass(rank)
 }
 
 func (q *Queue) deliver(c *Consumer, rank uint64, encoded []byte, now jms.Time) {
@@ -57,12 +109,17 @@ func (q *Queue) deliver(c *Consumer, rank uint64, encoded []byte, now jms.Time) 
 		Encoded: encoded, Changes: q.changesOf(seq),
 		Sequence: seq, Enqueued: e.Enqueued, Expires: e.Expires, Count: uint32(e.State.Deliveries),
 	}
-	q.unready(rank)
-	if c.options.ReceiveAndDelete {
-		q.remove(seq)
-		q.raiseBarrier()
+	if c.options.Browse {
+		c.passOver(rank)
 	} else {
-		d.Token, d.LockedUntil = q.lock(seq, c, now)
+		c.pin(e)
+		q.unready(seq, e)
+		if c.options.ReceiveAndDelete {
+			q.remove(seq)
+			q.raiseBarrier()
+		} else {
+			d.Token, d.LockedUntil = q.lock(seq, c, now)
+		}
 	}
 	c.count++
 	c.credit--
@@ -73,14 +130,16 @@ func (q *Queue) deliver(c *Consumer, rank uint64, encoded []byte, now jms.Time) 
 }
 
 // answerDrains answers only a consumer for which nothing is left. One that
-// waits for a body, or for its window, waits on.
+// waits for a body, for its scan or for its window, waits on.
 func (q *Queue) answerDrains() {
 	q.draining = slices.DeleteFunc(q.draining, func(c *Consumer) bool {
 		if !c.draining {
 			return true
 		}
-		if _, more := c.next(); more && c.credit > 0 {
-			return false
+		if c.credit > 0 && !c.standsBy() {
+			if _, more := c.next(); more || c.awaitsIndex() {
+				return false
+			}
 		}
 		c.count += c.credit
 		c.credit, c.draining = 0, false

@@ -7,7 +7,7 @@ import (
 
 // Deadline returns when the queue next needs to be run, or zero.
 func (q *Queue) Deadline() jms.Time {
-	return jms.Earlier(q.lockExpiries.Earliest(), q.expiries.Earliest())
+	return jms.Earlier(jms.Earlier(q.lockExpiries.Earliest(), q.expiries.Earliest()), q.delays.Earliest())
 }
 
 func (q *Queue) expireLocks(now jms.Time) (finished bool) {
@@ -43,7 +43,7 @@ func (q *Queue) expireMessages(now jms.Time) (finished bool) {
 		}
 		seq := q.expiries.Pop()
 		if e := q.entries.Get(seq); e != nil && e.State.Holder == 0 {
-			q.unready(rankOf(seq, e))
+			q.unready(seq, e)
 			q.expire(seq, now)
 		}
 	}
@@ -51,7 +51,7 @@ func (q *Queue) expireMessages(now jms.Time) (finished bool) {
 }
 
 func (q *Queue) expire(seq uint64, now jms.Time) {
-	if q.settings.Expired == jms.DeadLetterExpired && q.DeadLetters != nil {
+	if q.settings.Expired == jms.DeadLetterExpired && (q.DeadLetters != nil || q.forwards()) {
 		q.deadLetter(seq, reasonExpired, "the message's time to live ran out", now)
 	} else {
 		q.remove(seq)
@@ -60,5 +60,8 @@ func (q *Queue) expire(seq uint64, now jms.Time) {
 
 func (q *Queue) pruneDeadlines() {
 	q.lockExpiries.Prune(q.locks.Len(), q.isLocked)
-	q.expiries.Prune(q.entries.Len(), func(seq uint64) bool { return q.entries.Get(seq) != nil })
+	q.expiries.Prune(q.entries.Len(), q.has)
+	q.delays.Prune(q.delayed.Len(), q.has)
 }
+
+func (q *Queue) has(seq uint64) bool { return q.entries.Get(seq) != nil }

@@ -15,6 +15,8 @@ type lock struct {
 	until    jms.Time // zero: until the consumer closes
 	// after is the operation that the delivery waits for.
 	after op.Position
+	// enlisted says that a transaction is to settle it.
+	enlisted bool
 }
 
 // lock hands an entry out. The operation raises no barrier: it only lets a

@@ -26,8 +26,10 @@ type Output struct {
 	// Position is that of the newest durable operation.
 	Position op.Position
 	// Stored is that of the newest one on disk. The owner keeps it up to date.
-	Stored  op.Position
-	Effects []Effect
+	Stored op.Position
+	// LastBody is the newest body's id, in either ledger.
+	LastBody op.BodyID
+	Effects  []Effect
 	// Touched lists the queues that need to be run.
 	Touched []*Queue
 }
@@ -51,9 +53,11 @@ const (
 	Drained
 	// Evicted tells Consumer that it was closed, for the reason Err.
 	Evicted
-	// Load asks for Bodies to be brought into memory, and then for Queue.Loaded.
+	// Load asks for Bodies to be brought into memory, and then for a call of Loaded.
 	// The first is needed, and the rest are likely to be.
 	Load
+	// Discarded reports a dead letter that Queue had nowhere to put, for the reason Err.
+	Discarded
 )
 
 // Effect is something to do outside the state machine.
@@ -67,4 +71,5 @@ type Effect struct {
 	Err      error
 	Queue    *Queue
 	Bodies   []op.BodyID
+	Loaded   func()
 }

@@ -5,7 +5,7 @@
 // come out, in an [Output]. It reads no clock and starts no goroutine.
 //
 // Invariants:
-//   - An entry is either ready or under exactly one lock.
+//   - An entry is ready, or delayed, or under exactly one lock.
 //   - A consumer is never sent more than its credit.
 //   - Applying the operations to an empty queue gives the same entries.
 package queue
@@ -30,6 +30,9 @@ type Config struct {
 	Issuer uint64
 	// DeadLetters is nil for a dead-letter queue and for a transient one.
 	DeadLetters *Queue
+	// Forward returns the queue with the given name, which is to take a dead
+	// letter, and the address of the one that it comes from. It may return nil.
+	Forward func(from *Queue, name string) (to *Queue, source string)
 	// Owner is the caller's own.
 	Owner any
 }
@@ -43,18 +46,27 @@ type Queue struct {
 	changes  paged.Table[jms.Changes]
 	lastSeq  uint64
 	bytes    int64
-	ready    paged.Set             // ranks of the entries that nobody holds
+	ready    paged.Set             // ranks of the entries that can be delivered
 	expiries deadline.Heap[uint64] // sequence numbers
+	// delayed has the time before which an entry is not ready, which may be past.
+	delayed paged.Table[jms.Time]
+	delays  deadline.Heap[uint64] // sequence numbers
+	groups  groups
 
 	locks        paged.Table[lock] // by the token's number
 	lastLock     uint64
 	lockExpiries deadline.Heap[uint64] // lock numbers
 
+	consumers  paged.Table[*Consumer] // by holder, which is the order of opening
+	browsers   paged.Table[*Consumer] // likewise
 	lastHolder uint32
 	waiting    list.List   // consumers that can take a message, the next one first
 	draining   []*Consumer // consumers that wait for Drained
-	choosy     []*Consumer // consumers that have turned some entry down
 
+	scans scans
+	// correlations is nil until a selector asks for a correlation id.
+	correlations *correlations
+	// ahead serves the consumers that have no scan.
 	ahead readAhead
 	// barrier is the newest operation that a delivery from here depends on.
 	barrier op.Position
@@ -67,7 +79,21 @@ func New(cfg Config) *Queue { return &Queue{Config: cfg} }
 // Configure replaces the settings. Messages keep the deadlines that they have.
 func (q *Queue) Configure(s jms.Settings) {
 	s.MaxDeliveries = cmp.Or(s.MaxDeliveries, jms.DefaultMaxDeliveries)
+	s.RedeliveryMultiplier = cmp.Or(s.RedeliveryMultiplier, jms.DefaultRedeliveryMultiplier)
+	s.MaxRedeliveryDelay = cmp.Or(s.MaxRedeliveryDelay, jms.DefaultRedeliveryCeiling*s.RedeliveryDelay)
 	q.settings = s
+	if q.consumers.Len() > 0 {
+		q.regroup()
+	}
+}
+
+// Excess returns the bytes by which the queue is past its maximum size, and
+// whether it has reached that.
+func (q *Queue) Excess() (bytes int64, full bool) {
+	if limit := q.settings.MaxSize; limit > 0 && q.bytes >= limit {
+		return q.bytes - limit, true
+	}
+	return 0, false
 }
 
 // Len returns the number of messages, locked ones included.
@@ -85,14 +111,20 @@ func (q *Queue) Ledger() *Ledger {
 }
 
 // Enqueue adds a message, whose body the caller has recorded in the queue's ledger.
-func (q *Queue) Enqueue(e op.Entry, changes jms.Changes) {
-	if ttl := q.settings.TimeToLive; ttl > 0 {
-		e.Expires = jms.Earlier(e.Expires, e.Enqueued.Add(ttl))
+// It is delayed if due is after its arrival.
+func (q *Queue) Enqueue(e op.Entry, changes jms.Changes, due jms.Time) {
+	if ttl := q.settings.TimeToLive; ttl > 0 && !e.DeadLetter {
+		e.Expires = jms.Earlier(e.Expires, due.Add(ttl))
 	}
 	q.do(op.Op{Kind: op.Put, Seq: q.lastSeq + 1, Entry: e, Data: changes})
 	q.raiseBarrier()
 	q.watchExpiry(q.lastSeq, &e)
-	q.makeReady(q.lastSeq, &e)
+	q.groups.join(&e)
+	if due > e.Enqueued {
+		q.delay(q.lastSeq, due)
+	} else {
+		q.makeReady(q.lastSeq, &e)
+	}
 }
 
 // DependOn keeps deliveries back until an operation made elsewhere is stored.
@@ -133,25 +165,20 @@ func seqOf(rank uint64) uint64 { return rank & (1<<rankShift - 1) }
 func (q *Queue) makeReady(seq uint64, e *op.Entry) {
 	rank := rankOf(seq, e)
 	q.ready.Put(rank, struct{}{})
-	for _, c := range q.choosy {
-		c.offer(rank)
-	}
+	q.correlations.add(e.Correlation, rank)
+	q.offer(rank, e.Correlation)
 	q.Touch()
 }
 
 // unready takes an entry out of the ready ones, if it is among them.
-func (q *Queue) unready(rank uint64) {
-	q.ready.Delete(rank)
-	for _, c := range q.choosy {
-		c.behind.Delete(rank)
-	}
+func (q *Queue) unready(seq uint64, e *op.Entry) {
+	q.ready.Delete(rankOf(seq, e))
+	q.correlations.remove(e.Correlation, rankOf(seq, e))
 }
 
 func (q *Queue) remove(seq uint64) {
 	e := *q.entries.Get(seq)
-	for _, c := range q.choosy {
-		c.refused.Delete(rankOf(seq, &e))
-	}
+	q.groups.leave(&e)
 	q.do(op.Op{Kind: op.Remove, Seq: seq, Entry: e})
 	q.Touch()
 }
@@ -163,13 +190,19 @@ func (q *Queue) changesOf(seq uint64) jms.Changes {
 	return nil
 }
 
-// Clear removes every message, locked or not.
-func (q *Queue) Clear() {
-	for number, ok := q.locks.Next(0); ok; number, ok = q.locks.Next(number) {
-		q.remove(q.unlock(number).seq)
+// Purge removes some of the entries, and reports whether none is left. It is
+// called in place of [Queue.Run], on a queue that has ended and has no consumers.
+func (q *Queue) Purge() (empty bool) {
+	q.locks = paged.Table[lock]{}
+	for range maxSteps {
+		if seq, ok := q.entries.Next(0); ok {
+			q.remove(seq)
+		} else {
+			break
+		}
 	}
-	for rank, ok := q.ready.Next(0); ok; rank, ok = q.ready.Next(rank) {
-		q.unready(rank)
-		q.remove(seqOf(rank))
+	if q.touched = false; q.Len() > 0 {
+		q.Touch()
 	}
+	return q.Len() == 0
 }

@@ -21,32 +21,28 @@ type readAhead struct {
 	halfway, end uint64
 }
 
-// Loaded answers a [Load] effect.
-func (q *Queue) Loaded() {
-	q.ahead.loading = false
-	q.Touch()
-}
-
 // body returns the message of a ready entry, or has it loaded.
-func (q *Queue) body(rank uint64) (encoded []byte, ok bool) {
-	encoded, ok = q.Ledger().Store.Body(q.entries.Get(seqOf(rank)).Body)
-	switch a := &q.ahead; {
+func (c *Consumer) body(rank uint64, e *op.Entry) (encoded []byte, ok bool) {
+	q, a, key := c.queue, &c.queue.ahead, uint32(0)
+	if c.scan != nil {
+		a, key = &c.scan.ahead, c.scan.key
+	}
+	encoded, ok = q.Ledger().Store.Body(e.Body)
+	switch {
 	case a.loading:
 	case !ok && rank < a.end:
-		q.loadFrom(rank, a.window/4)
+		a.load(q, key, rank, a.window/4)
 	case !ok || (a.halfway != 0 && rank >= a.halfway):
-		q.loadFrom(rank, a.window*2)
+		a.load(q, key, rank, a.window*2)
 	}
 	return encoded, ok
 }
 
-func (q *Queue) loadFrom(first uint64, window int) {
-	var (
-		missing []op.BodyID
-		weight  int
-	)
-	a := readAhead{loading: true, window: min(max(window, minReadAhead), maxReadAhead)}
-	for rank := range q.ready.From(first) {
+// load asks for the bodies of the candidates with a key, from the rank first on.
+func (a *readAhead) load(q *Queue, key uint32, first uint64, window int) {
+	var missing []op.BodyID
+	*a = readAhead{loading: true, window: min(max(window, minReadAhead), maxReadAhead)}
+	for rank, ok, weight := first, true, 0; ok && weight < a.window; rank, ok = q.candidate(key, rank+1) {
 		e := q.entries.Get(seqOf(rank))
 		if _, ok := q.Ledger().Store.Body(e.Body); !ok {
 			missing = append(missing, e.Body)
@@ -55,14 +51,14 @@ func (q *Queue) loadFrom(first uint64, window int) {
 			a.halfway = rank + 1
 		}
 		a.end = rank + 1
-		if weight += Weight(int(e.Size)); weight >= a.window {
-			break
-		}
+		weight += Weight(int(e.Size))
 	}
 	if len(missing) == 0 {
-		q.ahead = readAhead{window: a.window}
+		*a = readAhead{window: a.window}
 		return
 	}
-	q.ahead = a
-	q.emit(Effect{Kind: Load, Queue: q, Bodies: missing})
+	q.emit(Effect{Kind: Load, Bodies: missing, Loaded: func() {
+		a.loading = false
+		q.Touch()
+	}})
 }

@@ -19,15 +19,19 @@ func (q *Queue) Apply(o *op.Op) {
 		}
 		q.entries.Put(o.Seq, o.Entry)
 		q.setChanges(o.Seq, o.Data)
+		q.delayed.Delete(o.Seq)
 		q.lastSeq = max(q.lastSeq, o.Seq)
 	case e == nil:
 	case o.Kind == op.Mark:
 		e.State = o.Entry.State
 	case o.Kind == op.Change:
 		q.setChanges(o.Seq, o.Data)
+	case o.Kind == op.Delay:
+		q.delayed.Put(o.Seq, o.Until)
 	case o.Kind == op.Remove:
 		q.bytes -= int64(e.Size)
 		q.entries.Delete(o.Seq)
+		q.delayed.Delete(o.Seq)
 		q.changes.Delete(o.Seq)
 	}
 }
@@ -40,35 +44,47 @@ func (q *Queue) setChanges(seq uint64, changes jms.Changes) {
 	}
 }
 
-// Resume makes a replayed queue ready to serve; its dead-letter queue must be
-// resumed first. Locks end with a restart, so the messages that were out come
-// back as if their consumers had been lost.
-func (q *Queue) Resume(now jms.Time) {
+// Resume makes a replayed queue ready to serve. Locks end with a restart, so it
+// returns a function that gives back the messages that were out, as if their
+// consumers had been lost. That can dead-letter them, so call it only once
+// every queue is resumed.
+func (q *Queue) Resume(now jms.Time) (giveBack func()) {
 	var held []uint64
 	for seq, e := range q.entries.From(0) {
 		q.watchExpiry(seq, e)
-		if e.State.Holder == 0 {
-			q.makeReady(seq, e)
-		} else {
+		q.groups.join(e)
+		switch until := q.delayed.Get(seq); {
+		case e.State.Holder != 0:
 			held = append(held, rankOf(seq, e))
+		case until != nil && !until.Due(now):
+			q.delays.Push(*until, seq)
+			q.Touch()
+		default:
+			q.makeReady(seq, e)
 		}
 	}
-	blamed := map[uint32]bool{}
-	slices.Sort(held) // into the order of delivery
-	for _, rank := range held {
-		seq := seqOf(rank)
-		holder := q.entries.Get(seq).State.Holder
-		q.giveBack(seq, verdictAfter(jms.Lost, !blamed[holder]), now)
-		blamed[holder] = true
+	return func() {
+		blamed := map[uint32]bool{}
+		slices.Sort(held) // into the order of delivery
+		for _, rank := range held {
+			seq := seqOf(rank)
+			holder := q.entries.Get(seq).State.Holder
+			q.giveBack(seq, verdictAfter(jms.Lost, !blamed[holder]), now)
+			blamed[holder] = true
+		}
 	}
 }
 
 // Image yields the operations that rebuild one page of the entries.
 func (q *Queue) Image(page uint64, yield func(*op.Op)) {
-	o := op.Op{Kind: op.Put, Entity: q.ID}
+	var o op.Op
 	for seq, e := range q.entries.Page(page) {
-		o.Seq, o.Entry, o.Data = seq, *e, q.changesOf(seq)
+		o = op.Op{Kind: op.Put, Entity: q.ID, Seq: seq, Entry: *e, Data: q.changesOf(seq)}
 		yield(&o)
+		if until := q.delayed.Get(seq); until != nil {
+			o = op.Op{Kind: op.Delay, Entity: q.ID, Seq: seq, Until: *until}
+			yield(&o)
+		}
 	}
 }
 

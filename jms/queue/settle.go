@@ -1,9 +1,6 @@
 package queue
 
 import (
-	"fmt"
-	"math"
-
 	"jetbus/jms"
 	"jetbus/jms/message"
 	"jetbus/jms/op"
@@ -33,13 +30,9 @@ func (q *Queue) CanSettle(token jms.LockToken, outcome *jms.Outcome, now jms.Tim
 func (q *Queue) Settle(token jms.LockToken, outcome *jms.Outcome, now jms.Time) {
 	l := q.unlock(token.Number)
 	action, notHere := outcome.Action, outcome.UndeliverableHere
-	if action == jms.DeadLetter && q.DeadLetters == nil {
-		// A transient queue has its one consumer, who does not want the message.
+	if action == jms.DeadLetter && q.isDeadLetterQueue() {
 		// A dead letter has nowhere further to go, and is never dropped.
-		action, notHere = jms.Complete, true
-		if q.ID != 0 {
-			action = jms.Release
-		}
+		action, notHere = jms.Release, true
 	}
 	if action == jms.Complete {
 		q.remove(l.seq)
@@ -53,57 +46,30 @@ func (q *Queue) Settle(token jms.LockToken, outcome *jms.Outcome, now jms.Time) 
 		q.deadLetter(l.seq, outcome.Reason, outcome.Description, now)
 		return
 	}
-	if notHere {
-		l.consumer.refuse(rankOf(l.seq, q.entries.Get(l.seq)))
-	}
 	v := unseen
-	if action == jms.Abandon {
+	switch {
+	case action == jms.Abandon:
 		v = failed
+	case !notHere:
+		v = l.consumer.judgeRelease(l.seq)
+	}
+	if notHere {
+		l.consumer.note(l.seq, refused)
 	}
 	q.giveBack(l.seq, v, now)
 }
 
-// verdict is what a delivery that came back counts as.
-type verdict uint8
-
-const (
-	unseen verdict = iota // as if it had not happened
-	seen                  // marks the message redelivered
-	failed                // also counts toward the limit
-)
-
-func verdictAfter(how jms.Ending, oldest bool) verdict {
-	switch {
-	case how == jms.Clean:
-		return unseen
-	case how == jms.Lost && oldest:
-		return failed
-	}
-	return seen
-}
-
-// giveBack returns an unlocked entry to its place, or dead-letters it at the limit.
-func (q *Queue) giveBack(seq uint64, v verdict, now jms.Time) {
-	e := *q.entries.Get(seq)
-	e.State.Holder = 0
-	if v >= seen {
-		e.State.Deliveries = increment(e.State.Deliveries)
-	}
-	if v == failed {
-		e.State.Failures = increment(e.State.Failures)
-	}
-	q.do(op.Op{Kind: op.Mark, Seq: seq, Entry: e})
-	if v != unseen {
-		q.raiseBarrier()
-	}
-	switch {
-	case v == failed && e.State.Failures >= q.settings.MaxDeliveries && q.DeadLetters != nil:
-		q.deadLetter(seq, reasonMaxDeliveries, fmt.Sprintf("%d deliveries failed", e.State.Failures), now)
-	case e.Expires.Due(now):
-		q.expire(seq, now)
-	default:
-		q.makeReady(seq, &e)
+// Enlist notes that a transaction is to settle a lock, which then outlives a
+// clean close of its consumer.
+func (q *Queue) Enlist(token jms.LockToken, now jms.Time) {
+	if l := q.lockOf(token, now); l != nil {
+		l.enlisted, l.consumer.transacted = true, true
 	}
 }
 
-func increment(n uint16) uint16 { return min(n, math.MaxUint16-1) + 1 }
+// RollBack abandons an enlisted lock, if it is still in force.
+func (q *Queue) RollBack(token jms.LockToken, now jms.Time) {
+	if q.lockOf(token, now) != nil {
+		q.giveBack(q.unlock(token.Number).seq, failed, now)
+	}
+}

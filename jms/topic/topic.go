@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"jetbus/jms"
+	"jetbus/jms/message"
 	"jetbus/jms/queue"
 )
 
@@ -14,13 +15,14 @@ const Patience = 10 * time.Second
 
 // Topic is a set of subscriptions.
 type Topic struct {
-	// TimeToLive is the ceiling for a message's own; zero is none.
-	TimeToLive time.Duration
+	durable, nonDurable subscriptions
+	lagging             map[*queue.Queue]lag
+	full                map[*queue.Queue]struct{}
+}
 
-	durable    []*queue.Queue
-	nonDurable []*queue.Queue
-	places     map[*queue.Queue]int // in nonDurable
-	lagging    map[*queue.Queue]lag
+// New returns a topic with no subscription.
+func New() *Topic {
+	return &Topic{lagging: map[*queue.Queue]lag{}, full: map[*queue.Queue]struct{}{}}
 }
 
 // lag is what a non-durable subscription that is full must achieve, and by when.
@@ -29,31 +31,48 @@ type lag struct {
 	giveUp jms.Time
 }
 
-// Subscribe adds a subscription, which gets the messages sent from now on.
-func (t *Topic) Subscribe(q *queue.Queue) {
+func (t *Topic) listOf(q *queue.Queue) *subscriptions {
 	if q.ID != 0 {
-		t.durable = append(t.durable, q)
-		return
+		return &t.durable
 	}
-	if t.places == nil {
-		t.places, t.lagging = map[*queue.Queue]int{}, map[*queue.Queue]lag{}
-	}
-	t.places[q] = len(t.nonDurable)
-	t.nonDurable = append(t.nonDurable, q)
+	return &t.nonDurable
 }
 
-// Unsubscribe removes a non-durable subscription.
+// Subscribe adds a subscription, which gets the messages that pass its filter from now on.
+func (t *Topic) Subscribe(q *queue.Queue, f Filter) { t.listOf(q).add(q, f) }
+
+// Unsubscribe removes a subscription.
 func (t *Topic) Unsubscribe(q *queue.Queue) {
-	i, last := t.places[q], len(t.nonDurable)-1
-	t.places[t.nonDurable[last]] = i
-	t.nonDurable[i], t.nonDurable[last] = t.nonDurable[last], nil
-	t.nonDurable = t.nonDurable[:last]
-	delete(t.places, q)
+	t.listOf(q).remove(q)
 	delete(t.lagging, q)
+	delete(t.full, q)
 }
 
-// Subscriptions returns the queues that a message goes to.
-func (t *Topic) Subscriptions() (durable, nonDurable []*queue.Queue) { return t.durable, t.nonDurable }
+// Subscriptions returns all of them, in slices that are good until the next change.
+func (t *Topic) Subscriptions() (durable, nonDurable []*queue.Queue) {
+	return t.durable.queues, t.nonDurable.queues
+}
+
+// Match is [Topic.Subscriptions] for those that a message goes to.
+func (t *Topic) Match(m *message.Message, from *jms.Origin) (durable, nonDurable []*queue.Queue) {
+	if t.durable.filtered+t.nonDurable.filtered == 0 {
+		return t.Subscriptions()
+	}
+	view := m.View()
+	return t.durable.match(&view, from), t.nonDurable.match(&view, from)
+}
+
+// Full reports whether a subscription is at its maximum size.
+func (t *Topic) Full() bool { return len(t.full) > 0 }
+
+// Measure notes whether a subscription is at its maximum size.
+func (t *Topic) Measure(q *queue.Queue) {
+	if _, full := q.Excess(); full {
+		t.full[q] = struct{}{}
+	} else if t.Full() {
+		delete(t.full, q)
+	}
+}
 
 // Congested reports whether publishers should wait for a subscriber.
 func (t *Topic) Congested() bool { return len(t.lagging) > 0 }

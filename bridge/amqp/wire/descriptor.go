@@ -32,6 +32,8 @@ const (
 	CodeTarget   Code = 0x29
 
 	CodeCoordinator        Code = 0x30
+	CodeDeclare            Code = 0x31
+	CodeDischarge          Code = 0x32
 	CodeDeclared           Code = 0x33
 	CodeTransactionalState Code = 0x34
 
@@ -47,7 +49,8 @@ var codeNames = [256]string{
 	CodeDisposition: "disposition", CodeDetach: "detach", CodeEnd: "end", CodeClose: "close", CodeError: "error",
 	CodeReceived: "received", CodeAccepted: "accepted", CodeRejected: "rejected", CodeReleased: "released",
 	CodeModified: "modified", CodeSource: "source", CodeTarget: "target",
-	CodeCoordinator: "coordinator", CodeDeclared: "declared", CodeTransactionalState: "transactional-state",
+	CodeCoordinator: "coordinator", CodeDeclare: "declare", CodeDischarge: "discharge",
+	CodeDeclared: "declared", CodeTransactionalState: "transactional-state",
 	CodeSASLMechanisms: "sasl-mechanisms", CodeSASLInit: "sasl-init", CodeSASLChallenge: "sasl-challenge",
 	CodeSASLResponse: "sasl-response", CodeSASLOutcome: "sasl-outcome",
 }

@@ -19,6 +19,7 @@ const (
 	NotAllowed            Condition = "amqp:not-allowed"
 	InvalidField          Condition = "amqp:invalid-field"
 	NotImplemented        Condition = "amqp:not-implemented"
+	ResourceLocked        Condition = "amqp:resource-locked"
 	PreconditionFailed    Condition = "amqp:precondition-failed"
 	IllegalState          Condition = "amqp:illegal-state"
 	FrameSizeTooSmall     Condition = "amqp:frame-size-too-small"
@@ -29,6 +30,7 @@ const (
 	TransferLimitExceeded Condition = "amqp:link:transfer-limit-exceeded"
 	MessageSizeExceeded   Condition = "amqp:link:message-size-exceeded"
 	Stolen                Condition = "amqp:link:stolen"
+	UnknownTransaction    Condition = "amqp:transaction:unknown-id"
 )
 
 // Error is an error as AMQP carries it.

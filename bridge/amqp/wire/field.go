@@ -73,6 +73,13 @@ func (m Map) Entries() (pairs codec.Map) {
 // Has reports whether the map has a key of this text.
 func (m Map) Has(key string) bool { return m.Entries().Get(key) != nil }
 
+// Text returns the string or symbol under a key, or else "".
+func (m Map) Text(key string) string {
+	value, _ := m.Entries().Get(key).(codec.Raw)
+	r := codec.NewReader(value)
+	return r.Text()
+}
+
 // readMap checks the entries, so that no later use of them can fail.
 func readMap(r *codec.Reader) Map {
 	start := r.Rest()

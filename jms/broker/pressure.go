@@ -1,0 +1,71 @@
+package broker
+
+import (
+	"slices"
+
+	"jetbus/jms/namespace"
+)
+
+// There are two ways to slow a producer. While the store reclaims or a
+// subscriber catches up, which takes moments, its answers are withheld: that
+// stops a synchronous sender, and runs any other out of credit. A full
+// destination can stay so for hours, so a producer with credit is stopped
+// before it sends. A send that then times out was really not stored.
+
+// answer passes on the answer to a send, unless the producer is to be slowed.
+func (o *owner) answer(l *Link, target *namespace.Target, e heldEvent) {
+	switch {
+	case l.refusal != nil:
+	case l.waitsFor != nil:
+		l.withheld = append(l.withheld, e)
+		return
+	case e.Err != nil || o.stopIfFull(l, target):
+	case o.congested(target) || o.full(target):
+		o.slow(l, target)
+		l.withheld = append(l.withheld, e)
+		return
+	}
+	o.gate.hold(l.conn, e)
+}
+
+func (o *owner) stopIfFull(l *Link, target *namespace.Target) (stopped bool) {
+	if l.stopped = l.credit && o.full(target); l.stopped {
+		o.slow(l, target)
+		o.tell(l.conn, 0, Event{Kind: Stopped, Link: l})
+	}
+	return l.stopped
+}
+
+func (o *owner) slow(l *Link, target *namespace.Target) {
+	l.waitsFor, o.slowed = target, append(o.slowed, l)
+}
+
+func (o *owner) congested(t *namespace.Target) bool {
+	return t.Congested() || o.cfg.Durable.Congested()
+}
+
+func (o *owner) full(t *namespace.Target) bool {
+	return o.ns.Full(t) || (o.cfg.Transient.Full() && t.Transient())
+}
+
+func (o *owner) relieveProducers() {
+	if len(o.slowed) > 0 && o.cfg.Transient.Full() {
+		o.ns.Squeeze(o.now)
+	}
+	o.slowed = slices.DeleteFunc(o.slowed, func(l *Link) bool {
+		if t := l.waitsFor; t != nil && !o.congested(t) && !o.full(t) {
+			if l.stopped {
+				o.tell(l.conn, 0, Event{Kind: Resumed, Link: l})
+			}
+			o.relieve(l)
+		}
+		return l.waitsFor == nil
+	})
+}
+
+func (o *owner) relieve(l *Link) {
+	for _, e := range l.withheld {
+		o.gate.hold(l.conn, e)
+	}
+	l.withheld, l.waitsFor, l.stopped = nil, nil, false
+}

@@ -1,0 +1,55 @@
+package jms
+
+import "time"
+
+// ProducerOptions say how a producer sends.
+type ProducerOptions struct {
+	// Temporary makes a temporary destination of the address's kind, which
+	// lasts as long as the link.
+	Temporary bool
+	// Credit says that the bridge can make its client stop sending. Any other
+	// is slowed only by keeping its confirmations back.
+	Credit bool
+}
+
+// ConsumerOptions say how a consumer takes messages.
+type ConsumerOptions struct {
+	// Temporary is as for a producer.
+	Temporary bool
+	// ReceiveAndDelete removes each message before it leaves. Otherwise the
+	// consumer peeks and locks, and settles each message later.
+	ReceiveAndDelete bool
+	// Browse copies each ready message once, and changes nothing. It means
+	// nothing on a topic, where every subscriber gets copies.
+	Browse bool
+	// LockDuration applies where the entity sets none.
+	LockDuration time.Duration
+	// KeepLocks lets locks that have a duration outlive the link.
+	KeepLocks bool
+	// ReleasesOnFailure marks a client that releases a message not only unseen,
+	// but also when its application has failed on it.
+	ReleasesOnFailure bool
+	// Selector decides what enters a subscription that the consumer makes. On
+	// anything else it decides what this consumer takes.
+	Selector string
+	// Subscription counts only on a topic.
+	Subscription Subscription
+}
+
+// Subscription is one of the four kinds of JMS. The zero Subscription is
+// unshared and non-durable, the only kind that needs no name.
+type Subscription struct {
+	Name            string
+	Durable, Shared bool
+	// Global makes the name that of all clients. Otherwise it is the client id's own.
+	Global bool
+	// NoLocal keeps out what the subscriber's connection sends or, from a
+	// durable subscription, any connection with its client id.
+	NoLocal bool
+}
+
+// Origin is the connection that a message or a consumer comes from.
+type Origin struct {
+	Connection uint64
+	ClientID   string
+}

@@ -1,0 +1,77 @@
+package namespace
+
+import (
+	"time"
+
+	"jetbus/jms"
+	"jetbus/jms/queue"
+)
+
+// MaxExcess is how far past its maximum size a queue takes the sends that were
+// on their way when it filled. Beyond that they are refused.
+const MaxExcess = 64 << 20
+
+// SqueezeInterval is how often [Namespace.Squeeze] has any effect.
+const SqueezeInterval = time.Second
+
+// Congested reports whether senders should wait a while for a non-durable subscriber.
+func (t *Target) Congested() bool { return t.topic != nil && t.topic.Congested() }
+
+// Transient reports whether what is sent to the target is kept in memory.
+func (t *Target) Transient() bool {
+	if t.topic == nil {
+		return t.id == 0 && !t.Deleted
+	}
+	_, nonDurable := t.topic.Subscriptions()
+	return len(nonDurable) > 0
+}
+
+// Full reports whether senders should stop until some messages are consumed.
+func (n *Namespace) Full(t *Target) bool {
+	if t.topic != nil {
+		return t.topic.Full()
+	}
+	_, full := t.queue.Excess()
+	return !t.Deleted && (full || (t.id == 0 && t.queue.Weight() >= temporaryBacklogs*n.cfg.SubscriberBacklog))
+}
+
+func checkExcess(queues []*queue.Queue) error {
+	for _, q := range queues {
+		if excess, _ := q.Excess(); excess >= MaxExcess {
+			a := AddressOf(q)
+			return jms.Errorf(jms.LimitExceeded, "the %s %q is %d bytes past its max-size: consume some messages, or raise that setting",
+				noun(a), a, excess)
+		}
+	}
+	return nil
+}
+
+// Squeeze answers a lack of memory. Many non-durable subscriptions can fill it
+// with none of them full, so all that weigh over half the mean must catch up as
+// if they were.
+func (n *Namespace) Squeeze(now jms.Time) {
+	if now.Sub(n.squeezed) < SqueezeInterval || n.nonDurable.Len() == 0 {
+		return
+	}
+	n.squeezed = now
+	var total int64
+	for _, e := range n.nonDurable.From(0) {
+		total += (*e).queue.Weight()
+	}
+	if total < n.cfg.SubscriberBacklog {
+		return // the memory is in temporary queues, and no subscriber is to blame
+	}
+	limit := total / int64(n.nonDurable.Len()) / 2
+	for _, slot := range n.nonDurable.From(0) {
+		if e := *slot; e.parent.topic.Review(e.queue, limit, now) != 0 {
+			e.queue.Touch()
+		}
+	}
+}
+
+// evict ends a subscription that has held up its topic for too long.
+func (n *Namespace) evict(e *entity, now jms.Time) {
+	n.delete(e, jms.Errorf(jms.LimitExceeded, "the subscriber to topic %q fell %d messages behind and was closed: "+
+		"consume faster, or use a durable subscription such as %q",
+		e.Address, e.queue.Len(), jms.Address{Name: e.Address.Name, Subscription: "NAME"}), now)
+}

@@ -1,0 +1,172 @@
+package namespace
+
+import (
+	"jetbus/jms"
+	"jetbus/jms/op"
+	"jetbus/jms/queue"
+	"jetbus/jms/topic"
+)
+
+// subscriptionName is how JMS knows a subscription. The topic is no part of it.
+type subscriptionName struct {
+	durable        bool
+	clientID, name string
+}
+
+func (e *entity) name() subscriptionName {
+	return subscriptionName{e.id != 0, e.Subscriber.ClientID, e.Subscriber.Name}
+}
+
+// subscriber returns what the request asks of a subscription.
+func (r *Request) subscriber() op.Subscriber {
+	asked := r.Options.Subscription
+	s := op.Subscriber{Selector: r.Selector.String(), Shared: asked.Shared, NoLocal: asked.NoLocal}
+	if asked.Durable || asked.Shared {
+		s.Name = asked.Name
+		if !asked.Global {
+			s.ClientID = r.Origin.ClientID
+		}
+	}
+	return s
+}
+
+func (r *Request) name() subscriptionName {
+	s := r.subscriber()
+	return subscriptionName{r.Options.Subscription.Durable, s.ClientID, s.Name}
+}
+
+// attach joins a subscription to its topic.
+func (n *Namespace) attach(e, t *entity, f topic.Filter) {
+	e.parent = t
+	t.topic.Subscribe(e.queue, f)
+	if e.Subscriber.Name != "" {
+		n.byName[e.name()] = e
+	}
+	if e.id == 0 {
+		n.nonDurable.Put(e.queue.Issuer, e)
+	}
+}
+
+func (n *Namespace) detach(e *entity) {
+	e.parent.topic.Unsubscribe(e.queue)
+	delete(n.byName, e.name())
+	n.nonDurable.Delete(e.queue.Issuer)
+}
+
+// subscribe finds or makes a consumer's subscription to the topic t, by the
+// rules of JMS 2.0, section 8.3.
+func (n *Namespace) subscribe(t *entity, r *Request, now jms.Time) (*entity, error) {
+	want, durable := r.subscriber(), r.Options.Subscription.Durable
+	if err := checkSubscriber(t, &want, durable); err != nil {
+		return nil, err
+	}
+	old := n.byName[r.name()]
+	switch {
+	case old == nil:
+	case old.Subscriber.Shared != want.Shared:
+		return nil, jms.Errorf(jms.InUse, "the durable subscription %q exists, and is %s: unsubscribe it first, or use another name",
+			want.Name, sharing(old.Subscriber.Shared))
+	case old.parent == t && old.Subscriber == want:
+		return old, nil
+	case old.queue.InUse():
+		return nil, errChanged(want.Name)
+	}
+	if durable {
+		return n.subscribeDurably(t, old, r, now)
+	}
+	if err := n.checkRoom(); err != nil {
+		return nil, err
+	}
+	if old != nil {
+		n.delete(old, nil, now)
+	}
+	e := &entity{Definition: op.Definition{Address: t.Address, Subscriber: want}}
+	n.addQueue(e, nil)
+	filter := topic.Filter{Selector: r.Selector}
+	if want.NoLocal {
+		filter.Except.Connection = r.Origin.Connection
+	}
+	n.attach(e, t, filter)
+	n.configure(e)
+	return e, nil
+}
+
+func checkSubscriber(t *entity, s *op.Subscriber, durable bool) error {
+	switch {
+	case (durable || s.Shared) && s.Name == "":
+		return jms.Errorf(jms.Invalid, "a durable or shared subscription needs a name")
+	case len(s.Name) > jms.MaxNameLength || len(s.ClientID) > jms.MaxNameLength:
+		return jms.Errorf(jms.Invalid, "a subscription's name and its client id may have %d bytes each", jms.MaxNameLength)
+	case s.NoLocal && (s.Shared || (durable && s.ClientID == "")):
+		return jms.Errorf(jms.Invalid, "no-local needs an unshared subscription and, for a durable one, a client id")
+	case durable && t.id == 0:
+		return jms.Errorf(jms.NotAllowed, "the temporary topic %q cannot have a durable subscription", t.Address)
+	}
+	return nil
+}
+
+// subscribeDurably makes a durable subscription in place of old, which may be
+// nil. Its address is TOPIC/Subscriptions/NAME, so one that was made by that
+// address is the same subscription, and takes the name.
+func (n *Namespace) subscribeDurably(t, old *entity, r *Request, now jms.Time) (*entity, error) {
+	d := op.Definition{Address: t.Address, Subscriber: r.subscriber()}
+	if d.Address.Subscription = d.Subscriber.Name; d.Subscriber.ClientID != "" {
+		d.Address.Subscription = d.Subscriber.ClientID + "|" + d.Subscriber.Name // JMS clients allow no | in a name
+	}
+	there := n.byAddress[d.Address]
+	adopt := there != nil && there != old && d.Subscriber.Selector == "" && !d.Subscriber.NoLocal
+	switch {
+	case there == nil || there == old:
+	case there.Subscriber.Name != "":
+		return nil, jms.Errorf(jms.InUse, "%q is the address of another client's subscription: use another name", d.Address)
+	case there.queue.InUse() && (!adopt || !d.Subscriber.Shared):
+		return nil, errChanged(d.Subscriber.Name)
+	}
+	if err := n.canCreate(&d); err != nil {
+		return nil, err
+	}
+
+	replaced := jms.Errorf(jms.NotFound, "the subscription %q was replaced by one with another topic or selector", d.Subscriber.Name)
+	if old != nil {
+		n.delete(old, replaced, now)
+	}
+	if adopt {
+		there.Subscriber = d.Subscriber
+		n.byName[there.name()] = there
+		n.define(there)
+		return there, nil
+	}
+	if there != nil {
+		if d.Settings = there.Settings; there != old {
+			n.delete(there, replaced, now)
+		}
+	}
+	err := n.create(d, r.Selector)
+	return n.byAddress[d.Address], err
+}
+
+// Unsubscribe deletes the subscription of a consumer that has closed, if JMS
+// knows it as a durable one.
+func (n *Namespace) Unsubscribe(c *queue.Consumer, now jms.Time) error {
+	switch e := entityOf(c.Queue()); {
+	case e.id == 0 || e.Subscriber.Name == "" || e.Deleted:
+	case e.queue.InUse():
+		return jms.Errorf(jms.InUse,
+			"the subscription %q cannot be deleted while it has a consumer, or a message that is not yet acknowledged", e.Subscriber.Name)
+	default:
+		n.delete(e, jms.Errorf(jms.NotFound, "the subscription %q was deleted", e.Subscriber.Name), now)
+	}
+	return nil
+}
+
+func sharing(shared bool) string {
+	if shared {
+		return "shared"
+	}
+	return "unshared"
+}
+
+func errChanged(name string) error {
+	return jms.Errorf(jms.InUse,
+		"the subscription %q is in use with another topic, selector or no-local: ask for the same, or close its consumers first", name)
+}

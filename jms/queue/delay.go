@@ -1,0 +1,40 @@
+package queue
+
+import (
+	"math"
+	"time"
+
+	"jetbus/jms"
+	"jetbus/jms/op"
+)
+
+// delay hides an entry that is neither ready nor locked. It keeps its place.
+func (q *Queue) delay(seq uint64, until jms.Time) {
+	q.do(op.Op{Kind: op.Delay, Seq: seq, Until: until})
+	q.delays.Push(until, seq)
+	q.Touch()
+}
+
+func (q *Queue) endDelays(now jms.Time) (finished bool) {
+	for range maxSteps {
+		if !q.delays.Earliest().Due(now) {
+			return true
+		}
+		seq := q.delays.Pop()
+		if e := q.entries.Get(seq); e != nil {
+			q.makeReady(seq, e)
+		}
+	}
+	return false
+}
+
+// backOff returns how long a message is hidden after so many failed deliveries.
+func (q *Queue) backOff(failures uint16) time.Duration {
+	s := &q.settings
+	// A year is longer than anybody waits, and far from an overflow.
+	longest := 365 * 24 * time.Hour
+	if s.MaxRedeliveryDelay > 0 {
+		longest = min(longest, s.MaxRedeliveryDelay)
+	}
+	return time.Duration(min(float64(s.RedeliveryDelay)*math.Pow(s.RedeliveryMultiplier, float64(failures-1)), float64(longest)))
+}

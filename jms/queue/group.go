@@ -1,0 +1,89 @@
+package queue
+
+import (
+	"maps"
+
+	"jetbus/jms/op"
+)
+
+// maxEmptyGroups is how many groups with no entry keep their consumer. Past it
+// they are all forgotten, which cannot disturb the order of any.
+const maxEmptyGroups = 1 << 16
+
+// groups pins each message group to the consumer that was first given one of
+// its entries, for as long as that is open. Ids that share a key are one group.
+type groups struct {
+	byKey map[uint32]group
+	empty int
+}
+
+type group struct {
+	holder  uint32
+	entries uint32
+	// ended frees the group once it has no entry.
+	ended bool
+}
+
+func (all *groups) join(e *op.Entry) {
+	if e.Group == 0 {
+		return
+	}
+	if all.byKey == nil {
+		all.byKey = map[uint32]group{}
+	}
+	g, known := all.byKey[e.Group]
+	if known && g.entries == 0 {
+		all.empty--
+	}
+	g.entries++
+	all.byKey[e.Group] = g
+}
+
+func (all *groups) leave(e *op.Entry) {
+	g, ok := all.byKey[e.Group]
+	if !ok {
+		return
+	}
+	g.entries, g.ended = g.entries-1, g.ended || e.EndsGroup
+	if g.entries == 0 && (g.ended || g.holder == 0) {
+		delete(all.byKey, e.Group)
+		return
+	}
+	if all.byKey[e.Group] = g; g.entries > 0 {
+		return
+	}
+	// The second condition keeps the sweep in proportion to what it frees.
+	if all.empty++; all.empty > maxEmptyGroups && all.empty > len(all.byKey)/8 {
+		maps.DeleteFunc(all.byKey, func(_ uint32, g group) bool { return g.entries == 0 })
+		all.empty = 0
+	}
+}
+
+// pin gives an entry's group to the consumer that it is delivered to.
+func (c *Consumer) pin(e *op.Entry) {
+	if g := c.queue.groups.byKey[e.Group]; e.Group != 0 && g.holder != c.holder {
+		g.holder, c.pins = c.holder, true
+		c.queue.groups.byKey[e.Group] = g
+	}
+}
+
+// pinnedElsewhere reports whether an entry's group belongs to another consumer.
+func (c *Consumer) pinnedElsewhere(e *op.Entry) bool {
+	if e.Group == 0 || c.queue.settings.ExclusiveConsumer {
+		return false
+	}
+	holder := c.queue.groups.byKey[e.Group].holder
+	return holder != c.holder && c.queue.consumers.Get(uint64(holder)) != nil
+}
+
+// regroup has the consumers look again at what was another's until now.
+func (q *Queue) regroup() {
+	for _, slot := range q.consumers.From(0) {
+		c := *slot
+		if c.scan != nil && c.scan.personal {
+			c.scan.rewind()
+		}
+		c.setIdle(false)
+	}
+	q.Touch()
+}
