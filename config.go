@@ -115,7 +115,7 @@ func (c *Config) Validate() error {
 		return err
 	}
 	for _, e := range c.entities() {
-		if err := e.check(); err != nil {
+		if err := e.check(c.Settings); err != nil {
 			err.Entity = e.path
 			return err
 		}

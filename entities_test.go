@@ -26,6 +26,49 @@ func TestDeclaredEntitiesKeepTheirSettingsOnceTheyAreNoLongerListed(t *testing.T
 	}
 }
 
+func TestAnEntitysSettingsOverrideItsTopicsAndTheBrokers(t *testing.T) {
+	cfg := testConfig(t)
+	cfg.MaxDeliveries, cfg.ForwardDeadLettersTo = 1, "queue://everything"
+	cfg.Queues = map[string]jetbus.Settings{"own": {ForwardDeadLettersTo: jetbus.OwnDeadLetterQueue}}
+	cfg.Topics = map[string]jetbus.Topic{"t": {
+		Settings: jetbus.Settings{ForwardDeadLettersTo: "of-topic"},
+		Subscriptions: map[string]jetbus.Subscription{
+			"inherits":  {},
+			"overrides": {Settings: jetbus.Settings{ForwardDeadLettersTo: "of-subscription"}},
+		},
+	}}
+	s := session(t, start(t, cfg))
+	for _, address := range []string{"unlisted", "own", "t"} {
+		send(t, s, address, address)
+	}
+	for _, test := range []struct{ from, to, text string }{
+		{"unlisted", "everything", "unlisted"},
+		{"own", "own/$DeadLetterQueue", "own"},
+		{"t::inherits", "of-topic", "t"},
+		{"t::overrides", "of-subscription", "t"},
+	} {
+		fail(t, must(s.NewReceiver(t.Context(), test.from, nil)))
+		expect(t, s, test.to, test.text)
+	}
+}
+
+func TestAStartReplacesAnEntitysSettingsAndKeepsItsMessages(t *testing.T) {
+	const delay = 100 * time.Millisecond
+	cfg := testConfig(t)
+	cfg.Queues = map[string]jetbus.Settings{"q": {MaxDeliveries: 1}}
+	first := start(t, cfg)
+	send(t, session(t, first), "q", "kept")
+	check(t, first.Close())
+
+	cfg.Queues = map[string]jetbus.Settings{"q": {RedeliveryDelay: delay}}
+	receiver := must(session(t, start(t, cfg)).NewReceiver(t.Context(), "q", nil))
+	began := time.Now().Truncate(time.Millisecond) // as the broker counts
+	fail(t, receiver)
+	if m, took := receive(t, receiver), time.Since(began); string(m.GetData()) != "kept" || took < delay {
+		t.Errorf("%q came back after %v, want %v", m.GetData(), took, delay)
+	}
+}
+
 func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

@@ -29,7 +29,8 @@ type Settings struct {
 	LockDuration time.Duration
 	// MaxDeliveries is the number of failed deliveries at which a message is dead-lettered.
 	MaxDeliveries int
-	// DefaultTTL is the longest that a message waits for a consumer. The default is for ever.
+	// DefaultTTL is the longest that a message waits for a consumer. The default is
+	// for ever. A subscription can shorten its topic's, but not lengthen it.
 	DefaultTTL time.Duration
 	// DeadLetterExpired moves an expired message to the dead-letter queue
 	// instead of discarding it.
@@ -41,7 +42,8 @@ type Settings struct {
 	RedeliveryDelay time.Duration
 	// RedeliveryMultiplier lengthens the delay after each further one. It is from 1 to 100.
 	RedeliveryMultiplier float64
-	// MaxRedeliveryDelay is the longest delay. The default is 10 times the first.
+	// MaxRedeliveryDelay is the longest delay. The default is 10 times the
+	// first, and with Off the delay keeps growing.
 	MaxRedeliveryDelay time.Duration
 
 	// MaxSize is the bytes of messages in one queue or subscription at which
@@ -100,8 +102,8 @@ func (s Settings) deadLetterTarget() (string, error) {
 		return text, nil
 	}
 	a, err := jms.ParseAddress(text, jms.Queue)
-	if err == nil && a != (jms.Address{Kind: jms.Queue, Name: a.Name}) {
-		err = jms.Errorf(jms.Invalid, "%.100q is the address of something else", text)
+	if err == nil && (a != jms.Address{Kind: jms.Queue, Name: a.Name} || a.Temporary()) {
+		err = jms.Errorf(jms.Invalid, "%.100q is not the address of a regular queue", text)
 	}
 	return a.Name, err
 }

@@ -109,7 +109,11 @@ func TestAMistakeInAnEntityNamesItsLineAndCause(t *testing.T) {
 		"queues:\n  t/Subscriptions/s:":                "line 2: queue \"t/Subscriptions/s\": this is an address",
 		"queues:\n  q/$DeadLetterQueue:":               "line 2: queue \"q/$DeadLetterQueue\": this is an address",
 		"topics:\n  t:\n    subscriptions:\n      '':": `line 4: topic "t": subscription "": a name is missing`,
+		"queues:\n  $temp-queue.a:":                    `line 2: queue "$temp-queue.a": this is the name of a temporary`,
+		"queues:\n  Consumer.A.VirtualTopic.T:":        "list a subscription under its topic",
+		"forward-dead-letters-to: $temp-queue.a":       "line 1: --forward-dead-letters-to must name a queue",
 
+		subscription + "default-ttl: off\n    default-ttl: 1s":                   `line 5: topic "t": subscription "s": default-ttl must be at most the topic's 1s`,
 		"redelivery-delay: 2s\nmax-redelivery-delay: 1s":                         "line 2: --max-redelivery-delay must be at least the redelivery-delay of 2s",
 		"max-redelivery-delay: 1s\n" + subscription + "redelivery-delay: 2s":     "line 6: topic \"t\": subscription \"s\": redelivery-delay must be at most",
 		subscription + "exclusive-consumer: false\n    exclusive-consumer: true": "line 5: topic \"t\": subscription \"s\": exclusive-consumer cannot be off",
