@@ -26,7 +26,7 @@ func parseDestination(text, routingType string) (jms.Address, error) {
 func refuseTemporary(text string) error {
 	if strings.HasPrefix(text, "/temp-queue/") || strings.HasPrefix(text, "/temp-topic/") {
 		return jms.Errorf(jms.NotImplemented,
-			"this broker does not support temporary destinations: use a /queue/ in place of %.100q", text)
+			"a STOMP client cannot make temporary destinations: use a /queue/ in place of %.100q", text)
 	}
 	return nil
 }

@@ -17,8 +17,8 @@ type feature struct {
 
 var (
 	transactions   = feature{name: "transactions"}
-	delay          = feature{name: "delayed or scheduled delivery", off: "0"}
-	duplicates     = feature{name: "duplicate detection"}
+	delay          = feature{name: "RabbitMQ's form of AMQ_SCHEDULED_DELAY", off: "0"}
+	duplicates     = feature{name: "RabbitMQ's form of _AMQ_DUPL_ID"}
 	transformation = feature{name: "transformation of a body"}
 	durable        = feature{name: "making or deleting a durable subscription"}
 	durableFlag    = feature{name: durable.name, off: "false"}
@@ -30,14 +30,7 @@ var (
 var unsupportedOnSend = map[string]feature{
 	hdrTransaction:           transactions,
 	"transformation":         transformation,
-	"AMQ_SCHEDULED_DELAY":    delay,
-	"AMQ_SCHEDULED_TIME":     delay,
-	"AMQ_SCHEDULED_PERIOD":   delay,
-	"AMQ_SCHEDULED_REPEAT":   delay,
-	"AMQ_SCHEDULED_CRON":     delay,
-	"_AMQ_SCHED_DELIVERY":    delay,
 	"x-delay":                delay,
-	"_AMQ_DUPL_ID":           duplicates,
 	"x-deduplication-header": duplicates,
 	hdrBodyEncoding:          {name: "sending a body in AMQP's encoding"},
 }
