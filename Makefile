@@ -16,7 +16,7 @@ CLIENT := $(CACHE)/bin/bench-client
 CLIENT_SOURCES := $(wildcard interop/bench/client/*.c)
 CLIENT_CFLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -O2 -Wall -Wextra -Werror
 
-.PHONY: build test race lint lint-go lint-java lint-c interop interop-jms interop-crash interop-reclaim bench
+.PHONY: build test race lint lint-go lint-java lint-c interop interop-jms interop-crash interop-reclaim bench bench-jms
 
 build:
 	go build -o jetbus ./cmd/jetbus
@@ -56,6 +56,10 @@ interop-reclaim:
 # A short look at one broker: make bench ONLY=jetbus BENCH_FLAGS='-rounds 1 -round 3s'
 bench: $(CLIENT) $(if $(filter jetbus,$(ONLY)),,$(RABBITMQ)/bin/rabbitmq-server)
 	go run ./interop/bench -client $(CLIENT) -rabbitmq $(RABBITMQ) -data $(CACHE) -only=$(ONLY) $(BENCH_FLAGS)
+
+# A hundredth of the work: make bench-jms BENCH_FLAGS=-short
+bench-jms:
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m $(BENCH_FLAGS) .
 
 $(CLIENT): $(CLIENT_SOURCES) $(wildcard interop/bench/client/*.h)
 	mkdir -p $(@D)

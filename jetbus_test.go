@@ -16,14 +16,14 @@ import (
 	"jetbus"
 )
 
-func testConfig(t *testing.T) jetbus.Config {
+func testConfig(t testing.TB) jetbus.Config {
 	cfg := jetbus.DefaultConfig()
 	cfg.Data = t.TempDir()
 	cfg.AMQP, cfg.STOMP, cfg.HTTP = "127.0.0.1:0", "127.0.0.1:0", "127.0.0.1:0"
 	return cfg
 }
 
-func start(t *testing.T, cfg jetbus.Config) *jetbus.Broker {
+func start(t testing.TB, cfg jetbus.Config) *jetbus.Broker {
 	t.Helper()
 	b, err := jetbus.Start(t.Context(), cfg)
 	if err != nil {
@@ -37,7 +37,7 @@ func start(t *testing.T, cfg jetbus.Config) *jetbus.Broker {
 	return b
 }
 
-func session(t *testing.T, b *jetbus.Broker) *amqp.Session {
+func session(t testing.TB, b *jetbus.Broker) *amqp.Session {
 	return must(must(amqp.Dial(t.Context(), "amqp://"+b.AMQPAddr(), nil)).NewSession(t.Context(), nil))
 }
 
