@@ -1,6 +1,8 @@
 package brokertest
 
 import (
+	"slices"
+	"strconv"
 	"testing"
 	"testing/synctest"
 
@@ -19,16 +21,36 @@ type Client struct {
 // Connect opens a connection.
 func Connect(t testing.TB, b *broker.Broker) *Client {
 	t.Helper()
-	conn, err := b.Connect(broker.Client{})
+	return ConnectAs(t, b, broker.Client{})
+}
+
+// ConnectAs opens a connection of the given client.
+func ConnectAs(t testing.TB, b *broker.Broker, client broker.Client) *Client {
+	t.Helper()
+	conn, err := b.Connect(client)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return &Client{Conn: conn, t: t}
 }
 
-// Message returns a message with the given text.
-func Message(text string) message.Message {
+// Message returns a message with the given text, and pairs of a property's name
+// and value. JMSCorrelationID and JMSXGroupID set those headers.
+func Message(text string, properties ...string) message.Message {
 	draft := message.Draft{Header: message.Header{Priority: message.DefaultPriority}, Body: []byte(text), Text: true}
+	for pair := range slices.Chunk(properties, 2) {
+		switch name, value := pair[0], pair[1]; name {
+		case "JMSCorrelationID":
+			draft.Properties.CorrelationID = message.ParseID(value)
+		case "JMSXGroupID":
+			draft.Properties.GroupID = value
+		case "JMSXGroupSeq":
+			n, _ := strconv.Atoi(value)
+			draft.Properties.GroupSequence = uint32(n)
+		default:
+			draft.Application = append(draft.Application, message.Property{Name: name, Value: value})
+		}
+	}
 	m, err := draft.Build()
 	if err != nil {
 		panic(err)
@@ -113,6 +135,35 @@ func (c *Client) SendText(l *broker.Link, text string, ref uint64) {
 	c.Send(broker.Send{Link: l, Message: Message(text)}, ref)
 }
 
+// Put sends a [Message], and waits until it is confirmed.
+func (c *Client) Put(l *broker.Link, text string, properties ...string) {
+	c.t.Helper()
+	c.Send(broker.Send{Link: l, Message: Message(text, properties...)}, 0)
+	c.Expect(broker.Sent)
+}
+
+// Coordinator opens a link to run transactions on.
+func (c *Client) Coordinator() *broker.Link {
+	c.t.Helper()
+	c.OpenCoordinator(nil)
+	return c.Expect(broker.Opened).Link
+}
+
+// Transaction begins one.
+func (c *Client) Transaction(coordinator *broker.Link) *broker.Transaction {
+	c.t.Helper()
+	t := c.Begin(coordinator, 0)
+	c.Expect(broker.Begun)
+	return t
+}
+
+// Detach closes a link, and waits for that.
+func (c *Client) Detach(l *broker.Link) {
+	c.t.Helper()
+	c.CloseLink(l)
+	c.Expect(broker.Closed)
+}
+
 // SendAll sends texts, and waits until they are confirmed.
 func (c *Client) SendAll(address string, texts ...string) {
 	c.t.Helper()
@@ -129,16 +180,21 @@ func (c *Client) SendAll(address string, texts ...string) {
 func (c *Client) Browse(address string) (deliveries []broker.Event) {
 	c.t.Helper()
 	l := c.Consumer(address, jms.ConsumerOptions{}, 0)
-	c.Flow(l, 0, 1<<30, true)
+	defer c.Detach(l)
+	return c.Drain(l, 0)
+}
+
+// Drain returns all that a consumer can have now, having seen so many.
+func (c *Client) Drain(l *broker.Link, seen uint32) (deliveries []broker.Event) {
+	c.t.Helper()
+	c.Flow(l, seen, 1<<30, true)
 	for e := c.Next(); e.Kind != broker.Drained; e = c.Next() {
 		if e.Kind != broker.Delivered {
-			c.t.Fatalf("got an event of kind %d with the error %v while browsing", e.Kind, e.Err)
+			c.t.Fatalf("got an event of kind %d with the error %v while draining", e.Kind, e.Err)
 		}
 		c.Written(l, &e.Delivery)
 		deliveries = append(deliveries, e)
 	}
-	c.CloseLink(l)
-	c.Expect(broker.Closed)
 	return deliveries
 }
 

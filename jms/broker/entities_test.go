@@ -41,23 +41,17 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	configure := func(cfg *broker.Config) { cfg.NoAutoCreate, cfg.MaxMessageSize = true, 100 }
 	withBroker(t, configure, func(f *fixture) {
 		c := f.connect()
-		refused := func(kind broker.EventKind, code jms.Code, hint string) {
-			f.Helper()
-			if err := c.ExpectError(kind, code); !strings.Contains(err.Error(), hint) {
-				f.Errorf("%q does not say %q", err, hint)
-			}
-		}
 		c.SendText(c.OpenProducer(brokertest.Address("q"), jms.ProducerOptions{}, nil), "a", 0)
-		refused(broker.Opened, jms.NotFound, "--no-auto-create")
-		refused(broker.Sent, jms.NotFound, `queue "q" does not exist`)
+		f.refused(c, broker.Opened, jms.NotFound, "--no-auto-create")
+		f.refused(c, broker.Sent, jms.NotFound, `queue "q" does not exist`)
 
 		c.Declare(brokertest.Address("q"), jms.Settings{}, 0)
 		c.Expect(broker.Declared)
 		c.SendText(c.Producer("q"), strings.Repeat("x", 100), 0)
-		refused(broker.Sent, jms.TooLarge, "--max-message-size")
+		f.refused(c, broker.Sent, jms.TooLarge, "--max-message-size")
 
 		c.OpenProducer(brokertest.Address("q/$DeadLetterQueue"), jms.ProducerOptions{}, nil)
-		refused(broker.Opened, jms.NotAllowed, `send to "q"`)
+		f.refused(c, broker.Opened, jms.NotAllowed, `send to "q"`)
 	})
 }
 

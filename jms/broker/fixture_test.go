@@ -2,6 +2,7 @@ package broker_test
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"jetbus/internal/memjournal"
 	"jetbus/jms"
 	"jetbus/jms/broker"
+	"jetbus/jms/message"
 )
 
 var (
@@ -89,4 +91,48 @@ func (f *fixture) equal(what string, got, want any) {
 	if !reflect.DeepEqual(got, want) {
 		f.Fatalf("%s: got %v, want %v", what, got, want)
 	}
+}
+
+func (f *fixture) connectAs(id string) *brokertest.Client {
+	return brokertest.ConnectAs(f, f.broker, broker.Client{ID: id})
+}
+
+func (f *fixture) declare(address string, settings jms.Settings) {
+	f.Helper()
+	c := f.connect()
+	c.Declare(brokertest.Address(address), settings, 0)
+	c.Expect(broker.Declared)
+}
+
+// refused checks the next event's error.
+func (f *fixture) refused(c *brokertest.Client, kind broker.EventKind, code jms.Code, hint string) {
+	f.Helper()
+	if err := c.ExpectError(kind, code); !strings.Contains(err.Error(), hint) {
+		f.Errorf("%q does not say %q", err, hint)
+	}
+}
+
+// delivered checks the next event's text, and returns it.
+func (f *fixture) delivered(c *brokertest.Client, text string) broker.Event {
+	f.Helper()
+	e := c.Expect(broker.Delivered)
+	f.equal("delivered", brokertest.Text(e), text)
+	return e
+}
+
+func textsOf(deliveries []broker.Event) (texts []string) {
+	for _, e := range deliveries {
+		texts = append(texts, brokertest.Text(e))
+	}
+	return texts
+}
+
+func propertyOf(e broker.Event, want string) string {
+	m := message.Read(&e.Delivery)
+	for name, value := range m.Application() {
+		if name == want {
+			return value.String()
+		}
+	}
+	return ""
 }

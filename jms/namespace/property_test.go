@@ -3,6 +3,7 @@ package namespace_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"jetbus/jms/namespace"
 	"jetbus/jms/op"
 	"jetbus/jms/queue"
+	"jetbus/jms/selector"
 )
 
 // TestAgainstTheModel runs random commands on a namespace and on the model. It
@@ -25,6 +27,9 @@ func TestAgainstTheModel(t *testing.T) {
 	for seed := range uint64(200) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w := newWorld(t, seed)
+			if seed%20 == 0 {
+				w.fill() // deep enough for a queue to keep the scans of closed consumers
+			}
 			for range 150 {
 				for range 1 + w.random.IntN(4) {
 					w.command()
@@ -79,17 +84,45 @@ func newWorld(t *testing.T, seed uint64) *world {
 			MaxDeliveries: pick[uint16](w, 1, 3, 10),
 			TimeToLive:    pick(w, 0, 0, 300*time.Millisecond),
 			Expired:       pick(w, jms.DiscardExpired, jms.DeadLetterExpired),
+
+			RedeliveryDelay: pick(w, 0, 0, 10*time.Millisecond),
+			ExclusiveConsumer: w.random.IntN(5) == 0,
 		}
 		w.must(w.ns.Declare(a, settings))
-		q := &modelQueue{address: a, settings: settings}
+		q := &modelQueue{address: a, settings: settings, pins: map[string]*modelConsumer{}, admits: selectors[""]}
+		if a.Subscription == "b" {
+			w.narrow(q, "colour = 'red'")
+		}
 		a.DeadLetter = true
-		q.deadLetters = &modelQueue{address: a, settings: jms.Settings{LockDuration: settings.LockDuration}}
+		q.deadLetters = &modelQueue{address: a, settings: jms.Settings{LockDuration: settings.LockDuration}, pins: map[string]*modelConsumer{}}
 		w.store()
 		id := w.journal[len(w.journal)-1].Entity
 		w.queues, w.entities[q], w.entities[q.deadLetters] = append(w.queues, q, q.deadLetters), id, id+1
 		w.open(q)
 	}
 	return w
+}
+
+// narrow replaces a subscription, as a JMS subscriber with a selector does.
+func (w *world) narrow(q *modelQueue, text string) {
+	options := jms.ConsumerOptions{Selector: text, Subscription: jms.Subscription{Name: q.address.Subscription, Durable: true, Shared: true, Global: true}}
+	w.ns.CloseConsumer(w.consume(jms.Address{Kind: jms.Topic, Name: q.address.Name}, options, nil), jms.Clean, w.now)
+	q.admits = selectors[text]
+}
+
+func (w *world) consume(a jms.Address, options jms.ConsumerOptions, owner queue.Taker) *queue.Consumer {
+	s, err := selector.Compile(options.Selector)
+	w.must(err)
+	c, err := w.ns.Consume(&namespace.Request{Address: a, Options: options, Selector: s, Owner: owner}, w.now)
+	w.must(err)
+	return c
+}
+
+func (w *world) fill() {
+	for range 700 {
+		w.commit(1, 0)
+	}
+	w.store()
 }
 
 func pick[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
@@ -111,6 +144,8 @@ func (w *world) command() {
 		w.commit(1, 0)
 	case n < 50:
 		w.commit(0, 1)
+	case n < 53:
+		w.transact()
 	case n < 58:
 		w.commit(w.random.IntN(3), w.random.IntN(3))
 	case n < 80:
@@ -136,11 +171,30 @@ func (w *world) open(q *modelQueue) {
 		ReceiveAndDelete: w.random.IntN(6) == 0,
 		LockDuration:     pick(w, 0, 80*time.Millisecond),
 		KeepLocks:        w.random.IntN(3) == 0,
+
+		ReleasesOnFailure: w.random.IntN(2) == 0,
+		Browse: len(q.consumers) > 0 && w.random.IntN(6) == 0,
 	}}
-	var err error
-	c.real, err = w.ns.Consume(&namespace.Request{Address: q.address, Options: c.options, Owner: c}, w.now)
-	w.must(err)
-	w.consumers = append(w.consumers, c)
+	if len(q.consumers) > 0 {
+		c.options.Selector = pick(w, slices.Sorted(maps.Keys(selectors))...)
+	}
+	c.real = w.consume(q.address, c.options, c)
+	w.consumers, q.consumers = append(w.consumers, c), append(q.consumers, c)
+}
+
+// transact enlists a lock, or rolls one back that is enlisted.
+func (w *world) transact() {
+	switch l := w.pickLock(); {
+	case l == nil:
+	case l.enlisted:
+		if l.consumer.real.Queue().RollBack(l.token, w.now); l.inForce(w.now) {
+			l.settle(jms.Outcome{Action: jms.Abandon}, w.now)
+		}
+	default:
+		if l.consumer.real.Queue().Enlist(l.token, w.now); l.inForce(w.now) {
+			l.enlisted, l.consumer.transacted = true, true
+		}
+	}
 }
 
 // flow may count from before some deliveries, which then use up its credit.
@@ -167,7 +221,7 @@ func (w *world) commit(sendCount, settleCount int) {
 			continue
 		}
 		outcome := jms.Outcome{
-			Action:            pick(w, jms.Complete, jms.Complete, jms.Release, jms.Abandon, jms.Abandon, jms.DeadLetter),
+			Action:            pick(w, jms.Complete, jms.Complete, jms.Release, jms.Release, jms.Abandon, jms.Abandon, jms.DeadLetter),
 			UndeliverableHere: w.random.IntN(4) == 0,
 			Changes:           pick(w, nil, message.NewChanges(nil, codec.Map{{Key: "at", Value: int64(w.now)}})),
 		}
@@ -209,23 +263,33 @@ func (w *world) pickLock() *modelLock {
 func (w *world) newSend() (_ namespace.Send, arrive func()) {
 	id, name := len(w.ids), pick(w, "q", "t")
 	header := message.Header{Priority: pick[uint8](w, 4, 4, 4, 0, 9), TTL: pick[uint32](w, 0, 0, 100, 500)}
-	m, err := (&message.Draft{Header: header, Body: fmt.Append(nil, id)}).Build()
+	sent := modelMessage{
+		id: id, priority: header.Priority, due: w.now + pick[jms.Time](w, 0, 0, 0, 0, 60),
+		correlation: pick(w, "", "x", "y", fmt.Sprint(id)), group: pick(w, "", "", "", "g", "h"), colour: pick(w, "red", "blue"),
+	}
+	sent.disturbed = sent.due > w.now
+	m, err := (&message.Draft{
+		Header: header, Body: fmt.Append(nil, id),
+		Properties:  message.Properties{CorrelationID: message.ParseID(sent.correlation), GroupID: sent.group},
+		Application: []message.Property{{Name: "colour", Value: sent.colour}, {Name: "_AMQ_SCHED_DELIVERY", Value: fmt.Sprint(sent.due)}},
+	}).Build()
 	w.must(err)
 	w.ids[string(m.Encoded())] = id
 	target, err := w.ns.Target(jms.Address{Name: name}, false)
 	w.must(err)
-	return namespace.Send{Target: target, Message: &m}, func() {
+	return namespace.Send{Target: target, Message: &m, Origin: &jms.Origin{}}, func() {
 		for _, q := range w.queues {
-			if q.address.Name != name || q.address.DeadLetter {
+			if q.address.Name != name || q.address.DeadLetter || !q.admits(&sent) {
 				continue
 			}
-			entry := &modelMessage{id: id, priority: header.Priority}
-			for _, ttl := range []time.Duration{time.Duration(header.TTL) * time.Millisecond, q.settings.TimeToLive} {
-				if ttl != 0 {
-					entry.expires = jms.Earlier(entry.expires, w.now.Add(ttl))
-				}
+			entry := sent
+			if header.TTL != 0 {
+				entry.expires = w.now + jms.Time(header.TTL)
 			}
-			q.messages = append(q.messages, entry)
+			if ttl := q.settings.TimeToLive; ttl != 0 {
+				entry.expires = jms.Earlier(entry.expires, entry.due.Add(ttl))
+			}
+			q.messages = append(q.messages, &entry)
 		}
 	}
 }
@@ -268,7 +332,7 @@ func (w *world) run() {
 		}
 	}
 	for _, c := range w.consumers {
-		if c.draining || (c.credit > 0 && c.next() != nil) {
+		if c.draining || (c.credit > 0 && c.next(w.now) != nil) {
 			w.Fatalf("a consumer of %s waits in vain", c.queue.address)
 		}
 	}
@@ -289,7 +353,7 @@ func (w *world) check(e queue.Effect) {
 		w.Fatalf("a drain that is asked=%v was answered at %d, want %d", c.draining, e.Count, c.count+c.credit)
 	}
 	// A dead letter that another queue makes in the same run may come after the answer.
-	if c.credit > 0 && c.next() != nil && !c.queue.address.DeadLetter {
+	if c.credit > 0 && c.next(w.now) != nil && !c.queue.address.DeadLetter {
 		w.Fatal("a drain was answered while a message was there")
 	}
 	c.count, c.credit, c.draining = e.Count, 0, false
@@ -305,18 +369,18 @@ func (w *world) checkDelivery(c *modelConsumer, e queue.Effect) {
 		w.Fatalf("message %d is not in %s", id, c.queue.address)
 	case c.queue.messages[i].lock != nil || w.tokens[d.Token]:
 		w.Fatalf("message %d has two holders", id)
-	case slices.Contains(c.queue.messages[i].refusedBy, c):
-		w.Fatalf("message %d came to a consumer that refused it", id)
+	case !c.takes(c.queue.messages[i], w.now):
+		w.Fatalf("message %d came to a consumer that must not have it", id)
 	}
 	m := c.queue.messages[i]
-	if best := c.next(); best != m && (!c.queue.address.DeadLetter || best.seq < m.seq) {
+	if best := c.next(w.now); best != m && (!c.options.Browse || !m.disturbed) && (!c.queue.address.DeadLetter || best.seq < m.seq) {
 		w.Fatalf("message %d overtook message %d", id, best.id)
 	}
 	if d.Count != uint32(m.deliveries) {
 		w.Fatalf("message %d has the count %d, want %d", id, d.Count, m.deliveries)
 	}
 	for position, o := range w.journal {
-		needed := o.Kind == op.Put || o.Kind == op.Change || (o.Kind == op.Remove && c.options.ReceiveAndDelete)
+		needed := o.Kind == op.Put || o.Kind == op.Change || (o.Kind == op.Remove && c.options.ReceiveAndDelete && !c.options.Browse)
 		if needed && o.Entity == w.entities[c.queue] && o.Seq == d.Sequence && e.After <= op.Position(position) {
 			w.Fatalf("message %d does not wait for operation %d", id, position+1)
 		}
@@ -325,6 +389,11 @@ func (w *world) checkDelivery(c *modelConsumer, e queue.Effect) {
 	w.delivered++
 	c.count, c.credit = c.count+1, c.credit-1
 	c.real.Written(queue.Weight(len(d.Encoded)))
+	if c.options.Browse {
+		m.shownTo = append(m.shownTo, c)
+		return
+	}
+	c.queue.pins[m.group], m.disturbed = c, true
 	if c.options.ReceiveAndDelete {
 		c.queue.remove(m)
 		return
@@ -347,6 +416,9 @@ func (w *world) checkPlaces() {
 		var got, want []place
 		w.ns.ImageEntries(w.entities[q], 0, func(o *op.Op) {
 			s := o.Entry.State
+			if o.Kind != op.Put {
+				return
+			}
 			got = append(got, place{w.ids[string(w.bodies[o.Entry.Body])], s.Holder != 0, s.Deliveries, s.Failures})
 		})
 		if q.address.DeadLetter {

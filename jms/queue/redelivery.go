@@ -60,7 +60,7 @@ func (c *Consumer) refuses(seq uint64) bool {
 // which shows that the first was a failure too.
 func (c *Consumer) judgeRelease(seq uint64) verdict {
 	switch h := c.returned.Get(seq); {
-	case !c.options.ReleasesOnFailure || c.transacted:
+	case !c.options.ReleasesOnFailure || c.transacted || c.closed:
 		return unseen
 	case h == nil:
 		c.note(seq, releasedOnce)

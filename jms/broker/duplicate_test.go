@@ -1,0 +1,57 @@
+package broker_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"jetbus/internal/brokertest"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+	"jetbus/jms/namespace"
+	"jetbus/jms/op"
+	"jetbus/jms/topic"
+	"jetbus/temp"
+)
+
+func TestADuplicateIsConfirmedAndDroppedWithinItsWindow(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("q", jms.Settings{DuplicateWindow: time.Hour})
+		f.declare("off", jms.Settings{DuplicateWindow: jms.Off})
+		send := func(address, text string) {
+			c := f.connect()
+			c.Put(c.Producer(address), text, "_AMQ_DUPL_ID", "7")
+		}
+		send("q", "first")
+		c := f.connect()
+		c.Consumer("q", receiveAndDelete, 1)
+		f.delivered(c, "first")
+		f.restart()
+		f.pass(time.Hour - time.Millisecond)
+		send("q", "repeat")
+		f.pass(time.Millisecond)
+		send("q", "late")
+		f.wantTexts("q", "late")
+
+		for _, address := range []string{"other", "other", "off", "off"} {
+			send(address, "m")
+		}
+		f.wantTexts("other", "m")
+		f.wantTexts("off", "m", "m")
+	})
+}
+
+func TestADuplicateIsNotConfirmedBeforeItsOriginalIsStored(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		first, second := f.connect(), f.connect()
+		links := map[*brokertest.Client]*broker.Link{first: first.Producer("q"), second: second.Producer("q")}
+		resume := f.stall()
+		for _, c := range []*brokertest.Client{first, second} {
+			c.Send(broker.Send{Link: links[c], Message: brokertest.Message("m", "_AMQ_DUPL_ID", "7")}, 0)
+			f.equal("it waits", c.Quiet(), true)
+		}
+		resume()
+		second.Expect(broker.Sent)
+	})
+}
