@@ -14,7 +14,7 @@ const (
 	DefaultDuplicateWindow   = 24 * time.Hour
 )
 
-// Off, as a duration or a size, turns off what a default would turn on.
+// Off is a duration or a size that turns off what a default would turn on.
 const Off = -1
 
 // OwnDeadLetterQueue is [Off] for Settings.ForwardDeadLettersTo.

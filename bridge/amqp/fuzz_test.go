@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 
 	"jetbus/bridge/amqp/wire"
+	"jetbus/jms/message/codec"
 )
 
 // FuzzConnection feeds a connection any bytes. The broker must answer in whole
@@ -35,6 +36,29 @@ func FuzzConnection(f *testing.F) {
 		frame(&wire.Detach{Handle: 1}),
 		frame(&wire.End{}),
 		frame(&wire.Close{}),
+	), uint8(15))
+
+	coordinator, relay, dynamic := sender(""), sender(""), selecting(receiver(""), "a IS NULL")
+	coordinator.Target.Coordinator, dynamic.Source.Dynamic = true, true
+	relay.Name, relay.Handle, dynamic.Handle = "relay", 1, 2
+	control := func(id uint32, c wire.Control) []byte {
+		return frame(&wire.Transfer{DeliveryID: wire.Some(id)}, c.Append(codec.AppendDescriptor(nil, 0x77))...)
+	}
+	inTransaction := wire.State{Transactional: true, TxnID: []byte{0, 0, 0, 1}}
+	toQueue := codec.AppendValue(codec.AppendDescriptor(nil, 0x73), []any{nil, nil, "q"})
+	f.Add(slices.Concat(
+		[]byte(wire.HeaderAMQP),
+		frame(&wire.Open{MaxFrameSize: 4096, ChannelMax: 1, ContainerID: "c"}),
+		frame(&wire.Begin{IncomingWindow: 9, HandleMax: 9}),
+		frame(coordinator),
+		frame(relay),
+		frame(dynamic),
+		control(0, wire.Control{Code: wire.CodeDeclare}),
+		frame(&wire.Transfer{Handle: 1, DeliveryID: wire.Some(1), State: inTransaction}, toQueue...),
+		frame(&wire.Disposition{Role: wire.Receiver, Settled: true, State: inTransaction}),
+		control(2, wire.Control{Code: wire.CodeDischarge, TxnID: inTransaction.TxnID}),
+		frame(&wire.Attach{Name: "s|global", Handle: 3, Role: wire.Receiver}),
+		frame(&wire.Detach{Handle: 2, Closed: true}),
 	), uint8(15))
 
 	f.Fuzz(func(t *testing.T, input []byte, chunk uint8) {

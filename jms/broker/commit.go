@@ -16,6 +16,9 @@ func (o *owner) send(cmd *command) {
 	l := cmd.link
 	var after op.Position
 	target, err := o.targetOf(cmd)
+	if err == nil {
+		err = o.checkOverdue(l, target)
+	}
 	s := namespace.Send{Target: target, Message: &cmd.message, Origin: &l.conn.origin}
 	switch {
 	case cmd.transaction != nil:
@@ -27,6 +30,7 @@ func (o *owner) send(cmd *command) {
 			after, err = l.conn.last, nil
 		}
 	}
+	o.appendOps() // so that the stores know whether this send has filled them
 	o.answer(l, target, heldEvent{Event{Kind: Sent, Link: l, Ref: cmd.ref, Err: err}, after})
 }
 
@@ -48,13 +52,16 @@ func (o *owner) settle(cmd *command) (op.Position, error) {
 	l := cmd.link
 	switch {
 	case l.consumer == nil:
-		return 0, o.fail(cmd.transaction, cmp.Or(l.refusal, errNotConsumer))
+		err := cmp.Or(l.refusal, errNotConsumer)
+		o.fail(cmd.transaction, err)
+		return 0, err
 	case l.consumer.Browses():
 		return 0, nil
 	}
 	s := namespace.Settlement{Queue: l.consumer.Queue(), Token: cmd.token, Outcome: &cmd.outcome}
 	if cmd.transaction != nil {
-		return 0, o.enlistSettlement(cmd.transaction, s)
+		o.enlistSettlement(cmd.transaction, s)
+		return 0, nil
 	}
 	return o.commit(l.conn, nil, []namespace.Settlement{s})
 }

@@ -1,18 +1,12 @@
 package broker_test
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 	"time"
 
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
-	"jetbus/jms/namespace"
-	"jetbus/jms/op"
-	"jetbus/jms/topic"
-	"jetbus/temp"
 )
 
 func TestADuplicateIsConfirmedAndDroppedWithinItsWindow(t *testing.T) {

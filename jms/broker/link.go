@@ -44,6 +44,9 @@ type Link struct {
 	waitsFor        *namespace.Target
 	withheld        []heldEvent
 	credit, stopped bool
+	// overdue says that it has waited past giveUp.
+	giveUp  jms.Time
+	overdue bool
 
 	// A coordinator's.
 	transactions map[*Transaction]struct{}

@@ -121,8 +121,8 @@ func (o *owner) finishTurn() {
 // deadline returns when the next turn is due, or zero.
 func (o *owner) deadline() jms.Time {
 	wake := o.ns.Deadline()
-	if len(o.slowed) > 0 && o.cfg.Transient.Full() {
-		// Nobody may be left to bring about the turn that squeezes again.
+	if len(o.slowed) > 0 {
+		// Nobody else may bring about the turn that squeezes again, or ends a producer's wait.
 		wake = jms.Earlier(wake, o.now.Add(namespace.SqueezeInterval))
 	}
 	return wake

@@ -2,7 +2,9 @@ package broker
 
 import (
 	"slices"
+	"time"
 
+	"jetbus/jms"
 	"jetbus/jms/namespace"
 )
 
@@ -11,6 +13,20 @@ import (
 // stops a synchronous sender, and runs any other out of credit. A full
 // destination can stay so for hours, so a producer with credit is stopped
 // before it sends. A send that then times out was really not stored.
+
+// Patience is how long a producer without credit waits for a full destination.
+// Its bridge stops reading meanwhile, so it could neither consume nor be missed
+// when it has gone. After that its sends are refused for as long as that is full.
+const Patience = 30 * time.Second
+
+// checkOverdue refuses the send of a producer that has waited in vain.
+func (o *owner) checkOverdue(l *Link, target *namespace.Target) error {
+	if l.overdue = l.overdue && o.full(target); !l.overdue {
+		return nil
+	}
+	return jms.Errorf(jms.LimitExceeded, "%q has been full for %v: consume some messages, or raise its max-size or the broker's --memory",
+		target.Address, Patience)
+}
 
 // answer passes on the answer to a send, unless the producer is to be slowed.
 func (o *owner) answer(l *Link, target *namespace.Target, e heldEvent) {
@@ -37,7 +53,7 @@ func (o *owner) stopIfFull(l *Link, target *namespace.Target) (stopped bool) {
 }
 
 func (o *owner) slow(l *Link, target *namespace.Target) {
-	l.waitsFor, o.slowed = target, append(o.slowed, l)
+	l.waitsFor, l.giveUp, o.slowed = target, o.now.Add(Patience), append(o.slowed, l)
 }
 
 func (o *owner) congested(t *namespace.Target) bool {
@@ -53,7 +69,13 @@ func (o *owner) relieveProducers() {
 		o.ns.Squeeze(o.now)
 	}
 	o.slowed = slices.DeleteFunc(o.slowed, func(l *Link) bool {
-		if t := l.waitsFor; t != nil && !o.congested(t) && !o.full(t) {
+		switch t := l.waitsFor; {
+		case t == nil:
+		case o.full(t):
+			if l.overdue = !l.credit && l.giveUp.Due(o.now); l.overdue {
+				o.relieve(l)
+			}
+		case !o.congested(t):
 			if l.stopped {
 				o.tell(l.conn, 0, Event{Kind: Resumed, Link: l})
 			}

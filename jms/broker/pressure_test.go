@@ -1,7 +1,6 @@
 package broker_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"jetbus/jms"
 	"jetbus/jms/broker"
 	"jetbus/jms/namespace"
-	"jetbus/jms/op"
 	"jetbus/jms/topic"
 	"jetbus/temp"
 )
@@ -55,6 +53,23 @@ func TestAFullEntityStopsItsProducers(t *testing.T) {
 			f.wantTexts(source, "relayed", "under way", "plain")
 		})
 	}
+}
+
+func TestAProducerWithoutCreditWaitsForABoundedTime(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("q", jms.Settings{MaxSize: 1000})
+		c, large, began := f.connect(), strings.Repeat("x", 1000), time.Now()
+		l := c.Producer("q")
+		c.Put(l, large)
+		f.equal("the wait", time.Since(began), broker.Patience)
+		c.SendText(l, "refused", 0)
+		f.refused(c, broker.Sent, jms.LimitExceeded, `"q" has been full for 30s`)
+
+		c.Consumer("q", receiveAndDelete, 1)
+		f.delivered(c, large)
+		c.Put(l, "taken")
+		f.wantTexts("q", "taken")
+	})
 }
 
 func TestAProducerThatWillNotStopIsRefused(t *testing.T) {

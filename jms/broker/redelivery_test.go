@@ -1,7 +1,6 @@
 package broker_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -11,10 +10,6 @@ import (
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
-	"jetbus/jms/namespace"
-	"jetbus/jms/op"
-	"jetbus/jms/topic"
-	"jetbus/temp"
 )
 
 func TestRedeliveryBacksOffAndOutlivesARestart(t *testing.T) {
@@ -24,7 +19,7 @@ func TestRedeliveryBacksOffAndOutlivesARestart(t *testing.T) {
 		c.SendAll("q", "a")
 		c.Consumer("q", peekLock, 1)
 		e := f.delivered(c, "a")
-		for _, want := range []time.Duration{1, 3, 5, 5} {
+		for _, want := range []float64{1, 3, 5, 5} {
 			c.SettleAndConfirm(brokertest.Settlement(e, jms.Abandon), 0)
 			c.Expect(broker.Settled)
 			began := time.Now()
@@ -32,7 +27,7 @@ func TestRedeliveryBacksOffAndOutlivesARestart(t *testing.T) {
 			c = f.connect()
 			c.Consumer("q", peekLock, 1)
 			e = f.delivered(c, "a")
-			f.equal("the delay", time.Since(began), want*time.Second)
+			f.equal("the delay", time.Since(began).Seconds(), want)
 		}
 	})
 }

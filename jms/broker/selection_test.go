@@ -2,17 +2,13 @@ package broker_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
-	"jetbus/jms/namespace"
 	"jetbus/jms/op"
-	"jetbus/jms/topic"
-	"jetbus/temp"
 )
 
 // countingStore counts how often a queue looks at a body.
@@ -58,9 +54,9 @@ func TestPollingADeepQueueLooksAtNoMessageTwice(t *testing.T) {
 		poll("JMSCorrelationID = 'none'", 0)
 
 		poll("n = '5000'", 5*depth, "5000")
-		poll("n = '5000'", 200, "5000") // it came back behind the cursor
+		poll("n = '5000'", 10, "5000") // it came back behind the cursor
 		c.Put(producer, "new", "n", "5000", "JMSCorrelationID", "7000")
-		poll("n = '5000'", 200, "5000", "new")
+		poll("n = '5000'", 10, "5000", "new")
 		poll("JMSCorrelationID = '7000'", 10, "7000", "new")
 	})
 }

@@ -1,26 +1,19 @@
 package broker_test
 
 import (
-	"fmt"
-	"strings"
 	"testing"
-	"time"
 
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
-	"jetbus/jms/namespace"
-	"jetbus/jms/op"
-	"jetbus/jms/topic"
-	"jetbus/temp"
 )
 
-func durably(name string) jms.ConsumerOptions {
-	return jms.ConsumerOptions{Subscription: jms.Subscription{Name: name, Durable: true}}
+func durably() jms.ConsumerOptions {
+	return jms.ConsumerOptions{Subscription: jms.Subscription{Name: "s", Durable: true}}
 }
 
-func shared(name string, durable, global bool) jms.ConsumerOptions {
-	return jms.ConsumerOptions{Subscription: jms.Subscription{Name: name, Shared: true, Durable: durable, Global: global}}
+func shared(durable, global bool) jms.ConsumerOptions {
+	return jms.ConsumerOptions{Subscription: jms.Subscription{Name: "s", Shared: true, Durable: durable, Global: global}}
 }
 
 func selecting(options jms.ConsumerOptions, selector string) jms.ConsumerOptions {
@@ -40,7 +33,7 @@ func TestTheRulesOnASecondSubscriber(t *testing.T) {
 	}
 	// What the second gets: the first's message, none and the first keeps it, none and the first loses it, or a refusal.
 	const joins, unrelated, replaces, refused = "joins", "unrelated", "replaces", "refused"
-	unshared, sharedDurable, global := durably("s"), shared("s", true, false), shared("s", true, true)
+	unshared, sharedDurable, global := durably(), shared(true, false), shared(true, true)
 	for name, test := range map[string]struct {
 		first        jms.ConsumerOptions
 		second       subscriber
@@ -54,16 +47,16 @@ func TestTheRulesOnASecondSubscriber(t *testing.T) {
 		"unshared, another client":       {unshared, subscriber{"b", "t", unshared}, unrelated, unrelated},
 		"unshared, then shared":          {unshared, subscriber{"a", "t", sharedDurable}, refused, refused},
 		"unshared, then global":          {unshared, subscriber{"a", "t", global}, unrelated, unrelated},
-		"unshared, then non-durable":     {unshared, subscriber{"a", "t", shared("s", false, false)}, unrelated, unrelated},
+		"unshared, then non-durable":     {unshared, subscriber{"a", "t", shared(false, false)}, unrelated, unrelated},
 		"shared":                         {sharedDurable, subscriber{"a", "t", sharedDurable}, joins, joins},
 		"shared, then unshared":          {sharedDurable, subscriber{"a", "t", unshared}, refused, refused},
 		"shared, another client":         {sharedDurable, subscriber{"b", "t", sharedDurable}, unrelated, unrelated},
 		"global, another client":         {global, subscriber{"b", "t", global}, joins, joins},
 		"global, another topic":          {global, subscriber{"b", "u", global}, refused, replaces},
 		"global, another selector":       {global, subscriber{"b", "t", selecting(global, "x IS NULL")}, refused, replaces},
-		"non-durable":                    {shared("s", false, true), subscriber{"b", "t", shared("s", false, true)}, joins, replaces},
-		"non-durable, another topic":     {shared("s", false, true), subscriber{"b", "u", shared("s", false, true)}, refused, replaces},
-		"non-durable, another client id": {shared("s", false, false), subscriber{"b", "t", shared("s", false, false)}, unrelated, replaces},
+		"non-durable":                    {shared(false, true), subscriber{"b", "t", shared(false, true)}, joins, replaces},
+		"non-durable, another topic":     {shared(false, true), subscriber{"b", "u", shared(false, true)}, refused, replaces},
+		"non-durable, another client id": {shared(false, false), subscriber{"b", "t", shared(false, false)}, unrelated, replaces},
 	} {
 		for _, state := range []string{"active", "idle", "restarted"} {
 			t.Run(name+", "+state, func(t *testing.T) {
@@ -101,7 +94,7 @@ func TestTheRulesOnASecondSubscriber(t *testing.T) {
 
 func TestAFilterOutlivesARestart(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
-		f.connectAs("a").Consumer("/topic/t", noLocal(selecting(durably("s"), "colour = 'red'")), 0)
+		f.connectAs("a").Consumer("/topic/t", noLocal(selecting(durably(), "colour = 'red'")), 0)
 		f.restart()
 		for _, client := range []string{"a", "b"} {
 			c := f.connectAs(client)
@@ -134,7 +127,7 @@ func unsubscribe(c *brokertest.Client, options jms.ConsumerOptions) error {
 
 func TestUnsubscribe(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
-		c, other, byName := f.connect(), f.connect(), shared("s", true, true)
+		c, other, byName := f.connect(), f.connect(), shared(true, true)
 		f.equal("unknown", jms.CodeOf(unsubscribe(other, byName)), jms.NotFound)
 		l := c.Consumer("/topic/t", byName, 1)
 		other.SendAll("t", "a", "b")
@@ -167,13 +160,13 @@ func TestASubscriptionThatWasMadeByAddressTakesAName(t *testing.T) {
 		f.declare("u::s", jms.Settings{})
 		c.SendAll("t", "a")
 		c.SendAll("u", "b")
-		l := c.Consumer("/topic/t", shared("s", true, true), 1)
+		l := c.Consumer("/topic/t", shared(true, true), 1)
 		f.delivered(c, "a")
 		c.Detach(l)
 		f.wantTexts("u::s", "b")
 
 		// A new selector starts it afresh, with the settings that it had.
-		c.Consumer("/topic/t", selecting(shared("s", true, true), "x IS NULL"), 1)
+		c.Consumer("/topic/t", selecting(shared(true, true), "x IS NULL"), 1)
 		f.connect().SendAll("t", "c")
 		c.SettleAndConfirm(brokertest.Settlement(f.delivered(c, "c"), jms.Abandon), 0)
 		c.Expect(broker.Settled)

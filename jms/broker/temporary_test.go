@@ -1,7 +1,6 @@
 package broker_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -9,9 +8,6 @@ import (
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
-	"jetbus/jms/namespace"
-	"jetbus/jms/op"
-	"jetbus/jms/topic"
 	"jetbus/temp"
 )
 
@@ -69,7 +65,7 @@ func TestADeletedTemporaryQueueGivesItsMemoryBack(t *testing.T) {
 func TestATemporaryTopicHasNoDurableSubscription(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		c := f.connectAs("id")
-		c.OpenConsumer(temporary(c, jms.Topic).Address(), durably("s"), nil)
+		c.OpenConsumer(temporary(c, jms.Topic).Address(), durably(), nil)
 		f.refused(c, broker.Opened, jms.NotAllowed, "cannot have a durable subscription")
 		c.OpenConsumer(jms.Address{Kind: jms.Topic}, jms.ConsumerOptions{Temporary: true, Selector: "a ="}, nil)
 		f.refused(c, broker.Opened, jms.Invalid, "selector")

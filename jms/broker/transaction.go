@@ -53,14 +53,13 @@ func (o *owner) begin(t *Transaction) error {
 	return t.failure
 }
 
-// fail returns cause, and dooms t unless that is nil. A client may commit
-// without having waited for the answers to its sends, so a refusal must stick.
-func (o *owner) fail(t *Transaction, cause error) error {
-	if t != nil && t.failure == nil {
+// fail keeps a transaction from committing, if there is a cause. A client may
+// commit without having waited for the answers to its sends, so a refusal must stick.
+func (o *owner) fail(t *Transaction, cause error) {
+	if t != nil && t.failure == nil && cause != nil {
 		t.failure = cause
 		o.dropSends(t)
 	}
-	return cause
 }
 
 func (o *owner) dropSends(t *Transaction) {
@@ -93,7 +92,8 @@ func (o *owner) enlistSend(t *Transaction, s namespace.Send, refusal error) erro
 		refusal = t.checkParts()
 	}
 	if refusal != nil {
-		return o.fail(t, refusal)
+		o.fail(t, refusal)
+		return refusal
 	}
 	s.Message = new(*s.Message) // the command's room is used again
 	t.sends, t.weight, o.transacted = append(t.sends, s), t.weight+weight, o.transacted+weight
@@ -102,20 +102,17 @@ func (o *owner) enlistSend(t *Transaction, s namespace.Send, refusal error) erro
 
 // enlistSettlement keeps a settlement even for a transaction that has failed,
 // since the client has let go of the message, and only the rollback returns it.
-func (o *owner) enlistSettlement(t *Transaction, s namespace.Settlement) error {
+func (o *owner) enlistSettlement(t *Transaction, s namespace.Settlement) {
 	if !t.isOpen() {
 		before := o.ns.Output.Position
 		s.RollBack(o.now)
 		o.madeBy(t.coordinator.conn, before)
-		return nil
+		return
 	}
-	if err := t.checkParts(); err != nil {
-		_ = o.fail(t, err) // the commit reports it
-	}
+	o.fail(t, t.checkParts())
 	s.Queue.Enlist(s.Token, o.now)
 	s.Outcome = new(*s.Outcome)
 	t.settlements = append(t.settlements, s)
-	return nil
 }
 
 func (o *owner) commitTransaction(t *Transaction) (after op.Position, err error) {

@@ -9,10 +9,6 @@ import (
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
-	"jetbus/jms/namespace"
-	"jetbus/jms/op"
-	"jetbus/jms/topic"
-	"jetbus/temp"
 )
 
 func sendIn(c *brokertest.Client, t *broker.Transaction, l *broker.Link, text string, properties ...string) {

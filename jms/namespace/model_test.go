@@ -23,19 +23,19 @@ type modelQueue struct {
 	settings    jms.Settings
 	deadLetters *modelQueue
 	messages    []*modelMessage
-	consumers []*modelConsumer
-	pins map[string]*modelConsumer // by group
+	consumers   []*modelConsumer
+	pins        map[string]*modelConsumer // by group
 	// admits is a subscription's selector.
 	admits func(*modelMessage) bool
 }
 
 type modelMessage struct {
-	id                   int
-	priority             uint8
-	expires, due jms.Time
-	correlation, group, colour string
-	deliveries, failures uint16
-	lock                 *modelLock
+	id                             int
+	priority                       uint8
+	expires, due                   jms.Time
+	correlation, group, colour     string
+	deliveries, failures           uint16
+	lock                           *modelLock
 	refusedBy, shownTo, releasedBy []*modelConsumer
 	// disturbed says that it was not ready at some time, so a browser may have missed it.
 	disturbed bool
@@ -53,15 +53,15 @@ type modelLock struct {
 }
 
 type modelConsumer struct {
-	real     *queue.Consumer
-	queue    *modelQueue
-	options  jms.ConsumerOptions
-	count    uint32
-	credit   uint32
-	draining bool
-	closed   bool
+	real       *queue.Consumer
+	queue      *modelQueue
+	options    jms.ConsumerOptions
+	count      uint32
+	credit     uint32
+	draining   bool
+	closed     bool
 	transacted bool
-	locks    []*modelLock // all that it was ever given
+	locks      []*modelLock // all that it was ever given
 }
 
 func (*modelConsumer) Dealt(int) {}

@@ -85,7 +85,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 			TimeToLive:    pick(w, 0, 0, 300*time.Millisecond),
 			Expired:       pick(w, jms.DiscardExpired, jms.DeadLetterExpired),
 
-			RedeliveryDelay: pick(w, 0, 0, 10*time.Millisecond),
+			RedeliveryDelay:   pick(w, 0, 0, 10*time.Millisecond),
 			ExclusiveConsumer: w.random.IntN(5) == 0,
 		}
 		w.must(w.ns.Declare(a, settings))
@@ -173,7 +173,7 @@ func (w *world) open(q *modelQueue) {
 		KeepLocks:        w.random.IntN(3) == 0,
 
 		ReleasesOnFailure: w.random.IntN(2) == 0,
-		Browse: len(q.consumers) > 0 && w.random.IntN(6) == 0,
+		Browse:            len(q.consumers) > 0 && w.random.IntN(6) == 0,
 	}}
 	if len(q.consumers) > 0 {
 		c.options.Selector = pick(w, slices.Sorted(maps.Keys(selectors))...)

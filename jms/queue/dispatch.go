@@ -56,7 +56,7 @@ func (q *Queue) dispatch(now jms.Time) (finished bool) {
 func (c *Consumer) choose(steps *int) (rank uint64, encoded []byte, ok bool) {
 	q := c.queue
 	for *steps > 0 && !c.awaitsIndex() {
-		if rank, ok = c.next(); !ok {
+		if rank, ok = c.next(0); !ok {
 			c.setIdle(true)
 			break
 		}
@@ -85,12 +85,12 @@ func (c *Consumer) awaitsIndex() bool {
 	return c.scan != nil && c.scan.key != 0 && !c.queue.correlations.whole()
 }
 
-// next returns the best ready entry that the consumer has not turned down.
-func (c *Consumer) next() (rank uint64, ok bool) {
+// next returns the first ready entry from a rank on that the consumer has not turned down.
+func (c *Consumer) next(from uint64) (rank uint64, ok bool) {
 	if c.scan == nil {
-		return c.queue.ready.Next(0)
+		return c.queue.ready.Next(from)
 	}
-	return c.scan.next(c.queue)
+	return c.scan.next(c.queue, from)
 }
 
 // passOver turns an entry down that another consumer with the same selector might take.
@@ -137,7 +137,7 @@ func (q *Queue) answerDrains() {
 			return true
 		}
 		if c.credit > 0 && !c.standsBy() {
-			if _, more := c.next(); more || c.awaitsIndex() {
+			if _, more := c.next(0); more || c.awaitsIndex() {
 				return false
 			}
 		}

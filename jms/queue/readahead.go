@@ -23,26 +23,27 @@ type readAhead struct {
 
 // body returns the message of a ready entry, or has it loaded.
 func (c *Consumer) body(rank uint64, e *op.Entry) (encoded []byte, ok bool) {
-	q, a, key := c.queue, &c.queue.ahead, uint32(0)
+	a := &c.queue.ahead
 	if c.scan != nil {
-		a, key = &c.scan.ahead, c.scan.key
+		a = &c.scan.ahead
 	}
-	encoded, ok = q.Ledger().Store.Body(e.Body)
+	encoded, ok = c.queue.Ledger().Store.Body(e.Body)
 	switch {
 	case a.loading:
 	case !ok && rank < a.end:
-		a.load(q, key, rank, a.window/4)
+		a.load(c, rank, a.window/4)
 	case !ok || (a.halfway != 0 && rank >= a.halfway):
-		a.load(q, key, rank, a.window*2)
+		a.load(c, rank, a.window*2)
 	}
 	return encoded, ok
 }
 
-// load asks for the bodies of the candidates with a key, from the rank first on.
-func (a *readAhead) load(q *Queue, key uint32, first uint64, window int) {
+// load asks for the bodies that a consumer will look at, from the rank first on.
+func (a *readAhead) load(c *Consumer, first uint64, window int) {
+	q := c.queue
 	var missing []op.BodyID
 	*a = readAhead{loading: true, window: min(max(window, minReadAhead), maxReadAhead)}
-	for rank, ok, weight := first, true, 0; ok && weight < a.window; rank, ok = q.candidate(key, rank+1) {
+	for rank, ok, weight := first, true, 0; ok && weight < a.window; rank, ok = c.next(rank + 1) {
 		e := q.entries.Get(seqOf(rank))
 		if _, ok := q.Ledger().Store.Body(e.Body); !ok {
 			missing = append(missing, e.Body)

@@ -139,14 +139,14 @@ func (q *Queue) candidate(key uint32, from uint64) (rank uint64, ok bool) {
 	return q.correlations.next(key, from)
 }
 
-// next returns the best ready entry that the scan has not turned down.
-func (s *scan) next(q *Queue) (rank uint64, ok bool) {
-	rank, ok = q.candidate(s.key, 0)
+// next returns the first ready entry from a rank on that the scan has not turned down.
+func (s *scan) next(q *Queue, from uint64) (rank uint64, ok bool) {
+	rank, ok = q.candidate(s.key, from)
 	for ok && seqOf(rank) < s.cursors[rank>>rankShift] {
 		rank, ok = q.candidate(s.key, rank-seqOf(rank)+s.cursors[rank>>rankShift])
 	}
 	for {
-		returned, some := s.behind.Next(0)
+		returned, some := s.behind.Next(from)
 		switch {
 		case !some || (ok && rank < returned):
 			return rank, ok
@@ -157,7 +157,7 @@ func (s *scan) next(q *Queue) (rank uint64, ok bool) {
 	}
 }
 
-// pass turns down the entry that next returned.
+// pass turns down the first entry that next returns.
 func (s *scan) pass(rank uint64) {
 	if cursor := &s.cursors[rank>>rankShift]; seqOf(rank) >= *cursor {
 		*cursor = seqOf(rank) + 1

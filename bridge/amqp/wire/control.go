@@ -18,9 +18,10 @@ func ParseControl(value []byte) (Control, error) {
 	r := codec.NewReader(value)
 	code, f := enterOneOf(&r, CodeDeclare, CodeDischarge)
 	c := Control{Code: code}
-	if code == CodeDeclare {
+	switch code {
+	case CodeDeclare:
 		c.Global = !f.Null()
-	} else if code == CodeDischarge {
+	case CodeDischarge:
 		c.TxnID, c.Fail = mandatory(&f, "txn-id").Binary(), f.Bool()
 	}
 	if r.End(&f); r.Err() != nil {
