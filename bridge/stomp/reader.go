@@ -81,7 +81,7 @@ func (c *conn) handle(f *frame.Frame, r receipt) error {
 		c.disconnect(r)
 		return nil
 	case frame.Begin, frame.Commit, frame.Abort:
-		return jms.Errorf(jms.NotImplemented, "this broker does not support transactions: send and acknowledge without %s", f.Command)
+		return jms.Errorf(jms.NotImplemented, "this broker does not support transactions over STOMP: send and acknowledge without %s", f.Command)
 	case frame.Connect, frame.Stomp:
 		return jms.Errorf(jms.Invalid, "the client is already connected")
 	default:

@@ -64,7 +64,7 @@ var unsupportedOnAck = map[string]feature{hdrTransaction: transactions}
 func refuseUnsupported(f *frame.Frame, features map[string]feature) error {
 	for _, h := range f.Headers {
 		if feature, ok := features[h.Name]; ok && h.Value != "" && !strings.EqualFold(h.Value, feature.off) {
-			return jms.Errorf(jms.NotImplemented, "this broker does not support %s: leave out the header %q", feature.name, h.Name)
+			return jms.Errorf(jms.NotImplemented, "this broker does not support %s over STOMP: leave out the header %q", feature.name, h.Name)
 		}
 	}
 	return nil

@@ -25,6 +25,7 @@ type fixture struct {
 	*testing.T
 	configure func(*broker.Config)
 	journal   *memjournal.Journal
+	capacity  int64
 	broker    *broker.Broker
 }
 
@@ -32,7 +33,7 @@ type fixture struct {
 func withBroker(t *testing.T, configure func(*broker.Config), test func(*fixture)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		f := &fixture{T: t, configure: configure, journal: memjournal.New(64 << 10)}
+		f := &fixture{T: t, configure: configure, journal: memjournal.New(64 << 10), capacity: 1 << 30}
 		f.restart()
 		test(f)
 	})
@@ -44,7 +45,7 @@ func (f *fixture) restart() { f.startOn(f.journal.Clone()) }
 func (f *fixture) startOn(journal *memjournal.Journal) {
 	f.journal = journal
 	f.broker = brokertest.New(f, func(cfg *broker.Config) {
-		*cfg = brokertest.Config(durable.Config{Journal: f.journal, Capacity: 1 << 30, CacheSize: 1 << 20})
+		*cfg = brokertest.Config(durable.Config{Journal: f.journal, Capacity: f.capacity, CacheSize: 1 << 20})
 		if f.configure != nil {
 			f.configure(cfg)
 		}

@@ -13,6 +13,9 @@ import (
 	"jetbus/jms/queue"
 )
 
+// maxIdleOps is the most room for operations that is kept after a large transaction.
+const maxIdleOps = 1 << 16
+
 // owner is the goroutine that holds a namespace, and gives the pure state
 // machine its clock, its stores and its clients.
 type owner struct {
@@ -140,6 +143,9 @@ func appendTo(store Store, ledger *queue.Ledger) {
 		store.Append(ledger.Ops)
 		clear(ledger.Ops)
 		ledger.Ops = ledger.Ops[:0]
+	}
+	if cap(ledger.Ops) > maxIdleOps {
+		ledger.Ops = nil
 	}
 }
 

@@ -2,6 +2,7 @@ package broker_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -90,5 +91,64 @@ func TestAGroupStaysWithItsConsumerUntilItEnds(t *testing.T) {
 		}
 		c.Put(producer, "anew", "JMSXGroupID", "g")
 		f.delivered(second, "anew")
+	})
+}
+
+func TestOnlyGroupsWithNoMessageAreForgotten(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c, first, second := f.connect(), f.connect(), f.connect()
+		producer, l := c.Producer("q"), first.Consumer("q", peekLock, 1<<20)
+		c.Put(producer, "held", "JMSXGroupID", "busy")
+		f.delivered(first, "held")
+		for i := range 4097 {
+			c.Put(producer, "m", "JMSXGroupID", fmt.Sprint(i))
+			first.Settle(brokertest.Settlement(first.Expect(broker.Delivered), jms.Complete))
+			first.Flush()
+		}
+		first.Flow(l, 4098, 0, false)
+		first.Flush()
+		c.Put(producer, "pinned", "JMSXGroupID", "busy")
+		c.Put(producer, "freed", "JMSXGroupID", "0")
+		f.equal("the second's", textsOf(second.Drain(second.Consumer("q", peekLock, 0), 0)), []string{"freed"})
+	})
+}
+
+func TestASelectorWithoutCreditMissesNothingThatComesBack(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c, other := f.connect(), f.connect()
+		c.SendAll("q", slices.Repeat([]string{"m"}, 300)...)
+		l := c.Consumer("q", selecting(peekLock, "JMSRedelivered"), 0)
+		f.equal("at first", len(c.Drain(l, 0)), 0)
+
+		// Each comes back behind the cursor, and all but every hundredth then leave.
+		consumer := other.Consumer("q", peekLock, 0)
+		for i, e := range other.Drain(consumer, 0) {
+			other.Settle(brokertest.Settlement(e, jms.Abandon))
+			other.Flow(consumer, 1<<30+uint32(i), 1, false)
+			if again := other.Expect(broker.Delivered); i%100 != 0 {
+				other.Settle(brokertest.Settlement(again, jms.Complete))
+			}
+		}
+		other.Detach(consumer)
+		f.equal("afterwards", len(c.Drain(l, 1<<30)), 3)
+	})
+}
+
+func TestAQueueKeepsThePlacesOfItsLastConsumersOnly(t *testing.T) {
+	var looks int
+	withBroker(t, func(cfg *broker.Config) { cfg.Durable = countingStore{cfg.Durable, &looks} }, func(f *fixture) {
+		c := f.connect()
+		c.SendAll("q", slices.Repeat([]string{"m"}, 300)...)
+		poll := func(n int) int {
+			looks = 0
+			l := c.Consumer("q", selecting(peekLock, fmt.Sprint("n = ", n)), 0)
+			c.Drain(l, 0)
+			c.Detach(l)
+			return looks
+		}
+		for n := range 65 {
+			poll(n)
+		}
+		f.equal("looks", []int{poll(1), poll(0)}, []int{0, 300})
 	})
 }

@@ -1,7 +1,10 @@
 package broker_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
@@ -200,5 +203,67 @@ func TestAClientIDIsUniqueIfEitherSideAsks(t *testing.T) {
 		}
 		f.equal("alone", connect(true), nil)
 		f.equal("beside the sole one", jms.CodeOf(connect(false)), jms.InUse)
+	})
+}
+
+func TestASubscriberIsRefusedWhatCannotBe(t *testing.T) {
+	named := func(name string) jms.ConsumerOptions {
+		return jms.ConsumerOptions{Subscription: jms.Subscription{Name: name, Durable: true, Shared: true, Global: true}}
+	}
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connectAs("a")
+		c.Consumer("/topic/t", durably(), 0)
+		c.Consumer("t::read", peekLock, 0)
+		for hint, test := range map[string]struct {
+			options jms.ConsumerOptions
+			code    jms.Code
+		}{
+			"needs a name":                  {named(""), jms.Invalid},
+			"1024 bytes":                    {named(strings.Repeat("n", 1025)), jms.Invalid},
+			"no-local needs":                {noLocal(named("n")), jms.Invalid},
+			"another client's subscription": {named("a|s"), jms.InUse},
+			"close its consumers first":     {selecting(named("read"), "x = 1"), jms.InUse},
+		} {
+			c.OpenConsumer(brokertest.Address("/topic/t"), test.options, nil)
+			f.refused(c, broker.Opened, test.code, hint)
+		}
+		c.OpenConsumer(brokertest.Address("t::a|s"), peekLock, nil)
+		f.refused(c, broker.Opened, jms.InUse, "has a consumer already")
+	})
+}
+
+// TestADeletionThatACrashCutsShortGoesOn has a store with room for one backlog, not for two.
+func TestADeletionThatACrashCutsShortGoesOn(t *testing.T) {
+	const backlog = 20_000
+	text := strings.Repeat("x", 200)
+	for crashAfter := range 3 {
+		withBroker(t, nil, func(f *fixture) {
+			f.capacity = 10 << 20
+			f.restart()
+			fill := func() *brokertest.Client {
+				c := f.connect()
+				c.Detach(c.Consumer("/topic/t", shared(true, true), 0))
+				c.SendAll("t", slices.Repeat([]string{text}, backlog)...)
+				return c
+			}
+			c := fill()
+			f.pass(time.Second)
+			f.journal.CrashAfter(1 + crashAfter)
+			f.equal("unsubscribing", unsubscribe(c, shared(true, true)), nil)
+			f.pass(time.Second)
+			f.restart()
+			f.pass(time.Second)
+			f.equal("the new backlog", len(fill().Texts("t::s")), backlog)
+		})
+	}
+}
+
+func TestATopicsTimeToLiveIsACeilingForItsSubscriptions(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("/topic/t", jms.Settings{TimeToLive: time.Minute})
+		f.declare("t::s", jms.Settings{TimeToLive: time.Hour})
+		f.connect().SendAll("t", "a")
+		f.pass(time.Minute)
+		f.wantTexts("t::s")
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
+	"jetbus/jms/namespace"
 )
 
 func sendIn(c *brokertest.Client, t *broker.Transaction, l *broker.Link, text string, properties ...string) {
@@ -205,5 +206,54 @@ func TestTransactionCountsHaveLimits(t *testing.T) {
 		}
 		c.Commit(tx, 0)
 		f.refused(c, broker.Discharged, jms.LimitExceeded, "1000000 sends and acknowledgements")
+	})
+}
+
+func TestATransactionsCopiesHaveALimit(t *testing.T) {
+	const subscriptions = 1000
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		for i := range subscriptions {
+			f.declare(fmt.Sprint("t::", i), jms.Settings{})
+		}
+		l, tx := c.Producer("t"), c.Transaction(c.Coordinator())
+		for range namespace.MaxCopies/subscriptions + 1 {
+			sendIn(c, tx, l, "m")
+			c.Expect(broker.Sent)
+		}
+		c.Commit(tx, 0)
+		f.refused(c, broker.Discharged, jms.LimitExceeded, "2000000 copies")
+		f.wantTexts("t::0")
+	})
+}
+
+func TestATransactionOutlivesTheSubscriptionThatItReadFrom(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		tx, out, l := c.Transaction(c.Coordinator()), c.Producer("out"), c.Consumer("/topic/t", peekLock, 1)
+		f.connect().SendAll("t", "a")
+		completeIn(c, tx, c.Expect(broker.Delivered))
+		c.Detach(l)
+		sendIn(c, tx, out, "b")
+		c.Commit(tx, 0)
+		c.Expect(broker.Sent)
+		c.Expect(broker.Discharged)
+		f.wantTexts("out", "b")
+	})
+}
+
+func TestWhatComesTooLateForATransactionIsNotLost(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		c.SendAll("q", "a")
+		coordinator, out := c.Coordinator(), c.Producer("out")
+		tx := c.Transaction(coordinator)
+		c.Consumer("q", peekLock, 1)
+		delivery := c.Expect(broker.Delivered)
+		c.Detach(coordinator)
+		completeIn(c, tx, delivery)
+		sendIn(c, tx, out, "b")
+		f.refused(c, broker.Sent, jms.NotAllowed, "has ended")
+		f.equal("counts", f.counts("q"), []uint32{1})
 	})
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // MaxCopies limits the entries that one group makes, over all its subscriptions.
-const MaxCopies = 4_000_000
+const MaxCopies = 2_000_000
 
 // Target is a queue or a topic to send to.
 type Target entity

@@ -6,9 +6,9 @@ import (
 	"jetbus/jms/op"
 )
 
-// maxEmptyGroups is how many groups with no entry keep their consumer. Past it
-// they are all forgotten, which cannot disturb the order of any.
-const maxEmptyGroups = 1 << 16
+// emptyGroupsPerConsumer is how many groups with no entry a queue keeps pinned.
+// Past that they are all forgotten, which cannot disturb the order of any.
+const emptyGroupsPerConsumer = 4096
 
 // groups pins each message group to the consumer that was first given one of
 // its entries, for as long as that is open. Ids that share a key are one group.
@@ -39,7 +39,7 @@ func (all *groups) join(e *op.Entry) {
 	all.byKey[e.Group] = g
 }
 
-func (all *groups) leave(e *op.Entry) {
+func (all *groups) leave(e *op.Entry, consumers int) {
 	g, ok := all.byKey[e.Group]
 	if !ok {
 		return
@@ -53,7 +53,7 @@ func (all *groups) leave(e *op.Entry) {
 		return
 	}
 	// The second condition keeps the sweep in proportion to what it frees.
-	if all.empty++; all.empty > maxEmptyGroups && all.empty > len(all.byKey)/8 {
+	if all.empty++; all.empty > consumers*emptyGroupsPerConsumer && all.empty > len(all.byKey)/8 {
 		maps.DeleteFunc(all.byKey, func(_ uint32, g group) bool { return g.entries == 0 })
 		all.empty = 0
 	}

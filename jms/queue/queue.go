@@ -178,7 +178,7 @@ func (q *Queue) unready(seq uint64, e *op.Entry) {
 
 func (q *Queue) remove(seq uint64) {
 	e := *q.entries.Get(seq)
-	q.groups.leave(&e)
+	q.groups.leave(&e, q.Consumers())
 	q.do(op.Op{Kind: op.Remove, Seq: seq, Entry: e})
 	q.Touch()
 }
