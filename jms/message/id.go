@@ -80,6 +80,16 @@ func (id ID) JMSCorrelationID() string {
 	}
 }
 
+// AsCorrelationID returns how a text reads once a JMS client has set it as a
+// correlation id. A responder copies the request's message id, and that loses
+// the prefix which only message ids are shown with.
+func AsCorrelationID(text string) string {
+	if rest, ok := strings.CutPrefix(text, noPrefixPrefix); ok && !strings.HasPrefix(rest, idPrefix) {
+		return rest
+	}
+	return text
+}
+
 // Key is the hash by which an index knows an id's text. Only the empty text has
 // the key zero. It is part of the journal format.
 func Key(text []byte) uint32 {

@@ -52,12 +52,12 @@ func (e *evaluator) between(n *node, v *message.View) truth {
 	return max(compare(opLess, &x, &low), compare(opGreater, &x, &high))
 }
 
+// testString is unknown for any other type, so that NOT IN and NOT LIKE do not
+// select it either. The TCK asks for that.
 func (n *node) testString(x value) truth {
 	switch {
-	case x.Type == message.NullField:
-		return isUnknown
 	case x.Type != message.StringField:
-		return isFalse
+		return isUnknown
 	case n.op == opLike:
 		return truthOf(n.pattern.matches(x.Text))
 	default:

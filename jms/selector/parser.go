@@ -1,6 +1,10 @@
 package selector
 
-import "unicode/utf8"
+import (
+	"unicode/utf8"
+
+	"jetbus/jms/message"
+)
 
 // parser descends through this grammar, and checks types as it goes.
 //
@@ -111,7 +115,20 @@ func (p *parser) comparison(operator op, left *node) *node {
 	case left.class != right.class && left.class != anyClass && right.class != anyClass:
 		p.fail(symbol.start, "cannot compare %s with %s", left.class, right.class)
 	}
+	for _, pair := range [...][2]*node{{left, right}, {right, left}} {
+		if other := &pair[1].literal; other.Type == message.StringField {
+			other.Text = []byte(comparedWith(pair[0], string(other.Text)))
+		}
+	}
 	return condition(operator, left, right)
+}
+
+// comparedWith returns a literal as it has to read beside an identifier.
+func comparedWith(identifier *node, literal string) string {
+	if identifier.op == opCorrelationID {
+		return message.AsCorrelationID(literal)
+	}
+	return literal
 }
 
 func (p *parser) between(left *node, negated bool) *node {
@@ -131,7 +148,7 @@ func (p *parser) in(left *node) *node {
 	n.set = map[string]struct{}{}
 	p.expect("(")
 	for more := true; more; more = p.accept(",") {
-		n.set[p.stringLiteral().text] = struct{}{}
+		n.set[comparedWith(left, p.stringLiteral().text)] = struct{}{}
 	}
 	p.expect(")")
 	return n

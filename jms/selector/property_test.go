@@ -52,7 +52,7 @@ func (g generator) condition(depth int) term {
 	case 0:
 		p := g.property()
 		return oneOf(g.t, term{p.text + " IS NULL", p.value == nil}, term{p.text + " = 'x'", reference("=", p.value, "x")},
-			term{p.text + " NOT IN ('x', 'z')", not(or(reference("=", p.value, "x"), reference("=", p.value, "z")))})
+			term{p.text + " NOT IN ('x', 'z')", notIn(p.value)})
 	case 1:
 		p := g.property()
 		if _, ok := p.value.(bool); !ok {
@@ -187,4 +187,11 @@ func TestLikeAgreesWithRegularExpressions(t *testing.T) {
 			}
 		}
 	})
+}
+
+func notIn(v any) any {
+	if text, ok := v.(string); ok {
+		return text != "x" && text != "z"
+	}
+	return nil
 }

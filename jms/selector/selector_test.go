@@ -144,6 +144,7 @@ func TestLikeDoesNotBacktrack(t *testing.T) {
 func TestCorrelationID(t *testing.T) {
 	for text, want := range map[string]string{
 		"JMSCorrelationID = 'it''s'":                       "it's",
+		"JMSCorrelationID = 'ID:AMQP_NO_PREFIX:x'":         "x",
 		"JMSCorrelationID = ''":                            "",
 		"(('x') = (JMSCorrelationID))":                     "x",
 		"JMSCorrelationID IN ('x')":                        "x",
@@ -163,6 +164,13 @@ func TestCorrelationID(t *testing.T) {
 			t.Errorf("%s: got %q", text, got)
 		}
 	}
+}
+
+func TestAReplyIsSelectedByItsRequestsMessageID(t *testing.T) {
+	cases{
+		T: {"JMSCorrelationID = 'ID:AMQP_NO_PREFIX:x'", "JMSCorrelationID IN ('ID:AMQP_NO_PREFIX:x')", "JMSMessageID = 'ID:AMQP_NO_PREFIX:x'"},
+		F: {"'ID:AMQP_NO_PREFIX:x' <> JMSCorrelationID", "JMSType = 'ID:AMQP_NO_PREFIX:x'"},
+	}.check(t, sections{fields: fields{messageID: "x", correlationID: "x", subject: "x"}}.view(t))
 }
 
 func TestMatchesDoesNotAllocate(t *testing.T) {

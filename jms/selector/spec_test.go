@@ -101,15 +101,18 @@ func TestNull(t *testing.T) {
 	}.check(t, sections{props: props{"one": int32(1), "null_": nil}}.view(t))
 }
 
+func TestOnlyAStringIsInAListOrLikeAPattern(t *testing.T) {
+	cases{U: {"n IN ('1')", "n NOT IN ('1')", "n LIKE '1'", "n NOT LIKE '1'"}}.check(t, sections{props: props{"n": int32(1)}}.view(t))
+}
+
 func TestOnlyLikeTypesCompare(t *testing.T) {
 	cases{
 		T: {
 			"n = 1.0", "n <> 2", "n <= 1", "n >= 1", "s = symbol", "s <> t", "b = TRUE", "b <> FALSE", "binary IS NOT NULL",
-			"n NOT IN ('1')", "n NOT LIKE '1'",
 		},
 		F: {
 			"n < 1", "n > 1", "s = 1", "s <> 1", "n = '1'", "n <> '1'", "b = 1", "b <> 'true'", "s < t", "t > s", "b >= b",
-			"binary = binary", "binary <> '1'", "s BETWEEN 0 AND 2", "s NOT BETWEEN 5 AND 6", "n IN ('1')", "n LIKE '1'",
+			"binary = binary", "binary <> '1'", "s BETWEEN 0 AND 2", "s NOT BETWEEN 5 AND 6",
 			"JMSDeliveryMode = 1",
 		},
 		U: {"s + 1 = 2", "-s = -1", "+b = 1", "s + t = 3"},
