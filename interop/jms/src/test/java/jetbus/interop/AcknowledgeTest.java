@@ -84,4 +84,34 @@ class AcknowledgeTest extends BrokerTest {
 
         assertNothingAvailable(QUEUE);
     }
+
+    @Test
+    void recoverStartsAgainAtTheFirstUnacknowledgedMessage() throws JMSException {
+        send(QUEUE, "a", "b", "c", "d");
+        Session session = session(Session.CLIENT_ACKNOWLEDGE);
+        MessageConsumer consumer = session.createConsumer(QUEUE);
+        expect(consumer, "a", 1).acknowledge();
+        expect(consumer, "b", 1);
+        expect(consumer, "c", 1);
+
+        session.recover();
+
+        expect(consumer, "b", 2);
+        expect(consumer, "c", 2);
+        expect(consumer, "d", 1);
+    }
+
+    @Test
+    void messageCanBeAcknowledgedAfterItsConsumerHasClosed() throws JMSException {
+        send(QUEUE, "a", "b");
+
+        try (Session session = session(Session.CLIENT_ACKNOWLEDGE)) {
+            MessageConsumer consumer = session.createConsumer(QUEUE);
+            Message message = expect(consumer, "a", 1);
+            consumer.close();
+            message.acknowledge();
+        }
+
+        expect(session().createConsumer(QUEUE), "b", 1);
+    }
 }

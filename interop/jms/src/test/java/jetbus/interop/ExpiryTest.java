@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
+import jakarta.jms.DeliveryMode;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
@@ -60,6 +61,34 @@ class ExpiryTest extends BrokerTest {
 
         assertEquals("stale", receive(session().createConsumer(DEAD_LETTERS)).getBody(String.class));
         assertNull(session(TRUST_BROKER).createConsumer(QUEUE).receiveNoWait());
+    }
+
+    @Test
+    @Serve("--dead-letter-expired")
+    void messageExpiresInADurableSubscription() throws JMSException {
+        Session session = session(TRUST_BROKER);
+        session.createSharedDurableConsumer(TOPIC, "audit").close();
+
+        session.createProducer(TOPIC)
+                .send(session.createTextMessage("stale"), DeliveryMode.PERSISTENT, 4, BRIEF_MILLIS);
+
+        Queue deadLetters = session.createQueue("prices/Subscriptions/audit/$DeadLetterQueue");
+        assertEquals("stale", receive(session.createConsumer(deadLetters)).getBody(String.class));
+        assertNull(session.createSharedDurableConsumer(TOPIC, "audit").receiveNoWait());
+    }
+
+    @Test
+    void messageThatExpiresBeforeItsDeliveryTimeIsNeverDelivered() throws JMSException {
+        Session session = session(TRUST_BROKER);
+        MessageProducer producer = session.createProducer(QUEUE);
+        producer.setDeliveryDelay(3 * BRIEF_MILLIS);
+
+        producer.send(session.createTextMessage("stale"), DeliveryMode.PERSISTENT, 4, BRIEF_MILLIS);
+        producer.send(session.createTextMessage("fresh"));
+
+        MessageConsumer consumer = session.createConsumer(QUEUE);
+        expect(consumer, "fresh", 1);
+        assertNull(consumer.receiveNoWait());
     }
 
     private void sendWithTimeToLive(String text, long millis) throws JMSException {

@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import jakarta.jms.BytesMessage;
-import jakarta.jms.Connection;
 import jakarta.jms.InvalidDestinationException;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
@@ -17,7 +16,6 @@ import jakarta.jms.ResourceAllocationException;
 import jakarta.jms.Session;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import jetbus.interop.support.BrokerTest;
 import jetbus.interop.support.Sample;
 import jetbus.interop.support.Serve;
@@ -25,53 +23,9 @@ import org.apache.qpid.jms.JmsQueue;
 import org.apache.qpid.jms.JmsTopic;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** What the broker cannot do raises an exception. It never hangs, and it leaves the connection usable. */
 class RefusalTest extends BrokerTest {
-    /** A use of JMS, on a connection that has a client id. */
-    interface Use {
-        void on(Connection connection) throws JMSException;
-    }
-
-    enum Unsupported {
-        QUEUE_SELECTOR(c -> c.createSession().createConsumer(QUEUE, "colour = 'red'")),
-        TOPIC_SELECTOR(c -> c.createSession().createConsumer(TOPIC, "colour = 'red'")),
-        NO_LOCAL(c -> c.createSession().createConsumer(TOPIC, null, true)),
-        TRANSACTION(c -> c.createSession(Session.SESSION_TRANSACTED)),
-        TEMPORARY_QUEUE(c -> c.createSession().createTemporaryQueue()),
-        TEMPORARY_TOPIC(c -> c.createSession().createTemporaryTopic()),
-        DURABLE_SUBSCRIPTION(c -> c.createSession().createDurableConsumer(TOPIC, "audit")),
-        SHARED_SUBSCRIPTION(c -> c.createSession().createSharedConsumer(TOPIC, "audit")),
-        SHARED_DURABLE_SUBSCRIPTION(c -> c.createSession().createSharedDurableConsumer(TOPIC, "audit")),
-        UNSUBSCRIBE(c -> c.createSession().unsubscribe("audit")),
-        BROWSER(c -> c.createSession().createBrowser(QUEUE).getEnumeration()),
-        DELIVERY_DELAY(c -> {
-            Session session = c.createSession();
-            MessageProducer producer = session.createProducer(QUEUE);
-            producer.setDeliveryDelay(TimeUnit.HOURS.toMillis(1));
-            producer.send(session.createTextMessage("later"));
-        });
-
-        private final Use use;
-
-        Unsupported(Use use) {
-            this.use = use;
-        }
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void unsupportedFeatureIsRefused(Unsupported feature) throws JMSException {
-        send(QUEUE, "untouched");
-        Connection connection = connect("jms.clientID=shop");
-
-        assertThrows(JMSException.class, () -> feature.use.on(connection));
-
-        assertEquals(List.of("untouched"), drain(connection.createSession().createConsumer(QUEUE)));
-    }
-
     @Test
     @Serve("--no-auto-create")
     void unknownDestinationIsRefusedByName() throws JMSException {
@@ -123,5 +77,29 @@ class RefusalTest extends BrokerTest {
             assertEquals(id, receive(consumer).getJMSMessageID());
         }
         assertNull(consumer.receiveNoWait());
+    }
+
+    @Test
+    @Serve(value = "--no-auto-create", config = "queues: {orders: {}}")
+    void anonymousProducerGoesOnAfterAnUnknownDestination() throws JMSException {
+        Session session = session();
+        MessageProducer producer = session.createProducer(null);
+
+        assertRefused(InvalidDestinationException.class,
+                () -> producer.send(new JmsQueue("missing"), session.createTextMessage("lost")), "missing");
+
+        producer.send(QUEUE, session.createTextMessage("a"));
+        assertEquals(List.of("a"), drain(QUEUE));
+    }
+
+    @Test
+    @Serve("--no-auto-create")
+    void subscriptionToAnUnknownTopicIsRefused() throws JMSException {
+        Session session = session(CLIENT_ID);
+
+        assertRefused(InvalidDestinationException.class, () -> session.createDurableConsumer(TOPIC, "a"), "prices");
+        assertRefused(InvalidDestinationException.class, () -> session.createSharedConsumer(TOPIC, "b"), "prices");
+        assertRefused(InvalidDestinationException.class,
+                () -> session.createSharedDurableConsumer(TOPIC, "c"), "prices");
     }
 }

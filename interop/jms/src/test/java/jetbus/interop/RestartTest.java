@@ -8,8 +8,8 @@ import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageProducer;
 import jakarta.jms.Queue;
 import jakarta.jms.Session;
-import java.io.IOException;
 import java.util.List;
+import jetbus.interop.support.Broker.Ending;
 import jetbus.interop.support.BrokerTest;
 import jetbus.interop.support.Outcome;
 import jetbus.interop.support.Sample;
@@ -19,8 +19,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** What was confirmed is still so after the broker has been stopped or killed. */
 class RestartTest extends BrokerTest {
-    enum Ending { SIGTERM, SIGKILL }
-
     @ParameterizedTest
     @EnumSource
     void everyMessageTypeSurvives(Ending ending) throws Exception {
@@ -32,7 +30,7 @@ class RestartTest extends BrokerTest {
             }
         }
 
-        restart(ending);
+        broker.restart(ending);
 
         MessageConsumer consumer = session().createConsumer(QUEUE);
         for (Sample sample : Sample.all()) {
@@ -52,7 +50,7 @@ class RestartTest extends BrokerTest {
             Outcome.FAILED.settle(expect(consumer, "failed", 1));
         }
 
-        restart(ending);
+        broker.restart(ending);
 
         MessageConsumer consumer = session().createConsumer(QUEUE);
         expect(consumer, "failed", 2);
@@ -67,17 +65,9 @@ class RestartTest extends BrokerTest {
         assertNothingAvailable(subscription); // which creates it
         send(TOPIC, "before");
 
-        restart(ending);
+        broker.restart(ending);
 
         send(TOPIC, "after");
         assertEquals(List.of("before", "after"), drain(session().createConsumer(subscription)));
-    }
-
-    private void restart(Ending ending) throws IOException, InterruptedException {
-        switch (ending) {
-            case SIGTERM -> broker.stop();
-            case SIGKILL -> broker.kill();
-        }
-        broker.start();
     }
 }

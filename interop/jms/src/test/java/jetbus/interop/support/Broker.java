@@ -10,9 +10,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /** The built jetbus binary as a child process, on loopback ports that the system picks. */
@@ -20,9 +20,13 @@ public final class Broker {
     private static final String ANY_PORT = "127.0.0.1:0";
     private static final List<String> PROTOCOLS = List.of("AMQP", "STOMP", "HTTP");
 
+    /** The ways to end the process. */
+    public enum Ending { SIGTERM, SIGKILL }
+
     private final Path data;
     private final Path log;
-    private final Map<String, String> urls = new HashMap<>();
+    private final Map<String, String> urls = new ConcurrentHashMap<>();
+    private String[] flags;
     private Process process;
 
     Broker(Path directory) {
@@ -32,6 +36,7 @@ public final class Broker {
 
     /** Returns once the broker serves. Every start uses the same data directory. */
     public void start(String... flags) throws IOException {
+        this.flags = flags;
         List<String> command = new ArrayList<>(List.of(System.getProperty("jetbus.binary"), "serve",
                 "--data", data.toString(), "--amqp", ANY_PORT, "--stomp", ANY_PORT, "--http", ANY_PORT));
         command.addAll(List.of(flags));
@@ -40,7 +45,6 @@ public final class Broker {
         builder.environment().keySet().removeIf(name -> name.startsWith("JETBUS_"));
         process = builder.start();
 
-        urls.clear();
         BufferedReader banner = process.inputReader(UTF_8);
         while (!urls.keySet().containsAll(PROTOCOLS)) {
             String line = banner.readLine();
@@ -54,6 +58,7 @@ public final class Broker {
 
     /** Sends SIGTERM, and expects exit status 0. */
     public void stop() throws InterruptedException {
+        urls.clear();
         try {
             // Process.destroy would also close the pipe that the broker prints to.
             process.toHandle().destroy();
@@ -66,10 +71,21 @@ public final class Broker {
 
     /** Sends SIGKILL. */
     public void kill() throws InterruptedException {
+        urls.clear();
         process.destroyForcibly().waitFor();
         process = null;
     }
 
+    /** Ends the process and starts another with the same flags. Its ports are new. */
+    public void restart(Ending ending) throws IOException, InterruptedException {
+        switch (ending) {
+            case SIGTERM -> stop();
+            case SIGKILL -> kill();
+        }
+        start(flags);
+    }
+
+    /** Is null while the broker does not serve. */
     public String amqpUrl() {
         return urls.get("AMQP");
     }
@@ -82,7 +98,8 @@ public final class Broker {
         return process != null;
     }
 
-    String log() throws IOException {
+    /** Returns what every start so far has logged. */
+    public String log() throws IOException {
         return Files.exists(log) ? Files.readString(log) : "";
     }
 }

@@ -1,8 +1,11 @@
 package jetbus.interop.support;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrowsExactly;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import jakarta.jms.Connection;
 import jakarta.jms.Destination;
@@ -11,13 +14,20 @@ import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
 import jakarta.jms.MessageProducer;
 import jakarta.jms.Queue;
+import jakarta.jms.QueueBrowser;
 import jakarta.jms.Session;
 import jakarta.jms.Topic;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Enumeration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.qpid.jms.JmsConnectionFactory;
 import org.apache.qpid.jms.JmsQueue;
 import org.apache.qpid.jms.JmsTopic;
@@ -26,6 +36,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Gives each test a broker of its own with an empty store, and the few verbs that most tests share. */
@@ -37,8 +48,14 @@ public abstract class BrokerTest {
     /** A connection option: consumers ask for each message, and hold no others. */
     protected static final String NO_PREFETCH = "jms.prefetchPolicy.all=0";
 
+    /** A connection option: the client id {@code shop}. */
+    protected static final String CLIENT_ID = "jms.clientID=shop";
+
     /** Only turns a missing message into a failure. */
     protected static final long PATIENCE_MILLIS = 20_000;
+
+    /** A delay that outlasts every test. */
+    protected static final long HOUR_MILLIS = 3_600_000;
 
     protected Broker broker;
 
@@ -53,9 +70,17 @@ public abstract class BrokerTest {
 
     @BeforeEach
     void startBroker(@TempDir Path directory, TestInfo test) throws IOException {
-        Serve flags = test.getTestMethod().orElseThrow().getAnnotation(Serve.class);
+        Serve serve = test.getTestMethod().orElseThrow().getAnnotation(Serve.class);
+        List<String> flags = new ArrayList<>();
+        if (serve != null) {
+            flags.addAll(List.of(serve.value()));
+            if (!serve.config().isEmpty()) {
+                Path config = Files.writeString(directory.resolve("jetbus.yaml"), serve.config());
+                flags.addAll(List.of("--config", config.toString()));
+            }
+        }
         broker = new Broker(directory);
-        broker.start(flags == null ? new String[0] : flags.value());
+        broker.start(flags.toArray(String[]::new));
     }
 
     @AfterEach
@@ -73,8 +98,11 @@ public abstract class BrokerTest {
 
     /** Opens a started connection that ends with the test. Options are Qpid JMS URI options. */
     protected Connection connect(String... options) throws JMSException {
-        String query = options.length == 0 ? "" : "?" + String.join("&", options);
-        Connection connection = new JmsConnectionFactory(broker.amqpUrl() + query).createConnection();
+        return connectTo(broker.amqpUrl() + (options.length == 0 ? "" : "?" + String.join("&", options)));
+    }
+
+    protected Connection connectTo(String url) throws JMSException {
+        Connection connection = new JmsConnectionFactory(url).createConnection();
         connections.add(connection);
         connection.start();
         return connection;
@@ -100,6 +128,22 @@ public abstract class BrokerTest {
         }
     }
 
+    /** Sends one persistent text message with properties. */
+    protected void send(Destination destination, String text, Map<String, ?> properties) throws JMSException {
+        try (Connection connection = connect()) {
+            Session session = connection.createSession();
+            session.createProducer(destination).send(message(session, text, properties));
+        }
+    }
+
+    protected static Message message(Session session, String text, Map<String, ?> properties) throws JMSException {
+        Message message = session.createTextMessage(text);
+        for (Map.Entry<String, ?> property : properties.entrySet()) {
+            message.setObjectProperty(property.getKey(), property.getValue());
+        }
+        return message;
+    }
+
     protected static Message receive(MessageConsumer consumer) throws JMSException {
         Message message = consumer.receive(PATIENCE_MILLIS);
         assertNotNull(message, "no message arrived");
@@ -122,6 +166,52 @@ public abstract class BrokerTest {
             texts.add(message.getBody(String.class));
         }
         return texts;
+    }
+
+    /** Takes every text that the queue has for a new consumer. */
+    protected List<String> drain(Queue queue) throws JMSException {
+        try (Connection connection = connect()) {
+            return drain(connection.createSession().createConsumer(queue));
+        }
+    }
+
+    /** Lists the texts that a browser shows now. */
+    protected static List<String> browse(QueueBrowser browser) throws JMSException {
+        List<String> texts = new ArrayList<>();
+        for (Enumeration<?> messages = browser.getEnumeration(); messages.hasMoreElements();) {
+            texts.add(((Message) messages.nextElement()).getBody(String.class));
+        }
+        return texts;
+    }
+
+    /** Checks that the call throws exactly this type, with a text that has each of the phrases. */
+    protected static void assertRefused(Class<? extends JMSException> type, Executable call, String... phrases) {
+        String reason = assertThrowsExactly(type, call).getMessage();
+        for (String phrase : phrases) {
+            assertTrue(reason.contains(phrase), () -> "no \"" + phrase + "\" in: " + reason);
+        }
+    }
+
+    /** Checks that the clock, which the broker shares, has reached the time. */
+    protected static void assertNotBefore(long epochMillis) {
+        long early = epochMillis - System.currentTimeMillis();
+        assertTrue(early <= 0, early + " ms early");
+    }
+
+    /** Polls for something of which a client gets no notice. */
+    protected static void await(String what, Callable<Boolean> condition) throws Exception {
+        long start = System.nanoTime();
+        while (!condition.call()) {
+            assertTrue(System.nanoTime() - start < MILLISECONDS.toNanos(PATIENCE_MILLIS), "still waiting: " + what);
+            LockSupport.parkNanos(MILLISECONDS.toNanos(5));
+        }
+    }
+
+    /** Takes the next thing that a listener has reported. */
+    protected static <T> T next(BlockingQueue<T> reports) throws InterruptedException {
+        T report = reports.poll(PATIENCE_MILLIS, MILLISECONDS);
+        assertNotNull(report, "the listener was not called");
+        return report;
     }
 
     /** Checks that the queue has nothing for a new consumer. */

@@ -5,9 +5,13 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** Extra flags for {@code jetbus serve} in one test. */
+/** Extra settings for {@code jetbus serve} in one test. */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
 public @interface Serve {
-    String[] value();
+    /** Flags. */
+    String[] value() default {};
+
+    /** The text of a configuration file. */
+    String config() default "";
 }
