@@ -216,3 +216,18 @@ func TestAConnectionThatIsNotReadGetsOnlyItsWindow(t *testing.T) {
 		}
 	})
 }
+
+func TestAConsumerKeepsItsTurnThroughADrain(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c, first, second := f.connect(), f.connect(), f.connect()
+		first.Consumer("q", peekLock, 10)
+		l := second.Consumer("q", peekLock, 10)
+		c.SendAll("q", "a")
+		f.delivered(first, "a")
+		second.Drain(l, 0)
+		second.Flow(l, 1<<30, 10, false)
+		second.Flush()
+		c.SendAll("q", "b")
+		f.delivered(second, "b")
+	})
+}

@@ -37,6 +37,7 @@ type Consumer struct {
 	credit    uint32
 	unwritten int
 	turn      *list.Element // in queue.waiting
+	served    uint64        // the queue's count of deliveries at its last one
 	draining  bool
 	paused    bool
 	closed    bool
@@ -169,7 +170,12 @@ func (c *Consumer) queueUp() {
 	able := c.credit > 0 && c.unwritten < Window && !c.paused && !c.idle && !c.closed && !c.standsBy()
 	switch {
 	case able && c.turn == nil:
-		c.turn = c.queue.waiting.PushBack(c)
+		// A poll that finds nothing drains the credit, which must not cost the turn.
+		if first := c.queue.waiting.Front(); first != nil && c.served < first.Value.(*Consumer).served {
+			c.turn = c.queue.waiting.PushFront(c)
+		} else {
+			c.turn = c.queue.waiting.PushBack(c)
+		}
 	case !able && c.turn != nil:
 		c.queue.waiting.Remove(c.turn)
 		c.turn = nil

@@ -121,6 +121,8 @@ func (q *Queue) deliver(c *Consumer, rank uint64, encoded []byte, now jms.Time) 
 			d.Token, d.LockedUntil = q.lock(seq, c, now)
 		}
 	}
+	q.deliveries++
+	c.served = q.deliveries
 	c.count++
 	c.credit--
 	c.unwritten += Weight(len(encoded))

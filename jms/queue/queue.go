@@ -60,6 +60,7 @@ type Queue struct {
 	consumers  paged.Table[*Consumer] // by holder, which is the order of opening
 	browsers   paged.Table[*Consumer] // likewise
 	lastHolder uint32
+	deliveries uint64
 	waiting    list.List   // consumers that can take a message, the next one first
 	draining   []*Consumer // consumers that wait for Drained
 
