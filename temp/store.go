@@ -50,8 +50,11 @@ func (s *Store) Append(group []op.Op) {
 			s.used += int64(queue.Weight(len(o.Data)))
 		case op.Put:
 			s.bodies.Get(id).refs++
-			s.used += queue.EntryWeight
+			s.used += int64(queue.EntryWeight + len(o.Data))
+		case op.Change:
+			s.used += int64(len(o.Data) - o.Replaced)
 		case op.Remove:
+			s.used -= int64(o.Replaced)
 			s.release(id)
 		}
 	}

@@ -15,6 +15,7 @@ func (s *session) onDisposition(body *wire.Body) error {
 		// The peer's sends are settled as they are answered, so nothing waits for this.
 	case d.Last < d.First && int32(d.Last-d.First) < 0:
 		// Taken as a range that wraps, this would settle nearly everything.
+		s.conn.leaveOut(&d.State)
 		s.end(wire.Errorf(wire.InvalidField, "a disposition runs backwards, from %d to %d", d.First, d.Last))
 	case d.Settled || d.State.Terminal():
 		s.settle(&d)
@@ -31,11 +32,14 @@ func (s *session) settle(d *wire.Disposition) {
 		txn, err = s.conn.transactions.find(d.State.TxnID)
 	}
 	if err != nil {
+		s.conn.leaveOut(&d.State)
 		s.end(err)
 		return
 	}
 	b, t := s.conn.broker, s.conn.transactions.get(txn)
+	unknown := uint64(d.Last-d.First) + 1
 	s.unsettled.take(d.First, d.Last, func(l lock) {
+		unknown--
 		settlement := broker.Settlement{Link: l.consumer.broker, Token: l.token, Outcome: outcome, Transaction: t}
 		if !d.State.Terminal() {
 			settlement.Outcome = l.consumer.defaultOutcome
@@ -51,6 +55,9 @@ func (s *session) settle(d *wire.Disposition) {
 			b.SettleAndConfirm(settlement, uint64(d.State.Code)<<32|uint64(uint32(l.id)))
 		}
 	})
+	if unknown > 0 && s.unsettled.mayHaveForgotten(d.First) {
+		s.conn.leaveOut(&d.State)
+	}
 }
 
 // onSettled confirms a settlement with an outcome of the same kind.

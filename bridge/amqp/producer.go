@@ -1,6 +1,8 @@
 package amqp
 
 import (
+	"cmp"
+
 	"jetbus/bridge/amqp/wire"
 	"jetbus/jms"
 	"jetbus/jms/broker"
@@ -113,13 +115,13 @@ func (s *session) onTransfer(body *wire.Body) error {
 		s.send(s.flow())
 	}
 	l := s.link(t.Handle)
-	if l == nil || l.closing {
-		return nil
+	if l != nil && !l.closing {
+		if p, ok := l.endpoint.(*producer); ok {
+			return p.onTransfer(&t, body.Payload)
+		}
+		l.close(wire.Errorf(wire.NotAllowed, "a transfer came from the receiving end of the link"))
 	}
-	if p, ok := l.endpoint.(*producer); ok {
-		return p.onTransfer(&t, body.Payload)
-	}
-	l.close(wire.Errorf(wire.NotAllowed, "a transfer came from the receiving end of the link"))
+	s.conn.leaveOut(&t.State)
 	return nil
 }
 
@@ -133,6 +135,7 @@ func (p *producer) onTransfer(t *wire.Transfer, payload []byte) error {
 		return wire.Errorf(wire.InvalidField, "the first transfer of a delivery has no delivery-id")
 	case !p.credit.take():
 		p.close(wire.Errorf(wire.TransferLimitExceeded, "a message was sent without credit"))
+		p.session.conn.leaveOut(&t.State)
 		return nil
 	default:
 		*a = arrival{id: t.DeliveryID.Value}
@@ -143,8 +146,15 @@ func (p *producer) onTransfer(t *wire.Transfer, payload []byte) error {
 	}
 	p.arriving = t.More && !t.Aborted
 	a.settled = a.settled || t.Settled
-	if t.State.Transactional && a.err == nil {
-		a.txn, a.err = p.session.conn.transactions.find(t.State.TxnID)
+	open := &p.session.conn.transactions
+	if t.State.Transactional && a.txn == 0 {
+		var err error
+		a.txn, err = open.find(t.State.TxnID)
+		a.err = cmp.Or(a.err, err)
+		open.countUnfinished(a.txn, 1)
+	}
+	if !p.arriving {
+		open.countUnfinished(a.txn, -1)
 	}
 	if a.err == nil {
 		a.err = p.admit(t, len(payload))

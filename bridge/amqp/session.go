@@ -68,7 +68,8 @@ func (c *conn) onBegin(channel uint16, body *wire.Body) error {
 
 func (s *session) onFrame(body *wire.Body) error {
 	if s.ending && body.Code != wire.CodeEnd {
-		return nil // the peer sent it before it saw our end
+		s.conn.leaveOutFrame(body) // the peer sent it before it saw our end
+		return nil
 	}
 	switch body.Code {
 	case wire.CodeTransfer:

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"jetbus/bridge/amqp/wire"
+	"jetbus/jms"
 	"jetbus/jms/broker"
 	"jetbus/jms/message"
 )
@@ -21,19 +22,58 @@ func (id txnID) bytes() []byte { return binary.BigEndian.AppendUint32(nil, uint3
 
 // transactions is those of a connection that were declared and not yet discharged.
 type transactions struct {
-	open map[txnID]transaction
+	open map[txnID]*transaction
 	last txnID
 }
 
 type transaction struct {
 	broker      *broker.Transaction
 	coordinator *coordinator
+	// unfinished counts its deliveries that have begun and are not whole.
+	unfinished int
 }
 
 // coordinator is what a link to a transaction coordinator has beyond a producer's.
 type coordinator struct{ declared map[txnID]struct{} }
 
-func (all *transactions) get(id txnID) *broker.Transaction { return all.open[id].broker }
+func (all *transactions) get(id txnID) *broker.Transaction {
+	if t := all.open[id]; t != nil {
+		return t.broker
+	}
+	return nil
+}
+
+func (all *transactions) countUnfinished(id txnID, n int) {
+	if t := all.open[id]; t != nil {
+		t.unfinished += n
+	}
+}
+
+var errLeftOut = jms.Errorf(jms.NotAllowed, "a send or an acknowledgement in it came after its link had closed")
+
+// leaveOut is told of a frame that is passed over. If that was part of a
+// transaction, the rest must not commit without it.
+func (c *conn) leaveOut(state *wire.State) {
+	if !state.Transactional {
+		return
+	}
+	if id, err := c.transactions.find(state.TxnID); err == nil {
+		c.broker.Fail(c.transactions.get(id), errLeftOut)
+	}
+}
+
+// leaveOutFrame is leaveOut for a frame of a session that has ended.
+func (c *conn) leaveOutFrame(body *wire.Body) {
+	var (
+		t wire.Transfer
+		d wire.Disposition
+	)
+	if body.Code == wire.CodeTransfer && t.Parse(&body.Fields) == nil {
+		c.leaveOut(&t.State)
+	} else if body.Code == wire.CodeDisposition && d.Parse(&body.Fields) == nil {
+		c.leaveOut(&d.State)
+	}
+}
 
 func (all *transactions) find(encoded []byte) (txnID, error) {
 	if len(encoded) == 4 {
@@ -52,9 +92,9 @@ func (all *transactions) nextID() txnID {
 	}
 }
 
-func (all *transactions) add(id txnID, t transaction) {
+func (all *transactions) add(id txnID, t *transaction) {
 	if all.open == nil {
-		all.open = map[txnID]transaction{}
+		all.open = map[txnID]*transaction{}
 	}
 	all.open[id], t.coordinator.declared[id] = t, struct{}{}
 }
@@ -92,7 +132,7 @@ func (p *producer) control(m *message.Message) error {
 		return notImplemented("distributed (XA) transactions are not supported; declare a local one")
 	case control.Code == wire.CodeDeclare:
 		a.txn = c.transactions.nextID()
-		c.transactions.add(a.txn, transaction{c.broker.Begin(p.broker, a.ref()), p.coordinator})
+		c.transactions.add(a.txn, &transaction{broker: c.broker.Begin(p.broker, a.ref()), coordinator: p.coordinator})
 		return nil
 	}
 	id, err := c.transactions.find(control.TxnID)
@@ -104,6 +144,9 @@ func (p *producer) control(m *message.Message) error {
 		return wire.Errorf(wire.UnknownTransaction, "a transaction must be discharged on the link that declared it")
 	}
 	c.transactions.remove(id)
+	if t.unfinished > 0 {
+		c.broker.Fail(t.broker, jms.Errorf(jms.NotAllowed, "one of its messages was only half sent"))
+	}
 	if a.txn = 0; control.Fail {
 		c.broker.RollBack(t.broker, a.ref())
 	} else {

@@ -119,3 +119,81 @@ func TestBadControlMessages(t *testing.T) {
 		p.expectDetach(wire.IllegalState, "must not be sent settled")
 	})
 }
+
+// TestATransactionDoesNotCommitWithoutAPartThatWasPassedOver has frames cross
+// the broker's detach or end, as those of a client that pipelines do.
+func TestATransactionDoesNotCommitWithoutAPartThatWasPassedOver(t *testing.T) {
+	accept := func(p *peer, txnID []byte) {
+		state := wire.State{Code: wire.CodeAccepted, Transactional: true, TxnID: txnID}
+		p.send(&wire.Disposition{Role: wire.Receiver, Settled: true, State: state})
+	}
+	endSession := func(p *peer) {
+		p.send(&wire.Detach{Handle: 99})
+		expect[wire.End](p)
+	}
+	for name, leaveOut := range map[string]func(p *peer, txnID []byte){
+		"a send on a closed link": func(p *peer, txnID []byte) {
+			handle := p.attach(sender("out"))
+			bad := p.transfer(handle)
+			bad.Settled = true
+			p.send(bad, []byte("not AMQP")...)
+			expect[wire.Detach](p)
+			p.sendIn(txnID, handle, text("m"))
+		},
+		"a send on an ended session": func(p *peer, txnID []byte) {
+			handle := p.attach(sender("out"))
+			endSession(p)
+			p.sendIn(txnID, handle, text("m"))
+		},
+		"half a send": func(p *peer, txnID []byte) {
+			t := p.transfer(p.attach(sender("out")))
+			t.More, t.State = true, wire.State{Transactional: true, TxnID: txnID}
+			p.send(t, text("m")[:3]...)
+		},
+		"an outcome on a closed link": func(p *peer, txnID []byte) {
+			handle := p.consume(receiver("in"), 1)
+			p.receive()
+			p.send(p.transfer(handle))
+			expect[wire.Detach](p)
+			accept(p, txnID)
+		},
+		"an outcome on an ended session": func(p *peer, txnID []byte) {
+			p.consume(receiver("in"), 1)
+			p.receive()
+			endSession(p)
+			accept(p, txnID)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			script(t, func(b *bench) {
+				b.put("in", "m")
+				p := b.connect()
+				coordinator, out := p.coordinator(), p.attach(sender("out"))
+				txnID := p.declare(coordinator)
+				p.expectEnlisted(p.sendIn(txnID, out, text("the other part")), txnID)
+				p.channel = 1
+				leaveOut(p.begin(), txnID)
+				p.channel = 0
+				p.expectRejected(p.discharge(coordinator, txnID, false), wire.NotAllowed, "rolled back")
+				b.wantQueue("out")
+				b.wantQueue("in", "m")
+			})
+		})
+	}
+}
+
+func TestAMessageOfSeveralFramesCommits(t *testing.T) {
+	script(t, func(b *bench) {
+		p := b.connect()
+		coordinator, out := p.coordinator(), p.attach(sender("out"))
+		txnID := p.declare(coordinator)
+		transfer := p.transfer(out)
+		transfer.More, transfer.State = true, wire.State{Transactional: true, TxnID: txnID}
+		p.send(transfer, text("m")[:2]...)
+		p.send(transfer, text("m")[2:3]...)
+		p.send(&wire.Transfer{Handle: out}, text("m")[3:]...)
+		p.expectEnlisted(1, txnID)
+		p.expectSettled(p.discharge(coordinator, txnID, false), 2, wire.CodeAccepted)
+		b.wantQueue("out", "m")
+	})
+}

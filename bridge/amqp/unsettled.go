@@ -17,6 +17,8 @@ type unsettled struct {
 	nextID  int64
 	entries []lock
 	dead    int
+	// forgottenBelow is past the last id that a consumer left unsettled as it went.
+	forgottenBelow int64
 }
 
 type lock struct {
@@ -47,8 +49,7 @@ func (u *unsettled) issue(c *consumer, token jms.LockToken) uint32 {
 // wrap. Its cost depends on the entries that there are, not on the range.
 func (u *unsettled) take(first, last uint32, visit func(lock)) {
 	const lap = 1 << 32
-	// An id on the wire means its latest use.
-	from := u.nextID - int64(uint32(u.nextID)-first)
+	from := u.widen(first)
 	to := from + int64(last-first)
 	u.takeBetween(from, to, visit)
 	if to >= u.nextID {
@@ -56,6 +57,12 @@ func (u *unsettled) take(first, last uint32, visit func(lock)) {
 	}
 	u.sweep()
 }
+
+// widen returns the latest use of an id on the wire.
+func (u *unsettled) widen(id uint32) int64 { return u.nextID - int64(uint32(u.nextID)-id) }
+
+// mayHaveForgotten reports whether an id that is unknown can have gone with its consumer.
+func (u *unsettled) mayHaveForgotten(id uint32) bool { return u.widen(id) < u.forgottenBelow }
 
 func (u *unsettled) takeBetween(from, to int64, visit func(lock)) {
 	for i := u.search(from); i < len(u.entries) && u.entries[i].id <= to; i++ {
@@ -83,6 +90,9 @@ func (u *unsettled) search(id int64) int {
 
 // forget removes the entries of a consumer that is gone.
 func (u *unsettled) forget(c *consumer) {
+	if c.unsettled > 0 {
+		u.forgottenBelow = u.nextID
+	}
 	u.dead += c.unsettled
 	c.unsettled = forgotten
 	u.sweep()

@@ -25,9 +25,7 @@ func (o *owner) send(cmd *command) {
 		err = o.enlistSend(cmd.transaction, s, err)
 	case err == nil:
 		if after, err = o.commit(l.conn, []namespace.Send{s}, nil); errors.Is(err, namespace.ErrDuplicate) {
-			// The sender hears that its message is safe, which it is once the first copy is stored.
-			l.conn.last = o.ns.Output.Position
-			after, err = l.conn.last, nil
+			err = nil
 		}
 	}
 	o.appendOps() // so that the stores know whether this send has filled them
@@ -71,8 +69,14 @@ func (o *owner) commit(c *Conn, sends []namespace.Send, settlements []namespace.
 	before := o.ns.Output.Position
 	err := o.ns.Commit(sends, settlements, o.now)
 	after := o.madeBy(c, before)
+	if errors.Is(err, namespace.ErrDuplicate) {
+		// The sender takes it that the first copy is safe.
+		after = o.ns.Output.Position
+	}
 	if len(sends) > 0 {
-		c.lastSend = max(c.lastSend, after)
+		// A crash must not bring back a subscription that the message went past.
+		after = max(after, o.ns.Defined())
+		c.last, c.lastSend = max(c.last, after), max(c.lastSend, after)
 	}
 	return after, err
 }

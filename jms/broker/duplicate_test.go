@@ -38,14 +38,20 @@ func TestADuplicateIsConfirmedAndDroppedWithinItsWindow(t *testing.T) {
 
 func TestADuplicateIsNotConfirmedBeforeItsOriginalIsStored(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
-		first, second := f.connect(), f.connect()
-		links := map[*brokertest.Client]*broker.Link{first: first.Producer("q"), second: second.Producer("q")}
+		first, second, third := f.connect(), f.connect(), f.connect()
+		tx := third.Transaction(third.Coordinator())
+		links := map[*brokertest.Client]*broker.Link{first: first.Producer("q"), second: second.Producer("q"), third: third.Producer("q")}
 		resume := f.stall()
 		for _, c := range []*brokertest.Client{first, second} {
 			c.Send(broker.Send{Link: links[c], Message: brokertest.Message("m", "_AMQ_DUPL_ID", "7")}, 0)
 			f.equal("it waits", c.Quiet(), true)
 		}
+		sendIn(third, tx, links[third], "m", "_AMQ_DUPL_ID", "7")
+		third.Expect(broker.Sent)
+		third.Commit(tx, 0)
+		f.equal("a commit waits", third.Quiet(), true)
 		resume()
 		second.Expect(broker.Sent)
+		f.refused(third, broker.Discharged, jms.NotAllowed, "_AMQ_DUPL_ID")
 	})
 }

@@ -5,7 +5,7 @@ import "jetbus/jms"
 // EventKind says what an [Event] reports.
 type EventKind uint8
 
-// The kinds of event. Where Err is set, the command had no effect.
+// The kinds of event. Err says that the command was refused.
 const (
 	// Opened answers the opening of a link. One that was refused needs no
 	// CloseLink, and gets no Closed.

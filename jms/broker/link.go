@@ -96,8 +96,8 @@ func (o *owner) bind(l *Link) (err error) {
 			l.address = jms.Address{Kind: jms.Topic, Name: namespace.AddressOf(l.consumer.Queue()).Name}
 		}
 	case l.role == producer && l.address.Name != "":
-		if l.target, err = o.ns.Target(l.address, create); err == nil {
-			o.stopIfFull(l, l.target)
+		if l.target, err = o.ns.Target(l.address, create); err == nil && l.credit && o.full(l.target) {
+			o.slow(l, l.target)
 		}
 	}
 	return err

@@ -108,6 +108,7 @@ func (o *owner) finishTurn() {
 	o.ns.Run(o.now)
 	o.appendOps()
 	o.performEffects()
+	o.appendOps() // those of the links that effects have ended
 	o.relieveProducers()
 	o.cfg.Durable.Flush(o.gate.awaited)
 	o.gate.release(o.cfg.Durable.Stored())

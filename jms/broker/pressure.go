@@ -35,25 +35,27 @@ func (o *owner) answer(l *Link, target *namespace.Target, e heldEvent) {
 	case l.waitsFor != nil:
 		l.withheld = append(l.withheld, e)
 		return
-	case e.Err != nil || o.stopIfFull(l, target):
-	case o.congested(target) || o.full(target):
-		o.slow(l, target)
-		l.withheld = append(l.withheld, e)
-		return
+	case e.Err == nil && (o.congested(target) || o.full(target)):
+		if o.slow(l, target); !l.stopped {
+			l.withheld = append(l.withheld, e)
+			return
+		}
 	}
 	o.gate.hold(l.conn, e)
 }
 
-func (o *owner) stopIfFull(l *Link, target *namespace.Target) (stopped bool) {
-	if l.stopped = l.credit && o.full(target); l.stopped {
-		o.slow(l, target)
-		o.tell(l.conn, 0, Event{Kind: Stopped, Link: l})
-	}
-	return l.stopped
-}
-
 func (o *owner) slow(l *Link, target *namespace.Target) {
 	l.waitsFor, l.giveUp, o.slowed = target, o.now.Add(Patience), append(o.slowed, l)
+	if o.full(target) {
+		o.withdrawCredit(l)
+	}
+}
+
+func (o *owner) withdrawCredit(l *Link) {
+	if l.credit && !l.stopped {
+		l.stopped = true
+		o.tell(l.conn, 0, Event{Kind: Stopped, Link: l})
+	}
 }
 
 func (o *owner) congested(t *namespace.Target) bool {
@@ -72,6 +74,7 @@ func (o *owner) relieveProducers() {
 		switch t := l.waitsFor; {
 		case t == nil:
 		case o.full(t):
+			o.withdrawCredit(l)
 			if l.overdue = !l.credit && l.giveUp.Due(o.now); l.overdue {
 				o.relieve(l)
 			}

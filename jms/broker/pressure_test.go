@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -8,6 +9,8 @@ import (
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
+	"jetbus/jms/message"
+	"jetbus/jms/message/codec"
 	"jetbus/jms/namespace"
 	"jetbus/jms/topic"
 	"jetbus/temp"
@@ -140,5 +143,75 @@ func TestAFullTemporaryQueueCostsNoSubscriberItsLink(t *testing.T) {
 		f.equal("nothing happens", c.Quiet() && subscriber.Quiet(), true)
 		owner.Detach(node)
 		c.Expect(broker.Resumed)
+	})
+}
+
+func TestDelayedMessagesDoNotMakeASubscriberSlow(t *testing.T) {
+	withBroker(t, func(cfg *broker.Config) { cfg.SubscriberBacklog = 1000 }, func(f *fixture) {
+		c, subscriber, large, began := f.connect(), f.connect(), strings.Repeat("x", 2000), time.Now()
+		subscriber.Consumer("/topic/t", receiveAndDelete, 2)
+		for range 2 {
+			c.Put(c.Producer("t"), large, "AMQ_SCHEDULED_DELAY", "60000")
+		}
+		f.equal("the publisher's wait", time.Since(began), time.Duration(0))
+		f.delivered(subscriber, large)
+		f.delivered(subscriber, large)
+	})
+}
+
+func TestAProducerThatWaitsForASubscriberIsStoppedWhenTheTopicFills(t *testing.T) {
+	withBroker(t, func(cfg *broker.Config) { cfg.SubscriberBacklog = 1000 }, func(f *fixture) {
+		f.declare("t::s", jms.Settings{MaxSize: 4000})
+		c, large := f.connect(), strings.Repeat("x", 1500)
+		f.connect().Consumer("t", peekLock, 0)
+		l := withCredit(c, brokertest.Address("t"))
+		c.Expect(broker.Opened)
+		c.Put(l, large)
+		c.SendText(l, large, 0)
+		f.equal("it waits", c.Quiet(), true)
+		c.SendText(l, large, 0)
+		c.Expect(broker.Stopped)
+	})
+}
+
+func TestChangesToMessagesCountTowardTheLimits(t *testing.T) {
+	annotate := func(e broker.Event) broker.Settlement {
+		s := brokertest.Settlement(e, jms.Release)
+		s.Outcome.Changes = message.NewChanges(codec.Map{{Key: codec.Symbol("x-note"), Value: make([]byte, 60_000)}}, nil)
+		return s
+	}
+	transact := func(f *fixture, hint string) {
+		c := f.connect()
+		c.SendAll("q", slices.Repeat([]string{"m"}, 20)...)
+		tx := c.Transaction(c.Coordinator())
+		for _, e := range c.Drain(c.Consumer("q", peekLock, 0), 0) {
+			s := annotate(e)
+			s.Transaction = tx
+			c.Settle(s)
+		}
+		c.Commit(tx, 0)
+		f.refused(c, broker.Discharged, jms.LimitExceeded, hint)
+	}
+	withBroker(t, func(cfg *broker.Config) { cfg.MaxTransaction = 1 << 20 }, func(f *fixture) { transact(f, "commit more often") })
+	withBroker(t, nil, func(f *fixture) {
+		f.capacity = 1 << 20
+		f.restart()
+		transact(f, "--max-disk")
+	})
+	withBroker(t, func(cfg *broker.Config) { cfg.Transient = temp.NewStore(50_000) }, func(f *fixture) {
+		c := f.connect()
+		for range 2 { // the second time shows that the memory came back
+			node := temporary(c, jms.Queue)
+			c.Put(node, "a")
+			c.Put(node, "b")
+			l := c.Consumer(node.Address().Name, peekLock, 0)
+			for _, e := range c.Drain(l, 0) {
+				c.SettleAndConfirm(annotate(e), 0)
+			}
+			c.Expect(broker.Settled)
+			f.refused(c, broker.Settled, jms.LimitExceeded, "--memory")
+			c.Detach(l)
+			c.Detach(node)
+		}
 	})
 }

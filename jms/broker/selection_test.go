@@ -40,6 +40,13 @@ func TestPollingADeepQueueLooksAtNoMessageTwice(t *testing.T) {
 		f.restart()
 		c = f.connect()
 		producer = c.Producer("q")
+		// Another consumer's group is no reason to start again.
+		pinning := f.connect()
+		pinning.Consumer("q", selecting(peekLock, "JMSCorrelationID = 'pin'"), 1)
+		for range 2 {
+			c.Put(producer, "pinned", "JMSCorrelationID", "pin", "JMSXGroupID", "g", "n", "5000")
+		}
+		pinning.Expect(broker.Delivered)
 		// Each poll has a consumer of its own, as with Spring's JmsTemplate.
 		poll := func(selector string, maxLooks int, want ...string) {
 			f.Helper()
@@ -151,4 +158,38 @@ func TestAQueueKeepsThePlacesOfItsLastConsumersOnly(t *testing.T) {
 		}
 		f.equal("looks", []int{poll(1), poll(0)}, []int{0, 300})
 	})
+}
+
+func TestABrowserLeavesNoPlaceThatMissedAMessage(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c, wanted := f.connect(), selecting(peekLock, "n = '1'")
+		c.Put(c.Producer("q"), "delayed", "n", "1", "AMQ_SCHEDULED_DELAY", "1000")
+		c.SendAll("q", slices.Repeat([]string{"m"}, 300)...)
+		browser := c.Consumer("q", jms.ConsumerOptions{Browse: true, Selector: wanted.Selector}, 0)
+		f.equal("browsed", len(c.Drain(browser, 0)), 0)
+		f.pass(time.Second)
+		c.Detach(browser)
+		f.equal("received", textsOf(c.Drain(c.Consumer("q", wanted, 0), 0)), []string{"delayed"})
+	})
+}
+
+func TestNobodyOvertakesTheTransactionOfAClosedConsumer(t *testing.T) {
+	for group, settings := range map[string]jms.Settings{"g": {}, "": {ExclusiveConsumer: true}} {
+		withBroker(t, nil, func(f *fixture) {
+			f.declare("q", settings)
+			c, second := f.connect(), f.connect()
+			producer, tx := c.Producer("q"), c.Transaction(c.Coordinator())
+			c.Put(producer, "1", "JMSXGroupID", group)
+			c.Put(producer, "2", "JMSXGroupID", group)
+			l := c.Consumer("q", peekLock, 1)
+			completeIn(c, tx, f.delivered(c, "1"))
+			c.Detach(l)
+			second.Consumer("q", peekLock, 2)
+			f.equal("the second waits", second.Quiet(), true)
+			c.RollBack(tx, 0)
+			c.Flush()
+			f.delivered(second, "1")
+			f.delivered(second, "2")
+		})
+	}
 }

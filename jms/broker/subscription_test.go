@@ -267,3 +267,17 @@ func TestATopicsTimeToLiveIsACeilingForItsSubscriptions(t *testing.T) {
 		f.wantTexts("t::s")
 	})
 }
+
+func TestASendThatGoesNowhereWaitsUntilTheSubscriptionIsGoneForGood(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c, publisher := f.connect(), f.connect()
+		l, producer := c.Consumer("/topic/t", shared(true, true), 0), publisher.Producer("t")
+		resume := f.stall()
+		c.Unsubscribe(l)
+		c.Flush()
+		publisher.SendText(producer, "m", 0)
+		f.equal("both wait", c.Quiet() && publisher.Quiet(), true)
+		resume()
+		publisher.Expect(broker.Sent)
+	})
+}

@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"cmp"
+
 	"github.com/dustin/go-humanize"
 
 	"jetbus/jms"
@@ -25,7 +27,7 @@ type Transaction struct {
 
 	sends       []namespace.Send
 	settlements []namespace.Settlement
-	weight      int64 // of the sends
+	weight      int64 // of the messages, and of the outcomes' texts
 	// failure is why it cannot commit.
 	failure error
 }
@@ -58,45 +60,47 @@ func (o *owner) begin(t *Transaction) error {
 func (o *owner) fail(t *Transaction, cause error) {
 	if t != nil && t.failure == nil && cause != nil {
 		t.failure = cause
-		o.dropSends(t)
+		o.dropParts(t)
 	}
 }
 
-func (o *owner) dropSends(t *Transaction) {
+// dropParts keeps only what a rollback needs.
+func (o *owner) dropParts(t *Transaction) {
 	o.transacted -= t.weight
 	t.sends, t.weight = nil, 0
+	for i := range t.settlements {
+		t.settlements[i].Outcome = nil
+	}
 }
 
-func (t *Transaction) checkParts() error {
-	if len(t.sends)+len(t.settlements) < MaxTransactionParts {
-		return nil
+// reserve makes room for one more part, or fails the transaction. It returns t.failure.
+func (o *owner) reserve(t *Transaction, weight int) error {
+	switch limit := o.cfg.MaxTransaction; {
+	case t.failure != nil:
+	case len(t.sends)+len(t.settlements) >= MaxTransactionParts:
+		o.fail(t, jms.Errorf(jms.LimitExceeded, "a transaction may have %d sends and acknowledgements: commit more often", MaxTransactionParts))
+	case weight == 0:
+	// A first message may be over the limit, so that the largest can be sent at all.
+	case t.weight > 0 && t.weight+int64(weight) > limit:
+		o.fail(t, jms.Errorf(jms.LimitExceeded, "the messages of a transaction may take %s: "+
+			"commit more often, or raise the broker's --memory", humanize.IBytes(uint64(limit))))
+	case o.transacted >= 2*limit:
+		o.fail(t, jms.Errorf(jms.LimitExceeded, "open transactions hold %s, which is all the memory that they may use: "+
+			"try again later, or raise the broker's --memory", humanize.IBytes(uint64(o.transacted))))
+	default:
+		t.weight, o.transacted = t.weight+int64(weight), o.transacted+int64(weight)
 	}
-	return jms.Errorf(jms.LimitExceeded, "a transaction may have %d sends and acknowledgements: commit more often", MaxTransactionParts)
+	return t.failure
 }
 
 // enlistSend keeps a send, unless there is a refusal for it.
 func (o *owner) enlistSend(t *Transaction, s namespace.Send, refusal error) error {
-	weight, limit := int64(weightOf(s.Message)), o.cfg.MaxTransaction
-	// A first message may be over the limit, so that the largest can be sent at all.
-	switch {
-	case refusal != nil:
-	case t.failure != nil:
-		refusal = t.failure
-	case t.weight > 0 && t.weight+weight > limit:
-		refusal = jms.Errorf(jms.LimitExceeded, "the messages of a transaction may take %s: "+
-			"commit more often, or raise the broker's --memory", humanize.IBytes(uint64(limit)))
-	case o.transacted >= 2*limit:
-		refusal = jms.Errorf(jms.LimitExceeded, "open transactions hold %s, which is all the memory that they may use: "+
-			"try again later, or raise the broker's --memory", humanize.IBytes(uint64(o.transacted)))
-	default:
-		refusal = t.checkParts()
-	}
-	if refusal != nil {
-		o.fail(t, refusal)
-		return refusal
+	o.fail(t, refusal)
+	if err := o.reserve(t, weightOf(s.Message)); err != nil {
+		return cmp.Or(refusal, err)
 	}
 	s.Message = new(*s.Message) // the command's room is used again
-	t.sends, t.weight, o.transacted = append(t.sends, s), t.weight+weight, o.transacted+weight
+	t.sends = append(t.sends, s)
 	return nil
 }
 
@@ -109,9 +113,11 @@ func (o *owner) enlistSettlement(t *Transaction, s namespace.Settlement) {
 		o.madeBy(t.coordinator.conn, before)
 		return
 	}
-	o.fail(t, t.checkParts())
 	s.Queue.Enlist(s.Token, o.now)
-	s.Outcome = new(*s.Outcome)
+	outcome := s.Outcome
+	if s.Outcome = nil; o.reserve(t, len(outcome.Changes)+len(outcome.Reason)+len(outcome.Description)) == nil {
+		s.Outcome = new(*outcome)
+	}
 	t.settlements = append(t.settlements, s)
 }
 
@@ -121,7 +127,7 @@ func (o *owner) commitTransaction(t *Transaction) (after op.Position, err error)
 		after, err = o.commit(c, t.sends, t.settlements)
 	}
 	if err != nil {
-		return o.rollBack(t), jms.Errorf(jms.CodeOf(err), "the transaction was rolled back: %v", err)
+		return max(after, o.rollBack(t)), jms.Errorf(jms.CodeOf(err), "the transaction was rolled back: %v", err)
 	}
 	// The sends now wait for the disk, and slow their connection like any others.
 	if t.weight > 0 {
@@ -147,6 +153,6 @@ func (o *owner) discharge(t *Transaction) {
 		delete(l.transactions, t)
 		l.conn.transactions--
 	}
-	o.dropSends(t)
+	o.dropParts(t)
 	t.settlements, t.failure = nil, errDischarged
 }

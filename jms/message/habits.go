@@ -15,6 +15,12 @@ const (
 	duplicateProperty = "_AMQ_DUPL_ID"
 )
 
+// How JMS and Service Bus clients say when a message is due.
+const (
+	deliveryTimeAnnotation = "x-opt-delivery-time"
+	scheduledAnnotation    = "x-opt-scheduled-enqueue-time"
+)
+
 // maxMilliseconds is the end of the year 9999. Sums of it cannot overflow.
 const maxMilliseconds = 253402300799999
 
@@ -61,7 +67,7 @@ func (m *Message) ArrivalChanges() jms.Changes {
 
 func (h *habits) noteAnnotation(name, _, value []byte) {
 	switch string(name) {
-	case "x-opt-delivery-time", "x-opt-scheduled-enqueue-time":
+	case deliveryTimeAnnotation, scheduledAnnotation:
 		h.deliveryTime = max(h.deliveryTime, h.milliseconds(name, value))
 	case "x-opt-delivery-delay":
 		h.delay = max(h.delay, h.milliseconds(name, value))

@@ -78,7 +78,7 @@ func (v *View) AbsoluteExpiry() jms.Time { return jms.Time(fieldOf(v.field(absol
 
 // DeliveryTime returns the time before which the sender wants no delivery, or zero.
 func (v *View) DeliveryTime() jms.Time {
-	for _, name := range [...]string{"x-opt-delivery-time", "x-opt-scheduled-enqueue-time"} {
+	for _, name := range [...]string{deliveryTimeAnnotation, scheduledAnnotation} {
 		value := v.changes.lookUp(messageAnnotations, name)
 		if value == nil {
 			value = v.message.lookUp(messageAnnotations, name)

@@ -59,11 +59,18 @@ func (s *Settlement) RollBack(now jms.Time) {
 // route is the queues that a send goes to.
 type route struct{ durable, transient []*queue.Queue }
 
+// room is the bytes that a group needs in each store.
+type room struct{ durable, transient int }
+
 // Commit applies all of the sends and settlements or, with an error, none.
 func (n *Namespace) Commit(sends []Send, settlements []Settlement, now jms.Time) error {
-	routes, err := n.route(sends, now)
+	var needs room
+	routes, err := n.route(sends, &needs, now)
 	defer clear(routes)
-	if err = cmp.Or(err, checkSettlements(settlements, now)); err != nil {
+	if err = cmp.Or(err, checkSettlements(settlements, &needs, now)); err != nil {
+		return err
+	}
+	if err = n.admit(needs, now); err != nil {
 		return err
 	}
 	before := n.Output.Position
@@ -87,13 +94,12 @@ func (n *Namespace) Commit(sends []Send, settlements []Settlement, now jms.Time)
 	return nil
 }
 
-// route decides where the sends go, and checks that there is room for all of them.
-func (n *Namespace) route(sends []Send, now jms.Time) ([]route, error) {
+// route decides where the sends go.
+func (n *Namespace) route(sends []Send, needs *room, now jms.Time) ([]route, error) {
 	if err := n.checkDuplicates(sends, now); err != nil {
 		return nil, err
 	}
-	var durableWeight, transientWeight, copies int
-	routes := n.routes[:0]
+	routes, copies := n.routes[:0], 0
 	for _, s := range sends {
 		r := s.route()
 		if err := cmp.Or(s.Target.Check(), checkExcess(r.durable), checkExcess(r.transient)); err != nil {
@@ -103,18 +109,11 @@ func (n *Namespace) route(sends []Send, now jms.Time) ([]route, error) {
 			return routes, jms.Errorf(jms.LimitExceeded,
 				"the transaction would put over %d copies into queues and subscriptions, which is the limit: commit more often", MaxCopies)
 		}
-		durableWeight += weightIn(r.durable, s.Message)
-		transientWeight += weightIn(r.transient, s.Message)
+		needs.durable += weightIn(r.durable, s.Message)
+		needs.transient += weightIn(r.transient, s.Message)
 		routes = append(routes, r)
 	}
-	if err := admit(&n.Output.Durable, durableWeight); err != nil {
-		return routes, err
-	}
-	err := admit(&n.Output.Transient, transientWeight)
-	if err != nil {
-		n.Squeeze(now)
-	}
-	return routes, err
+	return routes, nil
 }
 
 func (s *Send) route() (r route) {
@@ -137,20 +136,32 @@ func weightIn(queues []*queue.Queue, m *message.Message) int {
 	return len(m.Encoded()) + len(queues)*queue.EntryWeight
 }
 
-func admit(ledger *queue.Ledger, weight int) error {
-	if weight == 0 {
-		return nil
+func (n *Namespace) admit(needs room, now jms.Time) (err error) {
+	if needs.durable > 0 {
+		err = n.Output.Durable.Store.Admit(needs.durable)
 	}
-	return ledger.Store.Admit(weight)
+	if needs.transient > 0 && err == nil {
+		if err = n.Output.Transient.Store.Admit(needs.transient); err != nil {
+			n.Squeeze(now)
+		}
+	}
+	return err
 }
 
-func checkSettlements(settlements []Settlement, now jms.Time) error {
+func checkSettlements(settlements []Settlement, needs *room, now jms.Time) error {
 	for _, s := range settlements {
 		if s.moot() {
 			continue
 		}
 		if err := s.Queue.CanSettle(s.Token, s.Outcome, now); err != nil {
 			return err
+		}
+		switch {
+		case s.Outcome.Action == jms.Complete:
+		case s.Queue.ID != 0:
+			needs.durable += len(s.Outcome.Changes)
+		default:
+			needs.transient += len(s.Outcome.Changes)
 		}
 	}
 	if len(settlements) < 2 {

@@ -79,10 +79,14 @@ func (c *modelConsumer) takes(m *modelMessage, now jms.Time) bool {
 	case slices.Contains(m.refusedBy, c):
 		return false
 	case q.settings.ExclusiveConsumer:
-		return c == q.consumers[slices.IndexFunc(q.consumers, func(c *modelConsumer) bool { return !c.closed && !c.options.Browse })]
+		return c == q.consumers[slices.IndexFunc(q.consumers, func(c *modelConsumer) bool { return !c.gone() && !c.options.Browse })]
 	}
 	holder := q.pins[m.group]
-	return m.group == "" || holder == nil || holder.closed || holder == c
+	return m.group == "" || holder == nil || holder.gone() || holder == c
+}
+
+func (c *modelConsumer) gone() bool {
+	return c.closed && !slices.ContainsFunc(c.locks, func(l *modelLock) bool { return l.message.lock == l })
 }
 
 // next returns the message that a consumer must get next.

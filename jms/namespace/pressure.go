@@ -56,10 +56,10 @@ func (n *Namespace) Squeeze(now jms.Time) {
 	n.squeezed = now
 	var total int64
 	for _, e := range n.nonDurable.From(0) {
-		total += (*e).queue.Weight()
+		total += (*e).queue.Backlog()
 	}
 	if total < n.cfg.SubscriberBacklog {
-		return // the memory is in temporary queues, and no subscriber is to blame
+		return // the memory is in temporary queues or delayed messages, and no subscriber is to blame
 	}
 	limit := total / int64(n.nonDurable.Len()) / 2
 	for _, slot := range n.nonDurable.From(0) {

@@ -8,7 +8,7 @@ package op
 
 import "jetbus/jms"
 
-// EntityID names an entity for good. Those of queues, topics and subscriptions
+// EntityID names an entity until it is deleted. Those of queues, topics and subscriptions
 // are even; the next number is the entity's dead-letter queue.
 type EntityID uint32
 
@@ -49,12 +49,14 @@ const (
 
 // Op is one change to a namespace.
 type Op struct {
-	Kind       Kind
-	Entity     EntityID
-	Seq        uint64
-	Entry      Entry
-	Until      jms.Time
-	Data       []byte
+	Kind   Kind
+	Entity EntityID
+	Seq    uint64
+	Entry  Entry
+	Until  jms.Time
+	Data   []byte
+	// Replaced tells the store the size of the changes that a Change or a Remove does away with.
+	Replaced   int
 	Definition *Definition
 }
 

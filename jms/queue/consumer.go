@@ -140,9 +140,8 @@ func (c *Consumer) Close(how jms.Ending, now jms.Time) {
 	c.peers().Delete(uint64(c.holder))
 	c.queueUp()
 	c.endScan()
-	if c.pins || q.settings.ExclusiveConsumer {
-		q.regroup()
-	}
+	q.lingering.Put(uint64(c.holder), struct{}{})
+	c.letGo()
 	held := c.held
 	c.held = nil
 	oldest := true
@@ -156,13 +155,23 @@ func (c *Consumer) Close(how jms.Ending, now jms.Time) {
 	}
 }
 
+// letGo ends a closed consumer's claim to its groups, or to the whole queue, once
+// it holds nothing. Until then a rollback could return a message that is to come first.
+func (c *Consumer) letGo() {
+	if q := c.queue; c.closed && c.holding == 0 {
+		q.lingering.Delete(uint64(c.holder))
+		q.regrouping = q.regrouping || c.pins || q.settings.ExclusiveConsumer
+		q.Touch()
+	}
+}
+
 // standsBy reports whether an older consumer has the queue to itself.
 func (c *Consumer) standsBy() bool {
 	if !c.queue.settings.ExclusiveConsumer || c.options.Browse {
 		return false
 	}
 	oldest, _ := c.queue.consumers.Next(0)
-	return oldest != uint64(c.holder)
+	return oldest != uint64(c.holder) || c.queue.lingering.Len() > 0
 }
 
 // queueUp keeps the consumer among the waiting exactly while it can take a message.

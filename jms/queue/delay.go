@@ -11,8 +11,25 @@ import (
 // delay hides an entry that is neither ready nor locked. It keeps its place.
 func (q *Queue) delay(seq uint64, until jms.Time) {
 	q.do(op.Op{Kind: op.Delay, Seq: seq, Until: until})
+	q.hide(seq, until)
+}
+
+func (q *Queue) hide(seq uint64, until jms.Time) {
 	q.delays.Push(until, seq)
+	q.hidden.Put(seq, struct{}{})
+	q.hiddenWeight += q.weightOf(seq)
 	q.Touch()
+}
+
+func (q *Queue) unhide(seq uint64) {
+	if q.hidden.Get(seq) != nil {
+		q.hidden.Delete(seq)
+		q.hiddenWeight -= q.weightOf(seq)
+	}
+}
+
+func (q *Queue) weightOf(seq uint64) int64 {
+	return int64(Weight(int(q.entries.Get(seq).Size) + len(q.changesOf(seq))))
 }
 
 func (q *Queue) endDelays(now jms.Time) (finished bool) {
@@ -22,6 +39,7 @@ func (q *Queue) endDelays(now jms.Time) (finished bool) {
 		}
 		seq := q.delays.Pop()
 		if e := q.entries.Get(seq); e != nil {
+			q.unhide(seq)
 			q.makeReady(seq, e)
 		}
 	}

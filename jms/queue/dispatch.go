@@ -17,6 +17,7 @@ const maxSteps = 4096
 func (q *Queue) Run(now jms.Time) {
 	finished := q.expireLocks(now) && q.expireMessages(now) && q.endDelays(now)
 	if finished {
+		q.regroup()
 		indexed := q.buildCorrelations()
 		finished = q.dispatch(now) && indexed
 		q.answerDrains()
@@ -63,20 +64,22 @@ func (c *Consumer) choose(steps *int) (rank uint64, encoded []byte, ok bool) {
 		*steps--
 		seq := seqOf(rank)
 		e := q.entries.Get(seq)
-		if !c.options.Browse && (c.refuses(seq) || c.pinnedElsewhere(e)) {
-			c.passOver(rank)
-			continue
+		if c.scan != nil && c.scan.selector != nil {
+			if encoded, ok = c.body(rank, e); !ok {
+				break
+			}
+			// Long selectors and large messages take more than a step.
+			*steps -= (len(c.scan.selector.String()) + min(len(encoded), message.MaxMetadata)/16) / 256
+			if view := message.ViewOf(encoded, q.changesOf(seq), uint32(e.State.Deliveries)); !c.scan.selector.Matches(&view) {
+				c.scan.pass(rank)
+				continue
+			}
 		}
-		if encoded, ok = c.body(rank, e); !ok || c.scan == nil || c.scan.selector == nil {
+		if c.options.Browse || (!c.refuses(seq) && !c.pinnedElsewhere(e)) {
+			encoded, ok = c.body(rank, e)
 			return rank, encoded, ok
 		}
-		// Long selectors and large messages take more than a step.
-		*steps -= (len(c.scan.selector.String()) + min(len(encoded), message.MaxMetadata)/16) / 256
-		view := message.ViewOf(encoded, q.changesOf(seq), uint32(e.State.Deliveries))
-		if c.scan.selector.Matches(&view) {
-			return rank, encoded, true
-		}
-		c.scan.pass(rank)
+		c.passOver(rank)
 	}
 	return 0, nil, false
 }
@@ -93,15 +96,6 @@ func (c *Consumer) next(from uint64) (rank uint64, ok bool) {
 	return c.scan.next(c.queue, from)
 }
 
-// passOver turns an entry down that another consumer with the same selector might take.
-func (c *Consumer) passOver(rank uint64) {
-	if c.scan == nil {
-		c.beginScan(nil)
-	}
-	c.scan.personal = true
-	c.scan.pass(rank)
-}
-
 func (q *Queue) deliver(c *Consumer, rank uint64, encoded []byte, now jms.Time) {
 	seq := seqOf(rank)
 	e := q.entries.Get(seq)
@@ -110,7 +104,7 @@ func (q *Queue) deliver(c *Consumer, rank uint64, encoded []byte, now jms.Time) 
 		Sequence: seq, Enqueued: e.Enqueued, Expires: e.Expires, Count: uint32(e.State.Deliveries),
 	}
 	if c.options.Browse {
-		c.passOver(rank)
+		c.scan.pass(rank)
 	} else {
 		c.pin(e)
 		q.unready(seq, e)

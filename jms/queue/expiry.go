@@ -61,7 +61,7 @@ func (q *Queue) expire(seq uint64, now jms.Time) {
 func (q *Queue) pruneDeadlines() {
 	q.lockExpiries.Prune(q.locks.Len(), q.isLocked)
 	q.expiries.Prune(q.entries.Len(), q.has)
-	q.delays.Prune(q.delayed.Len(), q.has)
+	q.delays.Prune(q.hidden.Len(), q.has)
 }
 
 func (q *Queue) has(seq uint64) bool { return q.entries.Get(seq) != nil }

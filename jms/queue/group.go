@@ -1,10 +1,6 @@
 package queue
 
-import (
-	"maps"
-
-	"jetbus/jms/op"
-)
+import "jetbus/jms/op"
 
 // emptyGroupsPerConsumer is how many groups with no entry a queue keeps pinned.
 // Past that they are all forgotten, which cannot disturb the order of any.
@@ -46,7 +42,9 @@ func (all *groups) leave(e *op.Entry, consumers int) {
 	}
 	g.entries, g.ended = g.entries-1, g.ended || e.EndsGroup
 	if g.entries == 0 && (g.ended || g.holder == 0) {
-		delete(all.byKey, e.Group)
+		if delete(all.byKey, e.Group); len(all.byKey) == 0 {
+			all.byKey = nil
+		}
 		return
 	}
 	if all.byKey[e.Group] = g; g.entries > 0 {
@@ -54,9 +52,19 @@ func (all *groups) leave(e *op.Entry, consumers int) {
 	}
 	// The second condition keeps the sweep in proportion to what it frees.
 	if all.empty++; all.empty > consumers*emptyGroupsPerConsumer && all.empty > len(all.byKey)/8 {
-		maps.DeleteFunc(all.byKey, func(_ uint32, g group) bool { return g.entries == 0 })
-		all.empty = 0
+		all.forgetEmpty()
 	}
+}
+
+// forgetEmpty makes a new map, since a map never shrinks.
+func (all *groups) forgetEmpty() {
+	kept := make(map[uint32]group, len(all.byKey)-all.empty)
+	for key, g := range all.byKey {
+		if g.entries > 0 {
+			kept[key] = g
+		}
+	}
+	*all = groups{byKey: kept}
 }
 
 // pin gives an entry's group to the consumer that it is delivered to.
@@ -73,17 +81,23 @@ func (c *Consumer) pinnedElsewhere(e *op.Entry) bool {
 		return false
 	}
 	holder := c.queue.groups.byKey[e.Group].holder
-	return holder != c.holder && c.queue.consumers.Get(uint64(holder)) != nil
+	return holder != c.holder && (c.queue.consumers.Get(uint64(holder)) != nil || c.queue.lingering.Get(uint64(holder)) != nil)
 }
 
 // regroup has the consumers look again at what was another's until now.
 func (q *Queue) regroup() {
+	if !q.regrouping {
+		return
+	}
+	q.regrouping = false
+	if q.Len() == 0 && !q.InUse() {
+		q.groups = groups{}
+	}
 	for _, slot := range q.consumers.From(0) {
 		c := *slot
-		if c.scan != nil && c.scan.personal {
+		if c.scan != nil {
 			c.scan.rewind()
 		}
 		c.setIdle(false)
 	}
-	q.Touch()
 }

@@ -51,6 +51,7 @@ func (q *Queue) unlock(number uint64) lock {
 	if c.holding--; len(c.held) > 2*c.holding+64 {
 		c.held = slices.DeleteFunc(c.held, func(n uint64) bool { return !q.isLocked(n) })
 	}
+	c.letGo()
 	return l
 }
 

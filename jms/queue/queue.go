@@ -45,20 +45,26 @@ type Queue struct {
 	entries  paged.Table[op.Entry] // by sequence number
 	changes  paged.Table[jms.Changes]
 	lastSeq  uint64
-	bytes    int64
+	bytes    int64                 // of the messages and their changes
 	ready    paged.Set             // ranks of the entries that can be delivered
 	expiries deadline.Heap[uint64] // sequence numbers
 	// delayed has the time before which an entry is not ready, which may be past.
 	delayed paged.Table[jms.Time]
 	delays  deadline.Heap[uint64] // sequence numbers
-	groups  groups
+	// hidden has the sequence numbers that are delayed now, and hiddenWeight is theirs.
+	hidden       paged.Set
+	hiddenWeight int64
+	groups       groups
 
 	locks        paged.Table[lock] // by the token's number
 	lastLock     uint64
 	lockExpiries deadline.Heap[uint64] // lock numbers
 
-	consumers  paged.Table[*Consumer] // by holder, which is the order of opening
-	browsers   paged.Table[*Consumer] // likewise
+	consumers paged.Table[*Consumer] // by holder, which is the order of opening
+	browsers  paged.Table[*Consumer] // likewise
+	// lingering has the holders that are closed and still have locks.
+	lingering  paged.Set
+	regrouping bool
 	lastHolder uint32
 	deliveries uint64
 	waiting    list.List   // consumers that can take a message, the next one first
@@ -84,7 +90,8 @@ func (q *Queue) Configure(s jms.Settings) {
 	s.MaxRedeliveryDelay = cmp.Or(s.MaxRedeliveryDelay, jms.DefaultRedeliveryCeiling*s.RedeliveryDelay)
 	q.settings = s
 	if q.consumers.Len() > 0 {
-		q.regroup()
+		q.regrouping = true
+		q.Touch()
 	}
 }
 
@@ -102,6 +109,9 @@ func (q *Queue) Len() int { return q.entries.Len() }
 
 // Weight returns the [Weight] of the messages.
 func (q *Queue) Weight() int64 { return q.bytes + int64(q.Len()*Weight(0)) }
+
+// Backlog is the [Queue.Weight] that consumers could have taken by now.
+func (q *Queue) Backlog() int64 { return q.Weight() - q.hiddenWeight }
 
 // Ledger returns where the queue's operations go.
 func (q *Queue) Ledger() *Ledger {
@@ -143,6 +153,9 @@ func (q *Queue) Touch() {
 // a replay gives the same ones.
 func (q *Queue) do(o op.Op) {
 	o.Entity = q.ID
+	if o.Kind == op.Change || o.Kind == op.Remove {
+		o.Replaced = len(q.changesOf(o.Seq))
+	}
 	q.Apply(&o)
 	q.Output.Record(q.Ledger(), o)
 }
@@ -180,6 +193,7 @@ func (q *Queue) unready(seq uint64, e *op.Entry) {
 func (q *Queue) remove(seq uint64) {
 	e := *q.entries.Get(seq)
 	q.groups.leave(&e, q.Consumers())
+	q.unhide(seq)
 	q.do(op.Op{Kind: op.Remove, Seq: seq, Entry: e})
 	q.Touch()
 }

@@ -32,11 +32,12 @@ func (q *Queue) Apply(o *op.Op) {
 		q.bytes -= int64(e.Size)
 		q.entries.Delete(o.Seq)
 		q.delayed.Delete(o.Seq)
-		q.changes.Delete(o.Seq)
+		q.setChanges(o.Seq, nil)
 	}
 }
 
 func (q *Queue) setChanges(seq uint64, changes jms.Changes) {
+	q.bytes += int64(len(changes) - len(q.changesOf(seq)))
 	if len(changes) == 0 {
 		q.changes.Delete(seq)
 	} else {
@@ -57,8 +58,7 @@ func (q *Queue) Resume(now jms.Time) (giveBack func()) {
 		case e.State.Holder != 0:
 			held = append(held, rankOf(seq, e))
 		case until != nil && !until.Due(now):
-			q.delays.Push(*until, seq)
-			q.Touch()
+			q.hide(seq, *until)
 		default:
 			q.makeReady(seq, e)
 		}

@@ -29,8 +29,9 @@ type scan struct {
 	ahead  readAhead
 	// consumer is nil while the scan is spare.
 	consumer *Consumer
-	// personal says that an entry was turned down for a reason beside the selector.
-	personal bool
+	// passed has the ranks that the selector took, and only this consumer could not.
+	passed paged.Set
+	place  int // in scans.byKey
 }
 
 // scans is all of a queue's.
@@ -57,6 +58,7 @@ func (c *Consumer) beginScan(s *selector.Selector) {
 	if q.scans.byKey == nil {
 		q.scans.byKey = map[uint32][]*scan{}
 	}
+	c.scan.place = len(q.scans.byKey[c.scan.key])
 	q.scans.byKey[c.scan.key] = append(q.scans.byKey[c.scan.key], c.scan)
 }
 
@@ -66,17 +68,21 @@ func (c *Consumer) endScan() {
 		return
 	}
 	s.consumer = nil
-	if s.selector == nil || s.key != 0 || s.personal || q.ready.Len() < minSpareDepth {
+	if s.selector == nil || s.key != 0 || c.options.Browse || q.ready.Len() < minSpareDepth {
 		q.scans.drop(s)
 		return
 	}
+	s.rewind()
 	q.scans.spare = append(q.scans.spare, s)
 	q.scans.trimSpare(maxSpareScans)
 }
 
 func (all *scans) drop(s *scan) {
-	all.byKey[s.key] = slices.DeleteFunc(all.byKey[s.key], func(other *scan) bool { return other == s })
-	if len(all.byKey[s.key]) == 0 {
+	list := all.byKey[s.key]
+	last := len(list) - 1
+	list[last].place = s.place
+	list[s.place], list[last] = list[last], nil
+	if all.byKey[s.key] = list[:last]; last == 0 {
 		delete(all.byKey, s.key)
 	}
 }
@@ -110,7 +116,7 @@ func (s *scan) offer(q *Queue, rank uint64) {
 			return // it may have shown the message already
 		}
 		s.behind.Put(rank, struct{}{})
-		prune(&s.behind, q.ready.Len(), func(rank uint64) bool { return q.ready.Get(rank) != nil })
+		prune(&s.behind, q.ready.Len(), q.isReady)
 	}
 	if c != nil && c.idle {
 		c.setIdle(false)
@@ -129,6 +135,8 @@ func prune[T any](t *paged.Table[T], limit int, counts func(key uint64) bool) {
 		}
 	}
 }
+
+func (q *Queue) isReady(rank uint64) bool { return q.ready.Get(rank) != nil }
 
 // candidate returns the first ready entry from a rank on that has the
 // correlation key, or any if that is zero.
@@ -150,7 +158,7 @@ func (s *scan) next(q *Queue, from uint64) (rank uint64, ok bool) {
 		switch {
 		case !some || (ok && rank < returned):
 			return rank, ok
-		case q.ready.Get(returned) != nil:
+		case q.isReady(returned):
 			return returned, true
 		}
 		s.behind.Delete(returned)
@@ -166,7 +174,26 @@ func (s *scan) pass(rank uint64) {
 	}
 }
 
-// rewind has the scan look at every entry again.
+// passOver turns an entry down that another consumer with the same selector might take.
+func (c *Consumer) passOver(rank uint64) {
+	if c.scan == nil {
+		c.beginScan(nil)
+	}
+	if c.scan.pass(rank); c.scan.selector != nil {
+		c.scan.passed.Put(rank, struct{}{})
+		prune(&c.scan.passed, c.queue.ready.Len(), c.queue.isReady)
+	}
+}
+
+// rewind has the scan look again at what was passed over. Without a selector
+// that reads no body, so it keeps no list and starts at the front.
 func (s *scan) rewind() {
-	*s = scan{selector: s.selector, key: s.key, consumer: s.consumer, ahead: s.ahead}
+	if s.selector == nil {
+		clear(s.cursors[:])
+		s.behind = paged.Set{}
+	}
+	for rank := range s.passed.From(0) {
+		s.behind.Put(rank, struct{}{})
+	}
+	s.passed = paged.Set{}
 }

@@ -23,7 +23,7 @@ func (q *Queue) CanSettle(token jms.LockToken, outcome *jms.Outcome, now jms.Tim
 		return jms.Errorf(jms.LimitExceeded,
 			"the changes to the message would take %d bytes, over the limit of %d", size, message.MaxChanges)
 	}
-	return q.Ledger().Store.Admit(len(outcome.Changes))
+	return nil
 }
 
 // Settle ends a lock with an outcome that [Queue.CanSettle] has allowed.

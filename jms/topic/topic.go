@@ -82,9 +82,9 @@ func (t *Topic) Congested() bool { return len(t.lagging) > 0 }
 func (t *Topic) Review(q *queue.Queue, limit int64, now jms.Time) (giveUp jms.Time) {
 	l, lags := t.lagging[q]
 	switch {
-	case lags && q.Weight() <= l.weight:
+	case lags && q.Backlog() <= l.weight:
 		delete(t.lagging, q)
-	case !lags && q.Weight() > limit:
+	case !lags && q.Backlog() > limit:
 		t.lagging[q] = lag{weight: limit / 2, giveUp: now.Add(Patience)}
 	}
 	return t.lagging[q].giveUp
