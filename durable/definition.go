@@ -23,13 +23,14 @@ const (
 	isShared
 	isNoLocal
 	isDeleted
+	isAdopted
 	knownFlags = 1<<iota - 1
 )
 
 func appendDefinition(b []byte, d *op.Definition) []byte {
 	s, subscriber := &d.Settings, &d.Subscriber
 	flags := flag(s.ExclusiveConsumer, isExclusive) | flag(subscriber.Shared, isShared) |
-		flag(subscriber.NoLocal, isNoLocal) | flag(d.Deleted, isDeleted)
+		flag(subscriber.NoLocal, isNoLocal) | flag(d.Deleted, isDeleted) | flag(d.Adopted, isAdopted)
 	numbers := trimZeros([]uint64{
 		flags, uint64(s.LockDuration), uint64(s.MaxDeliveries), uint64(s.TimeToLive), uint64(s.Expired),
 		uint64(s.RedeliveryDelay), math.Float64bits(s.RedeliveryMultiplier), uint64(s.MaxRedeliveryDelay),
@@ -82,6 +83,7 @@ func (d *decoder) definition() *op.Definition {
 		Subscriber: op.Subscriber{
 			Name: text[0], ClientID: text[1], Selector: text[2], Shared: flags&isShared != 0, NoLocal: flags&isNoLocal != 0,
 		},
+		Adopted: flags&isAdopted != 0,
 		Deleted: flags&isDeleted != 0,
 	}
 }

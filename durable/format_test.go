@@ -21,13 +21,14 @@ var encodings = []struct {
 		Settings: jms.Settings{LockDuration: time.Microsecond, MaxDeliveries: 10, TimeToLive: 2 * time.Microsecond, Expired: jms.DeadLetterExpired},
 	}}},
 	{"01 02 01 0171 00 00 00", op.Op{Kind: op.Define, Entity: 2, Definition: &op.Definition{Address: jms.Address{Kind: jms.Queue, Name: "q"}}}},
-	{"01 02 02 0174 03637c6e 0a 0f 00000000 05 808080808080808040 06 07 08 04 016e 0163 0161 0164", op.Op{Kind: op.Define, Entity: 2, Definition: &op.Definition{
+	{"01 02 02 0174 03637c6e 0a 1f 00000000 05 808080808080808040 06 07 08 04 016e 0163 0161 0164", op.Op{Kind: op.Define, Entity: 2, Definition: &op.Definition{
 		Address: jms.Address{Kind: jms.Topic, Name: "t", Subscription: "c|n"},
 		Settings: jms.Settings{
 			RedeliveryDelay: 5, RedeliveryMultiplier: 2, MaxRedeliveryDelay: 6, MaxSize: 7, DuplicateWindow: 8,
 			ExclusiveConsumer: true, ForwardDeadLettersTo: "d",
 		},
 		Subscriber: op.Subscriber{Name: "n", ClientID: "c", Selector: "a", Shared: true, NoLocal: true},
+		Adopted:    true,
 		Deleted:    true,
 	}}},
 	{"02 02 ac02", op.Op{Kind: op.Sequence, Entity: 2, Seq: 300}},

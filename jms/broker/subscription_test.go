@@ -177,6 +177,27 @@ func TestASubscriptionThatWasMadeByAddressTakesAName(t *testing.T) {
 	})
 }
 
+func TestASubscriptionThatWasMadeByAddressOutlastsItsName(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		subscribe := func(address string) {
+			c := f.connect()
+			c.Detach(c.Consumer(address, shared(true, true), 0))
+		}
+		f.declare("t::s", jms.Settings{})
+		f.connect().SendAll("t", "a")
+		subscribe("/topic/t")
+		f.restart()
+		subscribe("/topic/u")
+		f.restart()
+		f.connect().SendAll("t", "b")
+
+		c := f.connect()
+		c.Consumer("/topic/t", shared(true, true), 2)
+		f.delivered(c, "a")
+		f.delivered(c, "b")
+	})
+}
+
 func TestASubscriptionInheritsItsTopicsSettings(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		c := f.connect()

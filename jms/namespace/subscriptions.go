@@ -127,13 +127,16 @@ func (n *Namespace) subscribeDurably(t, old *entity, r *Request, now jms.Time) (
 	}
 
 	replaced := jms.Errorf(jms.NotFound, "the subscription %q was replaced by one with another topic or selector", d.Subscriber.Name)
-	if old != nil {
+	switch {
+	case old == nil:
+	case old.Adopted && old != there:
+		// Whoever made it by its address still counts on it, so only the name moves.
+		n.rename(old, op.Subscriber{})
+	default:
 		n.delete(old, replaced, now)
 	}
 	if adopt {
-		there.Subscriber = d.Subscriber
-		n.byName[there.name()] = there
-		n.define(there)
+		n.rename(there, d.Subscriber)
 		return there, nil
 	}
 	if there != nil {
@@ -143,6 +146,15 @@ func (n *Namespace) subscribeDurably(t, old *entity, r *Request, now jms.Time) (
 	}
 	err := n.create(d, r.Selector)
 	return n.byAddress[d.Address], err
+}
+
+// rename gives a name to a subscription that was made by its address, or takes it back.
+func (n *Namespace) rename(e *entity, s op.Subscriber) {
+	delete(n.byName, e.name())
+	if e.Subscriber, e.Adopted = s, s.Name != ""; e.Adopted {
+		n.byName[e.name()] = e
+	}
+	n.define(e)
 }
 
 // Unsubscribe deletes the subscription of a consumer that has closed, if JMS

@@ -66,6 +66,8 @@ type Definition struct {
 	Settings jms.Settings
 	// Subscriber is set for a subscription that a consumer made by name.
 	Subscriber Subscriber
+	// Adopted is set for a subscription that was made by its address before a consumer named it.
+	Adopted bool
 	// Deleted is set while the entries are being removed. The address is free again.
 	Deleted bool
 }
