@@ -83,7 +83,7 @@ func (m *Message) Expires(now jms.Time) jms.Time {
 	if m.header.TTL != 0 {
 		return now + jms.Time(m.header.TTL)
 	}
-	return m.noted.expiry
+	return max(m.noted.expiry, 0) // a JMS time to live of Long.MAX_VALUE overflows in the client
 }
 
 func split(encoded []byte) (Message, error) {

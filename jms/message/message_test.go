@@ -94,6 +94,8 @@ func TestParseNotesWhatAQueueNeeds(t *testing.T) {
 		"priority above 9": {section(header, []any{nil, uint8(200)}), notes{priority: 9}},
 		"ttl wins":         {marshal(t, full()), notes{priority: 7, expires: now + 60000}},
 		"absolute expiry":  {marshal(t, &amqp.Message{Properties: absolute}), notes{priority: 4, expires: 9000}},
+		"overflowed expiry": {marshal(t, &amqp.Message{Properties: &amqp.MessageProperties{AbsoluteExpiryTime: new(time.UnixMilli(-9000))}}),
+			notes{priority: 4}},
 		"JMS delay": {section(annotations, entry(codec.Symbol("x-opt-delivery-time"), int64(5000))),
 			notes{priority: 4, deliveryTime: 5000}},
 		"Service Bus schedule": {section(annotations, entry("x-opt-scheduled-enqueue-time", codec.Timestamp(6000))),
