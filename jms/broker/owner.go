@@ -33,8 +33,8 @@ type owner struct {
 	slowed []*Link // producers that wait for a destination
 	// transacted is the weight of the sends in open transactions.
 	transacted int64
-	// discards is the log, but for a few entries a minute.
-	discards zerolog.Logger
+	// discards and stops are the log, but for a few entries a minute.
+	discards, stops zerolog.Logger
 
 	timer *time.Timer
 	wake  jms.Time // when timer is set for
@@ -50,6 +50,7 @@ func newOwner(cfg Config) *owner {
 
 		clients:  clients{ids: map[string]claim{}},
 		discards: cfg.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute}),
+		stops:    cfg.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute}),
 	}
 	o.ns.Output.Durable.Store, o.ns.Output.Transient.Store = cfg.Durable, cfg.Transient
 	return o

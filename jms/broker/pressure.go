@@ -47,6 +47,8 @@ func (o *owner) answer(l *Link, target *namespace.Target, e heldEvent) {
 func (o *owner) slow(l *Link, target *namespace.Target) {
 	l.waitsFor, l.giveUp, o.slowed = target, o.now.Add(Patience), append(o.slowed, l)
 	if o.full(target) {
+		o.stops.Warn().Stringer("address", target.Address).Str("client_id", l.conn.client.ID).
+			Msg("a producer waits for a full destination: consume some messages, or raise its max-size or --memory")
 		o.withdrawCredit(l)
 	}
 }

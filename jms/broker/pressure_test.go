@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
@@ -56,6 +58,18 @@ func TestAFullEntityStopsItsProducers(t *testing.T) {
 			f.wantTexts(source, "relayed", "under way", "plain")
 		})
 	}
+}
+
+func TestTheLogNamesAFullDestination(t *testing.T) {
+	var log strings.Builder
+	withBroker(t, func(cfg *broker.Config) { cfg.Log = zerolog.New(&log) }, func(f *fixture) {
+		f.declare("orders", jms.Settings{MaxSize: 1})
+		c := f.connect()
+		c.SendText(withCredit(c, brokertest.Address("orders")), "fills it", 0)
+		c.Expect(broker.Opened)
+		c.Expect(broker.Stopped)
+		f.equal("the warning in "+log.String(), strings.Contains(log.String(), `"address":"orders"`), true)
+	})
 }
 
 func TestAProducerWithoutCreditWaitsForABoundedTime(t *testing.T) {
