@@ -28,6 +28,7 @@ class CamelTest extends BrokerTest {
     @BeforeEach
     void configureCamel() {
         pool.setConnectionFactory(new JmsConnectionFactory(broker.amqpUrl()));
+        pool.setUseAnonymousProducers(false);
         camel.addComponent("jms", JmsComponent.jmsComponent(pool));
     }
 

@@ -15,6 +15,7 @@ public class Shop {
     JmsPoolConnectionFactory connectionFactory(@Value("${jetbus.url}") String url) {
         JmsPoolConnectionFactory pool = new JmsPoolConnectionFactory();
         pool.setConnectionFactory(new JmsConnectionFactory(url));
+        pool.setUseAnonymousProducers(false);
         return pool;
     }
 
