@@ -33,7 +33,7 @@ type owner struct {
 	slowed []*Link // producers that wait for a destination
 	// transacted is the weight of the sends in open transactions.
 	transacted int64
-	// discards and stops are the log, but for a few entries a minute.
+	// discards and stops are sampled apart, so that neither crowds the other out.
 	discards, stops zerolog.Logger
 
 	timer *time.Timer
@@ -49,11 +49,16 @@ func newOwner(cfg Config) *owner {
 		conns: map[*Conn]struct{}{},
 
 		clients:  clients{ids: map[string]claim{}},
-		discards: cfg.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute}),
-		stops:    cfg.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute}),
+		discards: sampled(cfg.Log),
+		stops:    sampled(cfg.Log),
 	}
 	o.ns.Output.Durable.Store, o.ns.Output.Transient.Store = cfg.Durable, cfg.Transient
 	return o
+}
+
+// sampled returns a log that keeps only a few entries a minute.
+func sampled(log zerolog.Logger) zerolog.Logger {
+	return log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute})
 }
 
 func (o *owner) run() {

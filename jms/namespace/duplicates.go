@@ -49,5 +49,5 @@ func (n *Namespace) remember(s *Send, now jms.Time) {
 }
 
 func (n *Namespace) duplicateWindow(t *Target) time.Duration {
-	return cmp.Or(t.Settings.DuplicateWindow, n.cfg.Defaults.DuplicateWindow, jms.DefaultDuplicateWindow)
+	return cmp.Or(n.settingsOf((*entity)(t)).DuplicateWindow, jms.DefaultDuplicateWindow)
 }
