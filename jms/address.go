@@ -23,6 +23,7 @@ const MaxNameLength = 1024
 const (
 	subscriptionsSegment = "/Subscriptions/"
 	deadLetterSuffix     = "/" + OwnDeadLetterQueue
+	transferSuffix       = "/$Transfer"
 
 	// The name alone must say that a destination is temporary, since most
 	// clients pass a reply-to on as bare text.
@@ -38,6 +39,9 @@ type Address struct {
 	Subscription string
 	// DeadLetter selects the dead-letter queue of the queue or subscription.
 	DeadLetter bool
+	// Transfer, with DeadLetter, selects the transfer dead-letter queue. That is
+	// always empty, since a transfer is part of its transaction and fails with it.
+	Transfer bool
 }
 
 var kindPrefixes = []struct {
@@ -64,8 +68,8 @@ func ParseAddress(text string, kind Kind) (Address, error) {
 	if a.Temporary() {
 		return parseTemporary(text, a.Name)
 	}
-	if i := len(a.Name) - len(deadLetterSuffix); i >= 0 && strings.EqualFold(a.Name[i:], deadLetterSuffix) {
-		a.Name, a.DeadLetter = a.Name[:i], true
+	if a.Name, a.DeadLetter = cutSuffixFold(a.Name, deadLetterSuffix); a.DeadLetter {
+		a.Name, a.Transfer = cutSuffixFold(a.Name, transferSuffix)
 	}
 	if queue, same, ok := strings.Cut(a.Name, "::"); ok && queue == same {
 		a.Kind, a.Name = Queue, queue
@@ -139,10 +143,20 @@ func (a Address) String() string {
 	if a.Subscription != "" {
 		text += subscriptionsSegment + a.Subscription
 	}
+	if a.Transfer {
+		text += transferSuffix
+	}
 	if a.DeadLetter {
 		text += deadLetterSuffix
 	}
 	return text
+}
+
+func cutSuffixFold(s, suffix string) (before string, found bool) {
+	if i := len(s) - len(suffix); i >= 0 && strings.EqualFold(s[i:], suffix) {
+		return s[:i], true
+	}
+	return s, false
 }
 
 // indexFold finds the ASCII text substr in s, whatever its case.

@@ -22,7 +22,20 @@ type Delivery struct {
 	Expires     Time
 	// Count is the number of earlier deliveries that may have been seen.
 	Count uint32
+	State MessageState
 }
+
+// MessageState says how a message can be received. The values are those of Service Bus.
+type MessageState uint8
+
+// The states of a message.
+const (
+	Active MessageState = iota
+	// Deferred is received only by its sequence number.
+	Deferred
+	// Scheduled is not due yet.
+	Scheduled
+)
 
 // Changes are annotations and properties laid over a stored message, which
 // itself never changes. Package message builds and applies them.
@@ -41,6 +54,8 @@ const (
 	Abandon
 	// DeadLetter moves it to the dead-letter queue.
 	DeadLetter
+	// Defer sets it aside, until it is asked for by its sequence number.
+	Defer
 )
 
 // Outcome settles a delivery.
@@ -52,6 +67,8 @@ type Outcome struct {
 	Changes Changes
 	// Reason and Description explain a DeadLetter.
 	Reason, Description string
+	// Verbatim leaves out an empty Reason or Description, where the broker would supply one.
+	Verbatim bool
 }
 
 // Ending is how a consumer went away, which decides what its unsettled

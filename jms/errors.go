@@ -10,18 +10,24 @@ type Code uint8
 
 // The classes of refusal.
 const (
-	Internal       Code = iota // the broker failed; the client did nothing wrong
-	Invalid                    // a name or a value breaks a rule
-	Malformed                  // a message cannot be decoded
-	NotFound                   // no such entity
-	NotAllowed                 // the entity or link does not permit the operation
-	NotImplemented             // a feature that cannot safely be ignored
-	Unauthorized               // the identity lacks the right
-	TooLarge                   // a message is over the size limit
-	LimitExceeded              // memory, disk or a count is at its limit
-	InUse                      // another client or consumer has it
-	LockLost                   // the lock ran out or was already settled
-	Stopping                   // the broker is shutting down
+	Internal        Code = iota // the broker failed; the client did nothing wrong
+	Invalid                     // a name or a value breaks a rule
+	Malformed                   // a message cannot be decoded
+	NotFound                    // no such entity
+	NotAllowed                  // the entity or link does not permit the operation
+	NotImplemented              // a feature that cannot safely be ignored
+	Unauthorized                // the identity lacks the right
+	TooLarge                    // a message is over the size limit
+	LimitExceeded               // memory, disk or a count is at its limit
+	InUse                       // another client or consumer has it
+	LockLost                    // the lock ran out or was already settled
+	Stopping                    // the broker is shutting down
+	Exists                      // an entity or a rule has the name already
+	Disabled                    // the entity's status forbids it
+	NoSuchMessage               // no deferred or scheduled message has the sequence number
+	SessionLocked               // another consumer has the session
+	SessionLockLost             // the session's lock ran out, or was never held
+	TimedOut                    // no session became free in time
 )
 
 // Error is a refusal. Its text names the cause and is fit to show to a client.

@@ -10,6 +10,8 @@ type ProducerOptions struct {
 	// Credit says that the bridge can make its client stop sending. Any other
 	// is slowed only by keeping its confirmations back.
 	Credit bool
+	// Impatient has a send to a full destination refused, where it would wait.
+	Impatient bool
 }
 
 // ConsumerOptions say how a consumer takes messages.
@@ -34,6 +36,27 @@ type ConsumerOptions struct {
 	Selector string
 	// Subscription counts only on a topic.
 	Subscription Subscription
+	// Session, if set, locks one session of an entity that requires them, and takes only its messages.
+	Session *SessionRequest
+	// Ungrouped takes no notice of message groups. It is refused on an entity that requires sessions.
+	Ungrouped bool
+}
+
+// Limits of sessions.
+const (
+	// MaxSessionID is in bytes.
+	MaxSessionID = 1024
+	// MaxSessionWait is the longest that a consumer waits for a free session.
+	MaxSessionWait = time.Hour
+)
+
+// SessionRequest says which session a consumer wants.
+type SessionRequest struct {
+	// ID may be empty, which is an id like any other.
+	ID string
+	// Next asks instead for the session whose messages have waited longest, and waits up to Wait for one.
+	Next bool
+	Wait time.Duration
 }
 
 // Subscription is one of the four kinds of JMS. The zero Subscription is

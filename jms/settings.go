@@ -48,7 +48,41 @@ type Settings struct {
 	MaxSize int64
 	// DuplicateWindow is how long a queue or topic knows a duplicate id again.
 	DuplicateWindow time.Duration
+	// MaxMessageSize, in bytes, lowers the broker's limit for a queue or topic.
+	MaxMessageSize int64
+	// Express confirms first and stores within a second. A subscription has it from its topic.
+	Express bool
+
+	// The rest is never inherited.
+
+	// DetectDuplicates makes every message id a duplicate id, on a queue or topic.
+	DetectDuplicates bool
+	// RequiresSession makes a session of each message group, and takes no message without one.
+	RequiresSession bool
+	// ForwardTo names a queue or topic to which every message moves on.
+	ForwardTo string
+	// AutoDeleteOnIdle deletes the entity, with its messages, once it has been unused for so long.
+	AutoDeleteOnIdle time.Duration
+	Status           Status
+	// SkipFilterErrors makes a subscription miss a message on which a rule
+	// fails, where it would dead-letter it.
+	SkipFilterErrors bool
+	// Notes is text that an admin API keeps with the entity, up to [MaxNotes]. The broker does not read it.
+	Notes string
 }
+
+// MaxNotes limits Settings.Notes, in bytes.
+const MaxNotes = 16 << 10
+
+// Status is what an entity is closed to. The values are part of the journal format.
+type Status uint8
+
+// The parts of a status. With neither the entity is active, and with both disabled.
+const (
+	// SendDisabled also keeps a topic's messages out of a subscription.
+	SendDisabled Status = 1 << iota
+	ReceiveDisabled
+)
 
 // ExpiryPolicy is what becomes of an expired message. Unset, it is discarded.
 type ExpiryPolicy uint8
@@ -61,17 +95,18 @@ const (
 
 // Or fills the unset fields from defaults.
 func (s Settings) Or(defaults Settings) Settings {
-	return Settings{
-		LockDuration:         cmp.Or(s.LockDuration, defaults.LockDuration),
-		MaxDeliveries:        cmp.Or(s.MaxDeliveries, defaults.MaxDeliveries),
-		TimeToLive:           cmp.Or(s.TimeToLive, defaults.TimeToLive),
-		Expired:              cmp.Or(s.Expired, defaults.Expired),
-		RedeliveryDelay:      cmp.Or(s.RedeliveryDelay, defaults.RedeliveryDelay),
-		RedeliveryMultiplier: cmp.Or(s.RedeliveryMultiplier, defaults.RedeliveryMultiplier),
-		MaxRedeliveryDelay:   cmp.Or(s.MaxRedeliveryDelay, defaults.MaxRedeliveryDelay),
-		ExclusiveConsumer:    s.ExclusiveConsumer || defaults.ExclusiveConsumer,
-		ForwardDeadLettersTo: cmp.Or(s.ForwardDeadLettersTo, defaults.ForwardDeadLettersTo),
-		MaxSize:              cmp.Or(s.MaxSize, defaults.MaxSize),
-		DuplicateWindow:      cmp.Or(s.DuplicateWindow, defaults.DuplicateWindow),
-	}
+	s.LockDuration = cmp.Or(s.LockDuration, defaults.LockDuration)
+	s.MaxDeliveries = cmp.Or(s.MaxDeliveries, defaults.MaxDeliveries)
+	s.TimeToLive = cmp.Or(s.TimeToLive, defaults.TimeToLive)
+	s.Expired = cmp.Or(s.Expired, defaults.Expired)
+	s.RedeliveryDelay = cmp.Or(s.RedeliveryDelay, defaults.RedeliveryDelay)
+	s.RedeliveryMultiplier = cmp.Or(s.RedeliveryMultiplier, defaults.RedeliveryMultiplier)
+	s.MaxRedeliveryDelay = cmp.Or(s.MaxRedeliveryDelay, defaults.MaxRedeliveryDelay)
+	s.ExclusiveConsumer = cmp.Or(s.ExclusiveConsumer, defaults.ExclusiveConsumer)
+	s.ForwardDeadLettersTo = cmp.Or(s.ForwardDeadLettersTo, defaults.ForwardDeadLettersTo)
+	s.MaxSize = cmp.Or(s.MaxSize, defaults.MaxSize)
+	s.DuplicateWindow = cmp.Or(s.DuplicateWindow, defaults.DuplicateWindow)
+	s.MaxMessageSize = cmp.Or(s.MaxMessageSize, defaults.MaxMessageSize)
+	s.Express = cmp.Or(s.Express, defaults.Express)
+	return s
 }

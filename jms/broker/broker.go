@@ -48,6 +48,8 @@ type Client struct {
 	ID string
 	// Sole makes the connection the only one that may have its ID, as in JMS.
 	Sole bool
+	// Lookup holds until [Conn.SetLookup].
+	Lookup jms.Lookup
 }
 
 // Broker serves the default namespace.

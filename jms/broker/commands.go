@@ -11,6 +11,8 @@ import (
 type Send struct {
 	Link    *Link
 	Message message.Message
+	// Batch, if set, stands in for Message: all of it is sent or none, with one answer.
+	Batch []message.Message
 	// To is where an anonymous producer's message goes. It must not change afterwards.
 	To *jms.Address
 	// Transaction, if set, keeps the message until it commits.
@@ -124,6 +126,9 @@ func weightOf(m *message.Message) int { return queue.Weight(len(m.Encoded())) }
 func (c *Conn) Declare(address jms.Address, settings jms.Settings, ref uint64) {
 	c.add(command{verb: declare, ref: ref, declaration: &declaration{address, settings}})
 }
+
+// SetLookup changes how the later commands find their entities.
+func (c *Conn) SetLookup(l jms.Lookup) { c.add(command{verb: setLookup, lookup: l}) }
 
 // Sync is answered by [Synced] once the connection's earlier commands are
 // stored. The link, which may be nil, is only repeated in the event.

@@ -8,7 +8,8 @@ type EventKind uint8
 // The kinds of event. Err says that the command was refused.
 const (
 	// Opened answers the opening of a link. One that was refused needs no
-	// CloseLink, and gets no Closed.
+	// CloseLink, and gets no Closed. For a consumer that asks for the next session
+	// it comes once there is one; if CloseLink comes first, the link is refused.
 	Opened EventKind = iota
 	// Sent answers Send.
 	Sent
@@ -30,6 +31,8 @@ const (
 	Discharged
 	// Declared answers Declare.
 	Declared
+	// Answered answers Ask, with Answer or Err.
+	Answered
 	// Synced answers Sync.
 	Synced
 	// Closed ends a link, once: it answers CloseLink or Unsubscribe or, with Err,
@@ -52,4 +55,5 @@ type Event struct {
 	Count    uint32
 	Err      error
 	Delivery jms.Delivery
+	Answer   *Answer
 }

@@ -62,6 +62,8 @@ func (o *owner) executeCommand(c *Conn, cmd *command) {
 	case declare:
 		err := o.ns.Declare(cmd.declaration.address, cmd.declaration.settings)
 		o.tell(c, o.ns.Defined(), Event{Kind: Declared, Ref: cmd.ref, Err: err})
+	case ask:
+		o.tell(c, 0, Event{Kind: Answered, Ref: cmd.ref, Err: jms.Errorf(jms.NotImplemented, "%T is not supported", cmd.request)})
 	case synchronize:
 		o.tell(c, c.last, Event{Kind: Synced, Link: l, Ref: cmd.ref})
 	case closeConn:

@@ -25,6 +25,8 @@ const (
 	commit
 	rollBack
 	declare
+	ask
+	setLookup
 	synchronize
 	closeConn
 )
@@ -45,6 +47,8 @@ type command struct {
 	transaction  *Transaction
 	cause        error
 	declaration  *declaration
+	request      Request
+	lookup       jms.Lookup
 }
 
 type declaration struct {

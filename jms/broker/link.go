@@ -34,12 +34,16 @@ type Link struct {
 	options  jms.ConsumerOptions
 	selector *selector.Selector
 	consumer *queue.Consumer // stays after the link closes, to settle by
+	// session and lockedUntil are as they were granted.
+	session     string
+	lockedUntil jms.Time
 	// written is the weight of deliveries that the owner has yet to hear of. It
 	// is the only field that a bridge's goroutine touches once the link is open.
 	written atomic.Int64
 
 	// A producer's.
-	target *namespace.Target // nil if it is anonymous
+	target         *namespace.Target // nil if it is anonymous
+	maxMessageSize int
 	// waitsFor is the destination for whose sake it is stopped, or its answers are withheld.
 	waitsFor        *namespace.Target
 	withheld        []heldEvent
@@ -55,6 +59,13 @@ type Link struct {
 // Address returns what the link sends to or receives from, which may be news
 // to the bridge. It must not be called before [Opened].
 func (l *Link) Address() jms.Address { return l.address }
+
+// Session returns the session that a consumer was granted, and when that lock
+// runs out unless it is renewed. It must not be called before [Opened].
+func (l *Link) Session() (id string, lockedUntil jms.Time) { return l.session, l.lockedUntil }
+
+// MaxMessageSize returns the limit at a producer's destination. It must not be called before [Opened].
+func (l *Link) MaxMessageSize() int { return l.maxMessageSize }
 
 var (
 	errLinkClosed  = jms.Errorf(jms.NotAllowed, "the link is closed")
@@ -80,6 +91,7 @@ func (o *owner) openLink(l *Link) {
 // bind joins a link to its entity.
 func (o *owner) bind(l *Link) (err error) {
 	create := !o.cfg.NoAutoCreate
+	l.maxMessageSize = o.cfg.MaxMessageSize
 	switch {
 	case l.role == consumer:
 		if err := o.cfg.Transient.CanConsume(l.address, l.conn.origin.Connection); err != nil {
