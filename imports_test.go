@@ -15,6 +15,7 @@ var layers = []struct{ packages, project, forbidden string }{
 	{packages: `durable`, project: `jms(/.*)?|nats`},
 	{packages: `temp`, project: `jms(/.*)?`},
 	{packages: `nats`},
+	{packages: `bridge/servicebus`, project: `jms|jms/broker|jms/message(/codec)?|bridge/amqp(/wire)?|bridge/internal/.*`},
 	{packages: `bridge/.*`, project: `jms|jms/broker|jms/message(/codec)?|OWN(/.*)?|bridge/internal/.*`},
 	{packages: `cmd/.*`, project: `\.|OWN/.*|jms/message(/codec)?`},
 	{packages: `interop/.*`, project: `interop/internal/.*`},

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"jetbus/bridge/amqp"
+	"jetbus/bridge/servicebus"
 	"jetbus/bridge/stomp"
 	"jetbus/bridge/web"
 	"jetbus/durable"
@@ -121,7 +121,7 @@ func (b *Broker) serve(ctx context.Context) {
 	defer close(b.done)
 	// Connections outlast the core, so that they can pass on its last answers.
 	connections, hangUp := context.WithCancel(context.Background())
-	b.serving.Go(func() { b.accept(connections, b.amqp, amqp.NewServer(b.core, b.cfg.Log).Serve) })
+	b.serving.Go(func() { b.accept(connections, b.amqp, servicebus.NewServer(b.core, b.cfg.Log, servicebus.Options{}).Serve) })
 	b.serving.Go(func() { b.accept(connections, b.stomp, stomp.NewServer(b.core, b.cfg.Log).Serve) })
 
 	select {
