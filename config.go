@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/rs/zerolog"
 
+	"jetbus/bridge/web"
 	"jetbus/jms"
 )
 
@@ -16,9 +17,17 @@ type Config struct {
 	// AMQP, STOMP and HTTP are where to listen, as host:port. Port 0 picks a
 	// free one, and an empty address turns that listener off.
 	AMQP, STOMP, HTTP string
+	// AMQPS is where to listen for AMQP over TLS, likewise. It needs a certificate.
+	AMQPS string
+	// TLSCert and TLSKey name the PEM files of a certificate chain and its key.
+	// With them, the AMQP and HTTP ports also take clients that start TLS.
+	TLSCert, TLSKey string
 	// AllowAnonymous permits addresses beyond loopback, although any
 	// credentials are accepted.
 	AllowAnonymous bool
+	// AllowOrigins are the web pages that may open a WebSocket, such as
+	// "https://app.example.com". With "*", all may.
+	AllowOrigins []string
 
 	// MaxMessageSize is the size in bytes past which a message is refused.
 	MaxMessageSize int64
@@ -31,6 +40,8 @@ type Config struct {
 
 	// NoAutoCreate refuses an unknown address instead of creating it.
 	NoAutoCreate bool
+	// ServiceBusAutoCreate creates one for a Service Bus client too, which otherwise hears that it is not found.
+	ServiceBusAutoCreate bool
 	// Settings apply to each entity that does not have its own.
 	Settings
 	// Queues and Topics are declared by name at each start: created, or given
@@ -100,8 +111,8 @@ func (c *Config) Validate() error {
 	switch {
 	case c.Data == "":
 		return mistake("data", "must name a directory")
-	case c.AMQP == "" && c.STOMP == "":
-		return mistake("amqp", "and --stomp cannot both be off: no client could connect")
+	case c.NoAutoCreate && c.ServiceBusAutoCreate:
+		return mistake("service-bus-auto-create", "and --no-auto-create cannot both be on")
 	case c.MaxMessageSize < minMessageSize || c.MaxMessageSize > maxMessageSize:
 		return mistake("max-message-size", "must be from %s to %s", size(minMessageSize), size(maxMessageSize))
 	case c.Memory < minMemory:
@@ -120,7 +131,26 @@ func (c *Config) Validate() error {
 			return err
 		}
 	}
-	for _, l := range [][2]string{{"amqp", c.AMQP}, {"stomp", c.STOMP}, {"http", c.HTTP}} {
+	return c.checkPorts()
+}
+
+func (c *Config) checkPorts() error {
+	switch {
+	case c.AMQP == "" && c.AMQPS == "" && c.STOMP == "":
+		return mistake("amqp", "and --stomp cannot both be off without --amqps: no client could connect")
+	case c.TLSCert != "" && c.TLSKey == "":
+		return mistake("tls-cert", "needs --tls-key")
+	case c.TLSKey != "" && c.TLSCert == "":
+		return mistake("tls-key", "needs --tls-cert")
+	case c.AMQPS != "" && c.TLSCert == "":
+		return mistake("amqps", `needs --tls-cert and --tls-key; "jetbus cert" makes a local pair`)
+	}
+	for _, origin := range c.AllowOrigins {
+		if !web.IsOrigin(origin) {
+			return mistake("allow-origin", "%.100q is not an origin such as https://app.example.com:8443, with no path, or * for all", origin)
+		}
+	}
+	for _, l := range [][2]string{{"amqp", c.AMQP}, {"amqps", c.AMQPS}, {"stomp", c.STOMP}, {"http", c.HTTP}} {
 		if _, err := resolve(l[0], l[1], c.AllowAnonymous); err != nil {
 			return err
 		}

@@ -4,40 +4,34 @@ package jetbus
 
 import (
 	"context"
-	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/net/netutil"
-
-	"jetbus/bridge/servicebus"
-	"jetbus/bridge/stomp"
-	"jetbus/bridge/web"
 	"jetbus/durable"
 	"jetbus/jms/broker"
 	"jetbus/nats"
 	"jetbus/temp"
 )
 
-const (
-	defaultNamespace = "default"
-	httpTimeout      = 30 * time.Second
-)
+const defaultNamespace = "default"
 
 // Broker is a running broker.
 type Broker struct {
-	cfg               Config
-	amqp, stomp, http listener
-	web               *http.Server
-	substrate         *nats.Server
-	core              *broker.Broker
+	cfg                      Config
+	amqp, amqps, stomp, http listener
+	substrate                *nats.Server
+	core                     *broker.Broker
+	// bridges is set once ready is closed.
+	bridges bridges
+	ready   chan struct{}
 
 	healthy        atomic.Bool
 	connections    atomic.Int64
 	maxConnections int64
-	// serving counts the listeners and the connections.
+	// serving counts the listeners and the connections, which hangUp ends.
 	serving sync.WaitGroup
+	hangUp  context.CancelFunc
 	stop    context.CancelFunc
 	done    chan struct{}
 	err     error // set before done is closed
@@ -49,10 +43,16 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
-	b := &Broker{cfg: cfg, maxConnections: maxConnections(), done: make(chan struct{})}
+	secure, err := cfg.loadTLS(time.Now())
+	if err != nil {
+		return nil, err
+	}
+	// Connections outlast the core, so that they can pass on its last answers.
+	connections, hangUp := context.WithCancel(context.Background())
+	b := &Broker{cfg: cfg, maxConnections: maxConnections(), hangUp: hangUp, ready: make(chan struct{}), done: make(chan struct{})}
 	// Ports come first: a clash shows at once, and /healthz answers during a long recovery.
-	err := b.listen()
-	if err == nil {
+	if err = b.listen(); err == nil {
+		b.route(connections, secure)
 		err = b.startCore(ctx)
 	}
 	if err != nil {
@@ -60,24 +60,10 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 		return nil, err
 	}
 	ctx, b.stop = context.WithCancel(ctx)
+	b.startBridges()
 	b.healthy.Store(true)
 	go b.serve(ctx)
 	return b, nil
-}
-
-func (b *Broker) listen() (err error) {
-	if b.amqp, err = listen("AMQP", b.cfg.AMQP, b.cfg.AllowAnonymous); err != nil {
-		return err
-	}
-	if b.stomp, err = listen("STOMP", b.cfg.STOMP, b.cfg.AllowAnonymous); err != nil {
-		return err
-	}
-	if b.http, err = listen("HTTP", b.cfg.HTTP, b.cfg.AllowAnonymous); err != nil || b.http.Listener == nil {
-		return err
-	}
-	b.web = &http.Server{Handler: web.NewHandler(b.healthy.Load), ReadHeaderTimeout: httpTimeout, IdleTimeout: 4 * httpTimeout}
-	go func() { _ = b.web.Serve(netutil.LimitListener(b.http, maxHTTPConnections)) }() // it ends only when it is closed
-	return nil
 }
 
 func (b *Broker) startCore(ctx context.Context) (err error) {
@@ -119,32 +105,26 @@ func (b *Broker) startCore(ctx context.Context) (err error) {
 
 func (b *Broker) serve(ctx context.Context) {
 	defer close(b.done)
-	// Connections outlast the core, so that they can pass on its last answers.
-	connections, hangUp := context.WithCancel(context.Background())
-	b.serving.Go(func() { b.accept(connections, b.amqp, servicebus.NewServer(b.core, b.cfg.Log, servicebus.Options{}).Serve) })
-	b.serving.Go(func() { b.accept(connections, b.stomp, stomp.NewServer(b.core, b.cfg.Log).Serve) })
-
 	select {
 	case <-ctx.Done():
 	case <-b.core.Done():
 	}
 	b.healthy.Store(false)
+	// The HTTP port stays, to say so.
 	b.amqp.close()
+	b.amqps.close()
 	b.stomp.close()
 	b.err = b.core.Close()
-	hangUp()
-	b.serving.Wait()
 	b.release()
 }
 
-// release frees the ports and the data directory.
+// release ends the connections, and frees the ports and the data directory.
 func (b *Broker) release() {
-	if b.web != nil {
-		_ = b.web.Close() // it can fail only at the listener
-	}
-	for _, l := range []listener{b.amqp, b.stomp, b.http} {
+	for _, l := range []listener{b.amqp, b.amqps, b.stomp, b.http} {
 		l.close()
 	}
+	b.hangUp()
+	b.serving.Wait()
 	if b.substrate != nil {
 		b.substrate.Close()
 	}
@@ -152,6 +132,9 @@ func (b *Broker) release() {
 
 // AMQPAddr returns the host:port of the AMQP listener, or "" if it is off.
 func (b *Broker) AMQPAddr() string { return b.amqp.address() }
+
+// AMQPSAddr returns the host:port of the listener for AMQP over TLS, or "" if it is off.
+func (b *Broker) AMQPSAddr() string { return b.amqps.address() }
 
 // STOMPAddr returns the host:port of the STOMP listener, or "" if it is off.
 func (b *Broker) STOMPAddr() string { return b.stomp.address() }

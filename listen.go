@@ -15,7 +15,7 @@ import (
 // acceptRetry is the pause after a failed accept.
 const acceptRetry = 100 * time.Millisecond
 
-// maxHTTPConnections are served at once; more wait to be accepted.
+// maxHTTPConnections are served at once; more wait their turn.
 const maxHTTPConnections = 64
 
 // maxConnections leaves file descriptors for the store, which stops for good
@@ -25,9 +25,9 @@ func maxConnections() int64 {
 	return int64(files - min(files/2, 512))
 }
 
-// listener is a port for one protocol. It is off if Listener is nil.
+// listener is a port and its main protocol. It is off if TCPListener is nil.
 type listener struct {
-	net.Listener
+	*net.TCPListener
 	protocol string
 }
 
@@ -47,6 +47,18 @@ func resolve(setting, address string, allowAnonymous bool) (*net.TCPAddr, error)
 	return resolved, nil
 }
 
+func (b *Broker) listen() (err error) {
+	open := func(protocol, address string) (l listener) {
+		if err == nil {
+			l, err = listen(protocol, address, b.cfg.AllowAnonymous)
+		}
+		return l
+	}
+	b.amqp, b.amqps = open("AMQP", b.cfg.AMQP), open("AMQPS", b.cfg.AMQPS)
+	b.stomp, b.http = open("STOMP", b.cfg.STOMP), open("HTTP", b.cfg.HTTP)
+	return err
+}
+
 func listen(protocol, address string, allowAnonymous bool) (listener, error) {
 	setting := strings.ToLower(protocol)
 	resolved, err := resolve(setting, address, allowAnonymous)
@@ -64,26 +76,38 @@ func listen(protocol, address string, allowAnonymous bool) (listener, error) {
 }
 
 func (l listener) address() string {
-	if l.Listener == nil {
+	if l.TCPListener == nil {
 		return ""
 	}
 	return l.Addr().String()
 }
 
 func (l listener) close() {
-	if l.Listener != nil {
+	if l.TCPListener != nil {
 		_ = l.Close() // nothing is lost with a listener
 	}
 }
 
-// accept hands each connection to a bridge, until the listener is closed.
-func (b *Broker) accept(ctx context.Context, l listener, serve func(context.Context, net.Conn)) {
-	log := b.cfg.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Second}).With().Str("protocol", l.protocol).Logger()
-	for l.Listener != nil {
-		conn, err := l.Accept()
+// acceptLog is for what a client can cause as often as it likes.
+func (b *Broker) acceptLog(protocol string) zerolog.Logger {
+	return b.cfg.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Second}).With().Str("protocol", protocol).Logger()
+}
+
+func withinLimit(connections, limit int64, log *zerolog.Logger) bool {
+	if connections > limit {
+		log.Warn().Int64("limit", limit).Msg("refused a connection: too many are open; raise the limit on open files (ulimit -n)")
+	}
+	return connections <= limit
+}
+
+// accept hands each connection to a bridge, until the listener is closed. The
+// limit is on the connections of all ports together.
+func (b *Broker) accept(ctx context.Context, l listener, limit int64, serve func(context.Context, *net.TCPConn)) {
+	log := b.acceptLog(l.protocol)
+	for l.TCPListener != nil {
+		conn, err := l.AcceptTCP()
 		switch {
-		case err == nil && b.connections.Load() >= b.maxConnections:
-			log.Warn().Int64("limit", b.maxConnections).Msg("refused a connection: too many are open; raise the limit on open files (ulimit -n)")
+		case err == nil && !withinLimit(b.connections.Load()+1, limit, &log):
 			_ = conn.Close() // nothing was said on it
 		case err == nil:
 			b.connections.Add(1)

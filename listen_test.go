@@ -16,8 +16,8 @@ func TestAConnectionPastTheLimitIsClosed(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer l.close()
-	b := &Broker{cfg: Config{Log: zerolog.Nop()}, maxConnections: 2}
-	go b.accept(t.Context(), l, func(ctx context.Context, conn net.Conn) {
+	b := &Broker{cfg: Config{Log: zerolog.Nop()}}
+	go b.accept(t.Context(), l, 2, func(ctx context.Context, conn *net.TCPConn) {
 		defer conn.Close()
 		_, _ = conn.Write([]byte{0}) // the reader notices a failure
 		<-ctx.Done()

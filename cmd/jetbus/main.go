@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"jetbus"
 )
 
 // The exit codes.
@@ -25,6 +27,7 @@ type commandLine struct {
 	Serve   serveCommand   `cmd:"" help:"Run the broker."`
 	Send    sendCommand    `cmd:"" help:"Send messages to a queue or topic."`
 	Receive receiveCommand `cmd:"" help:"Print messages from a queue or topic."`
+	Cert    certCommand    `cmd:"" help:"Make a local certificate authority, and a certificate to serve TLS with."`
 }
 
 // BeforeReset makes an empty variable count as none, since that is what a
@@ -69,7 +72,8 @@ func run(ctx context.Context, args []string, stdio *streams) (exitCode int) {
 		return 0
 	}
 	_, _ = fmt.Fprintln(stdio.err, "jetbus:", err) // there is nowhere else to say it
-	if _, usage := errors.AsType[*kong.ParseError](err); usage {
+	_, badCommand := errors.AsType[*kong.ParseError](err)
+	if _, badConfig := errors.AsType[*jetbus.ConfigError](err); badCommand || badConfig {
 		return exitUsage
 	}
 	return exitFailure
@@ -78,7 +82,7 @@ func run(ctx context.Context, args []string, stdio *streams) (exitCode int) {
 func newParser(cli *commandLine, stdio *streams) *kong.Kong {
 	return kong.Must(cli,
 		kong.Name("jetbus"),
-		kong.Description("A message broker for JMS, AMQP 1.0 and STOMP clients, on NATS JetStream."),
+		kong.Description("A message broker for JMS, Azure Service Bus, AMQP 1.0 and STOMP clients, on NATS JetStream."),
 		kong.Writers(stdio.out, stdio.err),
 		serveDefaults(),
 	)

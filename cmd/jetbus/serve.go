@@ -16,21 +16,29 @@ import (
 	"jetbus"
 )
 
+const defaultAMQPS = "127.0.0.1:5671"
+
 type serveCommand struct {
 	Config string `env:"JETBUS_CONFIG" placeholder:"FILE" help:"A YAML file of these flags, and of queues and topics with their own settings. Flags and variables override it."`
 	Data   string `env:"JETBUS_DATA" default:"${data}" placeholder:"DIR" help:"Where messages are stored (default ${default})."`
 
-	AMQP           string `env:"JETBUS_AMQP" default:"${amqp}" placeholder:"HOST:PORT" help:"The AMQP 1.0 address, or off (default ${default})."`
-	STOMP          string `env:"JETBUS_STOMP" default:"${stomp}" placeholder:"HOST:PORT" help:"The STOMP address, or off (default ${default})."`
-	HTTP           string `env:"JETBUS_HTTP" default:"${http}" placeholder:"HOST:PORT" help:"The HTTP address, or off (default ${default})."`
-	AllowAnonymous bool   `env:"JETBUS_ALLOW_ANONYMOUS" help:"Permit addresses beyond loopback, although any credentials are accepted."`
+	AMQP           string   `env:"JETBUS_AMQP" default:"${amqp}" placeholder:"HOST:PORT" help:"The AMQP 1.0 address, or off (default ${default})."`
+	STOMP          string   `env:"JETBUS_STOMP" default:"${stomp}" placeholder:"HOST:PORT" help:"The STOMP address, or off (default ${default})."`
+	HTTP           string   `env:"JETBUS_HTTP" default:"${http}" placeholder:"HOST:PORT" help:"The HTTP address, or off (default ${default})."`
+	AllowAnonymous bool     `env:"JETBUS_ALLOW_ANONYMOUS" help:"Permit addresses beyond loopback, although any credentials are accepted."`
+	AllowOrigin    []string `env:"JETBUS_ALLOW_ORIGIN" placeholder:"ORIGIN" help:"Let web pages from here open a WebSocket, such as https://app.example.com, or * for all."`
+
+	AMQPS   string `env:"JETBUS_AMQPS" placeholder:"HOST:PORT" help:"The address for AMQP over TLS, or off (default ${amqps} once there is a certificate)."`
+	TLSCert string `env:"JETBUS_TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"The certificate chain in PEM form. \"jetbus cert\" makes a local one."`
+	TLSKey  string `env:"JETBUS_TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its private key in PEM form."`
 
 	MaxMessageSize size `env:"JETBUS_MAX_MESSAGE_SIZE" default:"${maxMessageSize}" placeholder:"SIZE" help:"Refuse larger messages (default ${default})."`
 	Memory         size `env:"JETBUS_MEMORY" default:"${memory}" placeholder:"SIZE" help:"The budget for caches and buffers (default ${default})."`
 	MaxDisk        size `env:"JETBUS_MAX_DISK" placeholder:"SIZE" help:"The most that the store may take (default: three quarters of the free space)."`
 
-	NoAutoCreate bool         `env:"JETBUS_NO_AUTO_CREATE" help:"Refuse an unknown queue or topic instead of creating it."`
-	Settings     settingFlags `embed:""`
+	NoAutoCreate         bool         `env:"JETBUS_NO_AUTO_CREATE" help:"Refuse an unknown queue or topic instead of creating it."`
+	ServiceBusAutoCreate bool         `env:"JETBUS_SERVICE_BUS_AUTO_CREATE" help:"Create one for Service Bus clients too, which otherwise hear that it is not found."`
+	Settings             settingFlags `embed:""`
 
 	LogLevel logLevel `env:"JETBUS_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (default ${default})."`
 
@@ -40,7 +48,7 @@ type serveCommand struct {
 func serveDefaults() kong.Vars {
 	cfg := jetbus.DefaultConfig()
 	return kong.Vars{
-		"data": cfg.Data, "amqp": cfg.AMQP, "stomp": cfg.STOMP, "http": cfg.HTTP,
+		"data": cfg.Data, "amqp": cfg.AMQP, "amqps": defaultAMQPS, "stomp": cfg.STOMP, "http": cfg.HTTP,
 		"maxMessageSize": size(cfg.MaxMessageSize).String(), "memory": size(cfg.Memory).String(),
 		"maxDeliveries": strconv.Itoa(cfg.MaxDeliveries), "redeliveryMultiplier": fmt.Sprint(cfg.RedeliveryMultiplier),
 		"duplicateWindow": fmt.Sprintf("%gh", cfg.DuplicateWindow.Hours()),
@@ -72,10 +80,16 @@ func (c *serveCommand) config() jetbus.Config {
 		}
 		return flag
 	}
+	amqps := c.AMQPS
+	if amqps == "" && c.TLSCert != "" {
+		amqps = defaultAMQPS
+	}
 	return jetbus.Config{
+		AMQPS: address(amqps), TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowOrigins: c.AllowOrigin,
 		Data: c.Data, AMQP: address(c.AMQP), STOMP: address(c.STOMP), HTTP: address(c.HTTP), AllowAnonymous: c.AllowAnonymous,
 		MaxMessageSize: int64(c.MaxMessageSize), Memory: int64(c.Memory), MaxDisk: int64(c.MaxDisk),
-		NoAutoCreate: c.NoAutoCreate, Settings: c.Settings.settings(), Queues: c.file.queues, Topics: c.file.topics,
+		NoAutoCreate: c.NoAutoCreate, ServiceBusAutoCreate: c.ServiceBusAutoCreate,
+		Settings: c.Settings.settings(), Queues: c.file.queues, Topics: c.file.topics,
 	}
 }
 
@@ -92,7 +106,7 @@ func announce(w io.Writer, data string, b *jetbus.Broker) error {
 		return err
 	}
 	text := fmt.Appendf(nil, "jetbus is serving; data in %s\n", data)
-	for _, l := range [][2]string{{"AMQP", b.AMQPAddr()}, {"STOMP", b.STOMPAddr()}, {"HTTP", b.HTTPAddr()}} {
+	for _, l := range [][2]string{{"AMQP", b.AMQPAddr()}, {"AMQPS", b.AMQPSAddr()}, {"STOMP", b.STOMPAddr()}, {"HTTP", b.HTTPAddr()}} {
 		if protocol, address := l[0], l[1]; address != "" {
 			text = fmt.Appendf(text, "  %-6s %s://%s\n", protocol, strings.ToLower(protocol), address)
 		}

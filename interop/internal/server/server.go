@@ -19,10 +19,12 @@ import (
 // patience bounds a start or a stop, so that a hang ends as a failure with the broker's log.
 const patience = 2 * time.Minute
 
+const anyPort = "127.0.0.1:0"
+
 // Server is one run of `jetbus serve`. Its methods are for one goroutine.
 type Server struct {
-	// AMQP, STOMP and HTTP are the URLs that the broker printed.
-	AMQP, STOMP, HTTP string
+	// AMQP, STOMP and HTTP are the URLs that the broker printed. AMQPS is empty without a certificate.
+	AMQP, AMQPS, STOMP, HTTP string
 
 	cmd *exec.Cmd
 	log bytes.Buffer // written by cmd until Wait returns
@@ -34,7 +36,6 @@ func Start(data string, flags ...string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	const anyPort = "127.0.0.1:0"
 	args := []string{"serve", "--data", data, "--amqp", anyPort, "--stomp", anyPort, "--http", anyPort}
 
 	s := &Server{cmd: exec.Command(path, append(args, flags...)...)}
@@ -57,14 +58,13 @@ func Start(data string, flags ...string) (*Server, error) {
 
 // readAddresses reads the start-up banner, and reports whether it was complete.
 func (s *Server) readAddresses(stdout io.Reader) bool {
-	missing := map[string]*string{"AMQP": &s.AMQP, "STOMP": &s.STOMP, "HTTP": &s.HTTP}
-	for lines := bufio.NewScanner(stdout); len(missing) > 0 && lines.Scan(); {
-		if words := strings.Fields(lines.Text()); len(words) == 2 && missing[words[0]] != nil {
-			*missing[words[0]] = words[1]
-			delete(missing, words[0])
+	urls := map[string]*string{"AMQP": &s.AMQP, "AMQPS": &s.AMQPS, "STOMP": &s.STOMP, "HTTP": &s.HTTP}
+	for lines := bufio.NewScanner(stdout); s.HTTP == "" && lines.Scan(); { // HTTP is the last
+		if words := strings.Fields(lines.Text()); len(words) == 2 && urls[words[0]] != nil {
+			*urls[words[0]] = words[1]
 		}
 	}
-	return len(missing) == 0
+	return s.HTTP != ""
 }
 
 // Pid returns the broker's process id.

@@ -1,0 +1,61 @@
+package port
+
+import (
+	"crypto/tls"
+	"io"
+	"net"
+)
+
+// opening is a client's first bytes. In each protocol here, the client sends
+// at least as many before it waits for an answer.
+type opening [4]byte
+
+func readOpening(r io.Reader) (o opening, err error) {
+	_, err = io.ReadFull(r, o[:])
+	return o, err
+}
+
+// isTLS looks for a handshake record of version 3.x.
+func (o opening) isTLS() bool { return o[0] == 0x16 && o[1] == 3 }
+
+// isHTTP leaves out CONNECT, which is more likely to be a STOMP client's.
+func (o opening) isHTTP() bool {
+	switch string(o[:]) {
+	case "GET ", "HEAD", "PUT ", "POST", "DELE", "PATC", "OPTI":
+		return true
+	default:
+		return false
+	}
+}
+
+// unread is what is left of an opening, to be read again.
+type unread []byte
+
+func (u *unread) readThen(rest io.Reader, p []byte) (int, error) {
+	if len(*u) == 0 {
+		return rest.Read(p)
+	}
+	n := copy(p, *u)
+	*u = (*u)[n:]
+	return n, nil
+}
+
+// plainConn embeds the concrete type, and so keeps CloseWrite and the
+// unexported method through which [net.Buffers] makes one writev.
+type plainConn struct {
+	*net.TCPConn
+	unread unread
+}
+
+func (c *plainConn) Read(p []byte) (int, error) { return c.unread.readThen(c.TCPConn, p) }
+
+// WriteTo hides the socket's own, which would skip the opening.
+func (c *plainConn) WriteTo(w io.Writer) (int64, error) { return io.Copy(w, struct{ io.Reader }{c}) }
+
+// secureConn keeps ConnectionState, from which net/http sets Request.TLS.
+type secureConn struct {
+	*tls.Conn
+	unread unread
+}
+
+func (c *secureConn) Read(p []byte) (int, error) { return c.unread.readThen(c.Conn, p) }

@@ -1,0 +1,119 @@
+// Package port lets one TCP port speak AMQP and HTTP, each with or without TLS.
+// The Service Bus SDKs take one port from a connection string for all of them.
+package port
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/rs/zerolog"
+)
+
+// openingTimeout runs until a connection has shown what it speaks, TLS handshake included.
+const openingTimeout = 30 * time.Second
+
+// Port is what is served on one address.
+type Port struct {
+	// TLS answers a client that starts a handshake. With nil it is refused.
+	TLS *tls.Config
+	// TLSOnly refuses the other clients.
+	TLSOnly bool
+	// AMQP takes whatever is not HTTP. With nil, HTTP takes everything.
+	AMQP func(context.Context, net.Conn)
+	HTTP http.Handler
+	// Seats limits the HTTP connections. Ports may share it.
+	Seats Seats
+	Log   zerolog.Logger
+}
+
+// Serve speaks to a client until its connection is over, and closes it.
+func (p *Port) Serve(ctx context.Context, socket *net.TCPConn) {
+	defer socket.Close()
+	stop := context.AfterFunc(ctx, func() { socket.Close() })
+	conn, first, err := p.open(socket)
+	switch {
+	case !stop():
+	case err != nil:
+		p.logFailure(socket, err)
+	case p.AMQP == nil || first.isHTTP():
+		p.serveHTTP(ctx, conn)
+	default:
+		p.AMQP(ctx, conn)
+	}
+}
+
+// open ends TLS if the client starts it, and returns the first bytes of what
+// it then says. They can still be read from the connection.
+func (p *Port) open(socket *net.TCPConn) (net.Conn, opening, error) {
+	_ = socket.SetDeadline(time.Now().Add(openingTimeout)) // if the socket is dead, the read says so
+	first, err := readOpening(socket)
+	if err != nil {
+		return nil, first, err
+	}
+	var conn net.Conn = &plainConn{socket, first[:]}
+	switch {
+	case first.isTLS() && p.TLS == nil:
+		return nil, first, refuse(conn, handshakeFailure, `the client starts TLS, as the Service Bus admin clients always do, `+
+			`but the broker has no certificate: make one with "jetbus cert", and serve with --tls-cert and --tls-key`)
+	case first.isTLS():
+		if conn, first, err = p.secure(conn); err != nil {
+			return nil, first, err
+		}
+	case p.TLSOnly:
+		answer := tlsHeader
+		if first.isHTTP() {
+			answer = badRequest
+		}
+		return nil, first, refuse(conn, answer, "the client does not start TLS, which this port requires: "+
+			"use amqps:// or https://, and a connection string without UseDevelopmentEmulator=true")
+	}
+	return conn, first, socket.SetDeadline(time.Time{})
+}
+
+func (p *Port) secure(plain net.Conn) (net.Conn, opening, error) {
+	conn := tls.Server(plain, p.TLS)
+	if err := conn.Handshake(); err != nil {
+		return nil, opening{}, refusal("the TLS handshake failed; the client must trust the certificate's authority, " +
+			"and connect to a name that the certificate has: " + err.Error())
+	}
+	first, err := readOpening(conn)
+	return &secureConn{conn, first[:]}, first, err
+}
+
+// refusal is a failure that the user can mend.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// What a refused client hears, in its own protocol.
+const (
+	handshakeFailure = "\x15\x03\x03\x00\x02\x02\x28"
+	tlsHeader        = "AMQP\x02\x01\x00\x00"
+	badRequest       = "HTTP/1.0 400 Bad Request\r\n\r\nThis port requires HTTPS.\n"
+)
+
+// lingerTimeout is how long a peer has to take last words.
+const lingerTimeout = time.Second
+
+// refuse reads on for a while, since closing a socket with input unread resets
+// it, which can destroy the answer.
+func refuse(conn net.Conn, answer string, why refusal) error {
+	_ = conn.SetDeadline(time.Now().Add(lingerTimeout))
+	_, _ = io.WriteString(conn, answer) // why is the error to report
+	_, _ = io.Copy(io.Discard, conn)
+	return why
+}
+
+// logFailure spares the log those that merely come and go, as health checks do.
+func (p *Port) logFailure(conn net.Conn, err error) {
+	level := zerolog.DebugLevel
+	if _, refused := errors.AsType[refusal](err); refused {
+		level = zerolog.WarnLevel
+	}
+	p.Log.WithLevel(level).Stringer("remote", conn.RemoteAddr()).Err(err).Msg("a connection ended before it was served")
+}
