@@ -8,10 +8,40 @@ import (
 // MaxChanges limits what may be laid over one copy of a message, in bytes.
 const MaxChanges = 64 << 10
 
-// NewChanges encodes annotations and application properties to set. Changes
-// are themselves message sections. A property that is set to null is removed.
-func NewChanges(annotations, properties codec.Map) jms.Changes {
-	return appendMap(appendMap(nil, messageAnnotations, annotations), applicationProperties, properties)
+// NewChanges encodes annotations, application properties and fields to set.
+// A property or a field that is set to null is removed.
+//
+// Changes are themselves message sections, but for one thing: their properties
+// section is a map from places to values, since a list could not tell a field
+// that is removed from one that is left alone. That is part of the journal format.
+func NewChanges(annotations, application codec.Map, fields ...FieldChange) jms.Changes {
+	var byPlace codec.Map
+	for _, f := range fields {
+		byPlace = append(byPlace, codec.Pair{Key: uint8(f.Place), Value: f.Value})
+	}
+	b := appendMap(nil, messageAnnotations, annotations)
+	return appendMap(appendMap(b, properties, byPlace), applicationProperties, application)
+}
+
+// FieldChange sets a field of the properties section. Value must be nil or of
+// the type that AMQP gives the field.
+type FieldChange struct {
+	Place Place
+	Value any
+}
+
+// changedField returns the encoded value that changes give a field, or nil.
+func (m *Message) changedField(want Place) []byte {
+	if m.bounds[properties] == m.bounds[properties+1] {
+		return nil
+	}
+	r := m.open(properties)
+	for entries := r.Map(); entries.More(); {
+		if place, value := Place(entries.Ubyte()), entries.Raw(); place == want {
+			return value
+		}
+	}
+	return nil
 }
 
 // MergeChanges lays newer changes over older ones.
@@ -24,6 +54,7 @@ func MergeChanges(older, newer jms.Changes) jms.Changes {
 	}
 	base, top := trusted(older), trusted(newer)
 	merged := appendOverlay(nil, messageAnnotations, &base, &top, keepNulls)
+	merged = appendOverlay(merged, properties, &base, &top, keepNulls)
 	return appendOverlay(merged, applicationProperties, &base, &top, keepNulls)
 }
 

@@ -30,7 +30,9 @@ type habits struct {
 	delay        jms.Time
 	// delayIsProperty says that delayProperty is present.
 	delayIsProperty bool
-	duplicateID     Value
+	// scheduled says that scheduledAnnotation gives a time.
+	scheduled   bool
+	duplicateID Value
 	// err is why the message must be refused.
 	err error
 }
@@ -40,6 +42,10 @@ type habits struct {
 func (m *Message) DeliveryTime(now jms.Time) jms.Time {
 	return max(m.habits.deliveryTime, now+m.habits.delay)
 }
+
+// Scheduled reports whether the sender gave a time in the way of Service Bus,
+// be it past or future.
+func (m *Message) Scheduled() bool { return m.habits.scheduled }
 
 // DuplicateID returns the id by which the sender wants a repeat to be known, or nil.
 func (m *Message) DuplicateID() []byte {
@@ -68,7 +74,9 @@ func (m *Message) ArrivalChanges() jms.Changes {
 func (h *habits) noteAnnotation(name, _, value []byte) {
 	switch string(name) {
 	case deliveryTimeAnnotation, scheduledAnnotation:
-		h.deliveryTime = max(h.deliveryTime, h.milliseconds(name, value))
+		at := h.milliseconds(name, value)
+		h.deliveryTime = max(h.deliveryTime, at)
+		h.scheduled = h.scheduled || (at != 0 && string(name) == scheduledAnnotation)
 	case "x-opt-delivery-delay":
 		h.delay = max(h.delay, h.milliseconds(name, value))
 	case "x-opt-delivery-cron", "x-opt-delivery-repeat", "x-opt-delivery-period":

@@ -26,23 +26,24 @@ func Outgoing(buf []byte, d *jms.Delivery, now jms.Time) (head, tail []byte) {
 	return head, m.encoded[m.bounds[data]:]
 }
 
-// appendOutgoingProperties drops the expiry of a message that no longer has one,
-// which is a dead letter. A JMS client would otherwise discard it unseen.
+// appendOutgoingProperties applies the changed fields. It drops the expiry of a
+// message that no longer has one, which is a dead letter: a JMS client would
+// otherwise discard it unseen.
 func (m *Message) appendOutgoingProperties(b []byte, d *jms.Delivery) []byte {
-	if n, _ := m.scanProperties(); n.expiry == 0 || d.Expires != 0 {
+	v := View{message: *m, changes: trusted(d.Changes)}
+	dropsExpiry := d.Expires == 0 && v.AbsoluteExpiry() != 0
+	if !dropsExpiry && len(v.changes.section(properties)) == 0 {
 		return append(b, m.section(properties)...)
 	}
-	r := m.open(properties)
-	fields, count := r.List(), 0
 	b, start := codec.BeginList(appendSection(b, properties))
-	for ; fields.More(); count++ {
-		if field := fields.Raw(); count == absoluteExpiryField {
-			b = codec.AppendNull(b)
-		} else {
-			b = append(b, field...)
+	for place := range places {
+		field := v.At(place)
+		if dropsExpiry && place == AbsoluteExpiryPlace {
+			field = nil
 		}
+		b = appendBytesField(b, field, appendRaw)
 	}
-	return codec.End(b, start, count)
+	return codec.End(b, start, int(places))
 }
 
 func (m *Message) outgoingHeader(d *jms.Delivery, now jms.Time) Header {

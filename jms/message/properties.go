@@ -22,8 +22,26 @@ type Properties struct {
 	ReplyToGroupID  string
 }
 
-// absoluteExpiryField is the place of absolute-expiry-time in the section.
-const absoluteExpiryField = 8
+// Place is the position of a field in the properties section.
+type Place uint8
+
+// The places, in the order of [Properties].
+const (
+	MessageIDPlace Place = iota
+	UserIDPlace
+	ToPlace
+	SubjectPlace
+	ReplyToPlace
+	CorrelationIDPlace
+	ContentTypePlace
+	ContentEncodingPlace
+	AbsoluteExpiryPlace
+	CreatedPlace
+	GroupIDPlace
+	GroupSequencePlace
+	ReplyToGroupIDPlace
+	places
+)
 
 // noted is the little that a queue needs of the properties.
 type noted struct {

@@ -24,14 +24,20 @@ type Received struct {
 func Read(d *jms.Delivery) Received {
 	m := trusted(d.Encoded)
 	h, _ := m.readHeader()
-	r := Received{Durable: h.Durable, Priority: min(h.Priority, MaxPriority), Properties: m.readProperties(), application: m}
-	r.Body = m.readBody(r.Properties.ContentType)
-	if r.Properties.ReplyTo != "" {
-		r.ReplyToKind, _ = m.annotatedKind(replyToAnnotation)
-	}
+	r := Received{Durable: h.Durable, Priority: min(h.Priority, MaxPriority), application: m}
+	fields := &m
 	if len(d.Changes) > 0 {
 		changes := trusted(d.Changes)
 		r.application = trusted(appendOverlay(nil, applicationProperties, &m, &changes, dropNulls))
+		if len(changes.section(properties)) > 0 {
+			changed := trusted(m.appendOutgoingProperties(nil, d))
+			fields = &changed
+		}
+	}
+	r.Properties = fields.readProperties()
+	r.Body = m.readBody(r.Properties.ContentType)
+	if r.Properties.ReplyTo != "" {
+		r.ReplyToKind, _ = m.annotatedKind(replyToAnnotation)
 	}
 	return r
 }

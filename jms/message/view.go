@@ -13,21 +13,9 @@ type View struct {
 	deliveries       uint32
 
 	hasHeader, hasFields, hasApplication bool
-	fields                               [fieldCount]span
+	fields                               [places]span
 	application                          propertyIndex
 }
-
-// The places of the fields in the properties section.
-const (
-	messageIDField     = 0
-	userIDField        = 1
-	subjectField       = 3
-	correlationIDField = 5
-	creationTimeField  = 9
-	groupIDField       = 10
-	groupSequenceField = 11
-	fieldCount         = 13
-)
 
 // span is a part of the encoded message.
 type span struct{ start, end uint32 }
@@ -51,17 +39,29 @@ func (v *View) Durable() bool { return v.header().Durable }
 func (v *View) Priority() uint8 { return min(v.header().Priority, MaxPriority) }
 
 // Subject returns the subject, which is JMSType.
-func (v *View) Subject() Field { return fieldOf(v.field(subjectField)) }
+func (v *View) Subject() Field { return fieldOf(v.At(SubjectPlace)) }
 
 // GroupID returns the group-id.
-func (v *View) GroupID() Field { return fieldOf(v.field(groupIDField)) }
+func (v *View) GroupID() Field { return fieldOf(v.At(GroupIDPlace)) }
+
+// SessionID returns the group-id, and whether there is one. It may be empty.
+func (v *View) SessionID() (id []byte, ok bool) {
+	group := v.GroupID()
+	return group.Text, group.Type == StringField
+}
+
+// Keys is [Message.Keys] with the changes applied.
+func (v *View) Keys() (correlation, group uint32, endsGroup bool) {
+	group = Key(v.GroupID().Text)
+	return ID(v.At(CorrelationIDPlace)).key(), group, int32(v.GroupSequence().Int) < 0 && group != 0
+}
 
 // GroupSequence returns the group-sequence, as a long.
-func (v *View) GroupSequence() Field { return fieldOf(v.field(groupSequenceField)) }
+func (v *View) GroupSequence() Field { return fieldOf(v.At(GroupSequencePlace)) }
 
 // UserID returns the user-id as a string. An empty one is null.
 func (v *View) UserID() Field {
-	r := codec.NewReader(v.field(userIDField))
+	r := codec.NewReader(v.At(UserIDPlace))
 	if r.Type() == codec.TypeBinary {
 		if id := r.Binary(); len(id) > 0 {
 			return Field{Type: StringField, Text: id}
@@ -71,23 +71,41 @@ func (v *View) UserID() Field {
 }
 
 // Created returns the creation-time, or zero.
-func (v *View) Created() jms.Time { return jms.Time(fieldOf(v.field(creationTimeField)).Int) }
+func (v *View) Created() jms.Time { return jms.Time(fieldOf(v.At(CreatedPlace)).Int) }
 
 // AbsoluteExpiry returns the absolute-expiry-time, or zero.
-func (v *View) AbsoluteExpiry() jms.Time { return jms.Time(fieldOf(v.field(absoluteExpiryField)).Int) }
+func (v *View) AbsoluteExpiry() jms.Time { return jms.Time(fieldOf(v.At(AbsoluteExpiryPlace)).Int) }
 
 // DeliveryTime returns the time before which the sender wants no delivery, or zero.
 func (v *View) DeliveryTime() jms.Time {
 	for _, name := range [...]string{deliveryTimeAnnotation, scheduledAnnotation} {
-		value := v.changes.lookUp(messageAnnotations, name)
-		if value == nil {
-			value = v.message.lookUp(messageAnnotations, name)
-		}
-		if at := fieldOf(value); at.Type == LongField {
+		if at := fieldOf(v.Annotation(name)); at.Type == LongField {
 			return jms.Time(at.Int)
 		}
 	}
 	return 0
+}
+
+// Annotation returns a message annotation, which is empty or null if it is absent.
+func (v *View) Annotation(name string) Value {
+	if changed := v.changes.lookUp(messageAnnotations, name); changed != nil {
+		return changed
+	}
+	return v.message.lookUp(messageAnnotations, name)
+}
+
+// EachProperty visits the application properties. It allocates if any were changed.
+func (v *View) EachProperty(visit func(name []byte, value Value)) {
+	m := &v.message
+	if len(v.changes.section(applicationProperties)) > 0 {
+		changed := trusted(appendOverlay(nil, applicationProperties, m, &v.changes, dropNulls))
+		m = &changed
+	}
+	_ = m.eachEntry(applicationProperties, func(name, _, value []byte) {
+		if name != nil {
+			visit(name, value)
+		}
+	})
 }
 
 // Property returns an application property, which is null if it is absent.
@@ -110,15 +128,18 @@ func (v *View) header() *Header {
 	return &v.message.header
 }
 
-// field returns an encoded field of the properties section, or nothing.
-func (v *View) field(place int) []byte {
+// At returns a field of the properties section, which is empty or null if it is absent.
+func (v *View) At(place Place) Value {
+	if changed := v.changes.changedField(place); changed != nil {
+		return changed
+	}
 	section := v.message.section(properties)
 	if !v.hasFields {
 		r := v.message.open(properties)
 		fields := r.List()
 		// The list ends where the section does.
 		offset := func() uint32 { return uint32(len(section) - len(fields.Rest())) }
-		for i := 0; i < fieldCount && fields.More(); i++ {
+		for i := 0; i < len(v.fields) && fields.More(); i++ {
 			start := offset()
 			v.fields[i] = span{start, start + uint32(len(fields.Raw()))}
 		}

@@ -12,13 +12,30 @@ import (
 // The text aliases the message where it can, and is otherwise appended to buf,
 // which is returned.
 func (v *View) MessageID(buf []byte) (Field, []byte) {
-	return renderID(buf, v.field(messageIDField), noPrefixPrefix)
+	return renderID(buf, v.At(MessageIDPlace), noPrefixPrefix)
 }
 
 // CorrelationID returns JMSCorrelationID, as [ID.JMSCorrelationID] renders it,
 // or null. It uses buf as [View.MessageID] does.
 func (v *View) CorrelationID(buf []byte) (Field, []byte) {
-	return renderID(buf, v.field(correlationIDField), "")
+	return renderID(buf, v.At(CorrelationIDPlace), "")
+}
+
+// RawMessageID returns the bytes by which duplicate detection knows the message
+// id: a string's text, or else the encoding. It is nil if the id is absent or empty.
+func (v *View) RawMessageID() []byte {
+	id := v.At(MessageIDPlace)
+	r := codec.NewReader(id)
+	switch t := r.Type(); {
+	case t == codec.TypeString || t == codec.TypeSymbol:
+		id = r.TextBytes()
+	case t == codec.TypeNull || (t == codec.TypeBinary && len(r.Binary()) == 0):
+		return nil
+	}
+	if len(id) == 0 {
+		return nil
+	}
+	return id
 }
 
 // renderID puts barePrefix before a string that does not start with "ID:".
