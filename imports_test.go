@@ -11,7 +11,7 @@ import (
 // The first pattern that matches counts.
 var layers = []struct{ packages, project, forbidden string }{
 	{packages: `jms/broker`, project: `jms(/.*)?`},
-	{packages: `jms(/.*)?`, project: `jms(/(deadline|dedup|message.*|op|paged|queue|selector|topic))?`, forbidden: `context|net|os|.*\..*`},
+	{packages: `jms(/.*)?`, project: `jms(/(deadline|dedup|message.*|op|paged|queue|rule|selector|syntax|topic))?`, forbidden: `context|net|os|.*\..*`},
 	{packages: `durable`, project: `jms(/.*)?|nats`},
 	{packages: `temp`, project: `jms(/.*)?`},
 	{packages: `nats`},

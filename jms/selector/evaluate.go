@@ -59,7 +59,7 @@ func (n *node) testString(x value) truth {
 	case x.Type != message.StringField:
 		return isUnknown
 	case n.op == opLike:
-		return truthOf(n.pattern.matches(x.Text))
+		return truthOf(n.pattern.Matches(x.Text))
 	default:
 		_, found := n.set[string(x.Text)]
 		return truthOf(found)

@@ -1,6 +1,9 @@
 package selector
 
-import "jetbus/jms/message"
+import (
+	"jetbus/jms/message"
+	"jetbus/jms/syntax"
+)
 
 // node is one operation of a compiled selector. It is not an interface, since a
 // view that went through a dynamic call would have to live on the heap.
@@ -16,7 +19,7 @@ type node struct {
 	name      string              // opProperty
 	operators []op                // opArithmetic: operators[i] precedes operands[i+1]
 	set       map[string]struct{} // opIn
-	pattern   *pattern            // opLike
+	pattern   *syntax.Pattern     // opLike
 }
 
 type op uint8

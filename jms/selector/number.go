@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"jetbus/jms/message"
+	"jetbus/jms/syntax"
 )
 
 // Java's numeric literals. An underscore may stand between digits.
@@ -26,16 +27,11 @@ var (
 	exactSyntax       = regexp.MustCompile(`^(?i:(?:0x` + hexDigits + `|0b[01](?:[01_]*[01])?|` + digits + `)l?)`)
 )
 
-func startsNumber(text string) bool {
-	text = strings.TrimPrefix(text, ".")
-	return text != "" && text[0] >= '0' && text[0] <= '9'
-}
-
-func scanNumber(text string) (tokenKind, string) {
+func scanNumber(text string) (syntax.Kind, string) {
 	if literal := approximateSyntax.FindString(text); literal != "" {
-		return approximateToken, literal
+		return syntax.Approximate, literal
 	}
-	return exactToken, exactSyntax.FindString(text)
+	return syntax.Exact, exactSyntax.FindString(text)
 }
 
 // parseExact returns an int if the value fits one and has no L, or else a long.

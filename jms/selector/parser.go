@@ -1,9 +1,8 @@
 package selector
 
 import (
-	"unicode/utf8"
-
 	"jetbus/jms/message"
+	"jetbus/jms/syntax"
 )
 
 // parser descends through this grammar, and checks types as it goes.
@@ -17,9 +16,12 @@ import (
 //	product   = signed {("*" | "/" | "%") signed}
 //	signed    = ("+" | "-") signed | primary
 //	primary   = literal | identifier | "(" or ")"
-type parser struct {
-	lexer
-	depth int
+type parser struct{ syntax.Lexer }
+
+var dialect = syntax.Dialect{
+	Keywords:   []string{"AND", "BETWEEN", "ESCAPE", "FALSE", "IN", "IS", "LIKE", "NOT", "NULL", "OR", "TRUE"},
+	Symbols:    []string{"<>", "<=", ">=", "<", ">", "=", "+", "-", "*", "/", "%", "(", ")", ","},
+	ScanNumber: scanNumber,
 }
 
 var (
@@ -32,13 +34,13 @@ var (
 )
 
 func parse(text string) (*node, error) {
-	p := parser{lexer: newLexer(text)}
+	p := parser{syntax.NewLexer(&dialect, "selector", text)}
 	root := p.or()
-	if p.token.kind != endToken {
-		p.expected("an operator or the end")
+	if p.Token.Kind != syntax.End {
+		p.Expected("an operator or the end")
 	}
 	p.require(boolClass, "a selector", root)
-	return root, p.err
+	return root, p.Err
 }
 
 func (p *parser) or() *node { return p.junction("OR", opOr, p.and) }
@@ -47,7 +49,7 @@ func (p *parser) and() *node { return p.junction("AND", opAnd, p.not) }
 
 func (p *parser) junction(keyword string, operator op, term func() *node) *node {
 	terms := []*node{term()}
-	for p.accept(keyword) {
+	for p.Accept(keyword) {
 		terms = append(terms, term())
 	}
 	if len(terms) == 1 {
@@ -58,11 +60,11 @@ func (p *parser) junction(keyword string, operator op, term func() *node) *node 
 }
 
 func (p *parser) not() *node {
-	start := p.token.start
-	if !p.accept("NOT") {
+	start := p.Token.Start
+	if !p.Accept("NOT") {
 		return p.predicate()
 	}
-	operand := p.nested(start, p.not)
+	operand := syntax.Nested(&p.Lexer, start, p.not)
 	p.require(boolClass, "NOT", operand)
 	return &node{op: opNot, class: boolClass, offset: start, operands: []*node{operand}}
 }
@@ -71,12 +73,12 @@ func (p *parser) predicate() *node {
 	left := p.sum()
 	// Each further link of a chain such as a = b = c holds the ones before it.
 	for links := 0; ; links++ {
-		start := p.token.start
+		start := p.Token.Start
 		n := p.predicateOn(left)
 		if n == nil {
 			return left
 		}
-		p.checkDepth(start, p.depth+links)
+		p.CheckDepth(start, links)
 		left = n
 	}
 }
@@ -86,34 +88,34 @@ func (p *parser) predicateOn(left *node) *node {
 	if operator := p.operator(comparisons); operator != opNone {
 		return p.comparison(operator, left)
 	}
-	if p.accept("IS") {
-		negated := p.accept("NOT")
-		p.expect("NULL")
+	if p.Accept("IS") {
+		negated := p.Accept("NOT")
+		p.Expect("NULL")
 		return negateIf(negated, condition(opIsNull, left))
 	}
-	switch negated := p.accept("NOT"); {
-	case p.accept("BETWEEN"):
+	switch negated := p.Accept("NOT"); {
+	case p.Accept("BETWEEN"):
 		return p.between(left, negated)
-	case p.accept("IN"):
+	case p.Accept("IN"):
 		return negateIf(negated, p.in(left))
-	case p.accept("LIKE"):
+	case p.Accept("LIKE"):
 		return negateIf(negated, p.like(left))
 	case negated:
-		p.expected("BETWEEN, IN or LIKE")
+		p.Expected("BETWEEN, IN or LIKE")
 	}
 	return nil
 }
 
 func (p *parser) comparison(operator op, left *node) *node {
-	symbol := p.advance()
+	symbol := p.Advance()
 	right := p.sum()
 	switch {
 	case operator != opEqual && operator != opNotEqual:
-		p.require(numberClass, symbol.text, left, right)
+		p.require(numberClass, symbol.Text, left, right)
 	case left.op.isHeader() || right.op.isHeader():
 		// Portable selectors try JMSDeliveryMode as both a string and a number.
 	case left.class != right.class && left.class != anyClass && right.class != anyClass:
-		p.fail(symbol.start, "cannot compare %s with %s", left.class, right.class)
+		p.Fail(symbol.Start, "cannot compare %s with %s", left.class, right.class)
 	}
 	for _, pair := range [...][2]*node{{left, right}, {right, left}} {
 		if other := &pair[1].literal; other.Type == message.StringField {
@@ -133,7 +135,7 @@ func comparedWith(identifier *node, literal string) string {
 
 func (p *parser) between(left *node, negated bool) *node {
 	low := p.sum()
-	p.expect("AND")
+	p.Expect("AND")
 	n := condition(opBetween, left, low, p.sum())
 	p.require(numberClass, "BETWEEN", n.operands...)
 	if negated {
@@ -146,28 +148,27 @@ func (p *parser) in(left *node) *node {
 	p.require(stringClass, "IN", left)
 	n := condition(opIn, left)
 	n.set = map[string]struct{}{}
-	p.expect("(")
-	for more := true; more; more = p.accept(",") {
-		n.set[comparedWith(left, p.stringLiteral().text)] = struct{}{}
+	p.Expect("(")
+	for more := true; more; more = p.Accept(",") {
+		n.set[comparedWith(left, p.stringLiteral().Text)] = struct{}{}
 	}
-	p.expect(")")
+	p.Expect(")")
 	return n
 }
 
 func (p *parser) like(left *node) *node {
 	p.require(stringClass, "LIKE", left)
-	source, escape := p.stringLiteral(), noEscape
-	if p.accept("ESCAPE") {
+	source, escape := p.stringLiteral(), syntax.NoEscape
+	var err error
+	if p.Accept("ESCAPE") {
 		t := p.stringLiteral()
-		if utf8.RuneCountInString(t.text) != 1 {
-			p.fail(t.start, "ESCAPE needs exactly one character")
+		if escape, err = syntax.ParseEscape(t.Text); err != nil {
+			p.Fail(t.Start, "%v", err)
 		}
-		escape, _ = utf8.DecodeRuneInString(t.text)
 	}
 	n := condition(opLike, left)
-	var err error
-	if n.pattern, err = compilePattern(source.text, escape); err != nil {
-		p.fail(source.start, "%v", err)
+	if n.pattern, err = syntax.CompilePattern(source.Text, escape); err != nil {
+		p.Fail(source.Start, "%v", err)
 	}
 	return n
 }
@@ -181,10 +182,10 @@ func (p *parser) arithmetic(operators map[string]op, operand func() *node) *node
 	if p.operator(operators) == opNone {
 		return first
 	}
-	p.require(numberClass, p.token.text, first)
+	p.require(numberClass, p.Token.Text, first)
 	n := &node{op: opArithmetic, class: numberClass, offset: first.offset, operands: []*node{first}}
 	for p.operator(operators) != opNone {
-		symbol := p.advance().text
+		symbol := p.Advance().Text
 		next := operand()
 		p.require(numberClass, symbol, next)
 		n.operators, n.operands = append(n.operators, operators[symbol]), append(n.operands, next)
@@ -197,56 +198,56 @@ func (p *parser) signed() *node {
 	if sign == opNone {
 		return p.primary()
 	}
-	symbol := p.advance()
-	if p.token.kind == exactToken || p.token.kind == approximateToken {
-		return p.number(symbol.start, sign == opMinus)
+	symbol := p.Advance()
+	if p.Token.Kind == syntax.Exact || p.Token.Kind == syntax.Approximate {
+		return p.number(symbol.Start, sign == opMinus)
 	}
-	operand := p.nested(symbol.start, p.signed)
-	p.require(numberClass, symbol.text, operand)
-	return &node{op: sign, class: numberClass, offset: symbol.start, operands: []*node{operand}}
+	operand := syntax.Nested(&p.Lexer, symbol.Start, p.signed)
+	p.require(numberClass, symbol.Text, operand)
+	return &node{op: sign, class: numberClass, offset: symbol.Start, operands: []*node{operand}}
 }
 
 func (p *parser) primary() *node {
-	switch t := p.token; {
-	case t.kind == exactToken || t.kind == approximateToken:
-		return p.number(t.start, false)
-	case t.kind == stringToken:
-		return &node{op: opLiteral, class: stringClass, offset: t.start, literal: stringValue(p.advance().text)}
-	case t.kind == identifierToken:
-		return identifier(p.advance())
-	case p.accept("TRUE") || p.accept("FALSE"):
-		return &node{op: opLiteral, class: boolClass, offset: t.start, literal: truthOf(t.text == "TRUE").value()}
-	case p.accept("("):
-		n := p.nested(t.start, p.or)
-		p.expect(")")
-		n.offset = t.start
+	switch t := p.Token; {
+	case t.Kind == syntax.Exact || t.Kind == syntax.Approximate:
+		return p.number(t.Start, false)
+	case t.Kind == syntax.String:
+		return &node{op: opLiteral, class: stringClass, offset: t.Start, literal: stringValue(p.Advance().Text)}
+	case t.Kind == syntax.Identifier:
+		return identifier(p.Advance())
+	case p.Accept("TRUE") || p.Accept("FALSE"):
+		return &node{op: opLiteral, class: boolClass, offset: t.Start, literal: truthOf(t.Text == "TRUE").value()}
+	case p.Accept("("):
+		n := syntax.Nested(&p.Lexer, t.Start, p.or)
+		p.Expect(")")
+		n.offset = t.Start
 		return n
-	case p.at("NULL"):
-		p.fail(t.start, "NULL is not a value; use IS NULL or IS NOT NULL")
+	case p.At("NULL"):
+		p.Fail(t.Start, "NULL is not a value; use IS NULL or IS NOT NULL")
 	default:
-		p.expected("a value")
+		p.Expected("a value")
 	}
 	return &node{}
 }
 
 func (p *parser) number(start int, negative bool) *node {
-	t, convert := p.token, parseExact
-	if t.kind == approximateToken {
+	t, convert := p.Token, parseExact
+	if t.Kind == syntax.Approximate {
 		convert = parseApproximate
 	}
-	literal, err := convert(t.text, negative)
+	literal, err := convert(t.Text, negative)
 	if err != nil {
-		p.fail(start, "the number %s %v", p.describe(t), err)
+		p.Fail(start, "the number %s %v", p.Describe(t), err)
 	}
-	p.advance()
+	p.Advance()
 	return &node{op: opLiteral, class: numberClass, offset: start, literal: literal}
 }
 
-func identifier(t token) *node {
-	if h, ok := headers[t.text]; ok {
-		return &node{op: h.op, class: h.class, offset: t.start}
+func identifier(t syntax.Token) *node {
+	if h, ok := headers[t.Text]; ok {
+		return &node{op: h.op, class: h.class, offset: t.Start}
 	}
-	return &node{op: opProperty, offset: t.start, name: t.text}
+	return &node{op: opProperty, offset: t.Start, name: t.Text}
 }
 
 func condition(operator op, operands ...*node) *node {
@@ -260,64 +261,26 @@ func negateIf(negated bool, n *node) *node {
 	return n
 }
 
-// nested parses one level down. Past the limit the lexer is at the end, which
-// stops the descent.
-func (p *parser) nested(start int, rule func() *node) *node {
-	p.depth++
-	p.checkDepth(start, p.depth)
-	n := rule()
-	p.depth--
-	return n
-}
-
-func (p *parser) checkDepth(offset, depth int) {
-	if depth > MaxDepth {
-		p.fail(offset, "it is nested more than %d levels deep", MaxDepth)
-	}
-}
-
 // require refuses operands that cannot be of the wanted class for any message.
 func (p *parser) require(want class, user string, operands ...*node) {
 	for _, n := range operands {
 		if n.class != want && n.class != anyClass {
-			p.fail(n.offset, "%s needs %s, not %s", user, want, n.class)
+			p.Fail(n.offset, "%s needs %s, not %s", user, want, n.class)
 		}
 	}
 }
 
-func (p *parser) at(reserved string) bool {
-	return p.token.kind == reservedToken && p.token.text == reserved
-}
-
 // operator looks the current token up, without moving on.
 func (p *parser) operator(operators map[string]op) op {
-	if p.token.kind != reservedToken {
+	if p.Token.Kind != syntax.Reserved {
 		return opNone
 	}
-	return operators[p.token.text]
+	return operators[p.Token.Text]
 }
 
-func (p *parser) accept(reserved string) bool {
-	found := p.at(reserved)
-	if found {
-		p.advance()
+func (p *parser) stringLiteral() syntax.Token {
+	if p.Token.Kind != syntax.String {
+		p.Expected("a string in single quotes")
 	}
-	return found
-}
-
-func (p *parser) expect(reserved string) {
-	if !p.accept(reserved) {
-		p.expected(`"` + reserved + `"`)
-	}
-}
-
-func (p *parser) stringLiteral() token {
-	if p.token.kind != stringToken {
-		p.expected("a string in single quotes")
-	}
-	return p.advance()
-}
-
-func (p *parser) expected(what string) {
-	p.fail(p.token.start, "expected %s, found %s", what, p.describe(p.token))
+	return p.Advance()
 }

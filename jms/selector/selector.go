@@ -1,8 +1,7 @@
 // Package selector is the message selector language of JMS 2.0 (section 3.8.1).
 //
-// The lexer and the parser, with its type checks, are all that know the
-// language's syntax. They build a tree of nodes, and the evaluator knows only
-// that tree.
+// The parser, with its type checks, is all that knows the language's syntax. It
+// builds a tree of nodes, and the evaluator knows only that tree.
 package selector
 
 import (
@@ -10,6 +9,7 @@ import (
 
 	"jetbus/jms"
 	"jetbus/jms/message"
+	"jetbus/jms/syntax"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 	MaxLength = 64 << 10
 	// MaxDepth limits the nesting of parentheses, NOT, signs and comparisons of
 	// comparisons. A flat run of AND, OR or arithmetic is not nesting.
-	MaxDepth = 100
+	MaxDepth = syntax.MaxDepth
 )
 
 // Selector is a compiled selector. The nil Selector matches every message.
@@ -29,7 +29,7 @@ type Selector struct {
 // Compile checks and compiles a selector. For a blank text, which to JMS means
 // no selector, it returns nil. An error is [jms.Invalid].
 func Compile(text string) (*Selector, error) {
-	if strings.Trim(text, whiteSpace) == "" {
+	if strings.Trim(text, syntax.WhiteSpace) == "" {
 		return nil, nil
 	}
 	if len(text) > MaxLength {

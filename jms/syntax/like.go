@@ -1,4 +1,4 @@
-package selector
+package syntax
 
 import (
 	"bytes"
@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// pattern is a LIKE pattern, cut at each %. A segment has a fixed length, so its
+// Pattern is a LIKE pattern, cut at each %. A segment has a fixed length, so its
 // leftmost match leaves the most for those after it, and none is ever tried again.
-type pattern struct{ segments []segment }
+type Pattern struct{ segments []segment }
 
 type segment struct {
 	pieces []piece
@@ -22,10 +22,21 @@ type piece struct {
 	literal []byte
 }
 
-const noEscape rune = -1
+// NoEscape stands for the escape character of a pattern that has none.
+const NoEscape rune = -1
 
-func compilePattern(text string, escape rune) (*pattern, error) {
-	p := &pattern{segments: make([]segment, 1)}
+// ParseEscape returns the character that the text after ESCAPE gives.
+func ParseEscape(text string) (rune, error) {
+	if utf8.RuneCountInString(text) != 1 {
+		return NoEscape, errors.New("ESCAPE needs exactly one character")
+	}
+	escape, _ := utf8.DecodeRuneInString(text)
+	return escape, nil
+}
+
+// CompilePattern compiles the text after LIKE.
+func CompilePattern(text string, escape rune) (*Pattern, error) {
+	p := &Pattern{segments: make([]segment, 1)}
 	escaped := false
 	for _, c := range text {
 		last := &p.segments[len(p.segments)-1]
@@ -68,8 +79,8 @@ func (s *segment) addWildcard() {
 	s.length++
 }
 
-// matches counts a byte that is not valid UTF-8 as one character.
-func (p *pattern) matches(text []byte) bool {
+// Matches counts a byte that is not valid UTF-8 as one character.
+func (p *Pattern) Matches(text []byte) bool {
 	text, ok := cutPrefix(text, p.segments[0].pieces)
 	last := len(p.segments) - 1
 	if last == 0 {
