@@ -34,6 +34,9 @@ type Field struct {
 	Text []byte
 }
 
+// Field decodes the value. An empty one is null.
+func (v Value) Field() Field { return fieldOf(v) }
+
 // fieldOf decodes one whole value, as [codec.Reader.Raw] returns it.
 func fieldOf(raw []byte) Field {
 	if len(raw) == 0 {

@@ -1,0 +1,136 @@
+package rule
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+
+	"jetbus/jms"
+	"jetbus/jms/message"
+)
+
+// Arrival is a message that has come to a topic.
+type Arrival struct {
+	// View may have changes laid over it already, if the message was forwarded.
+	View *message.View
+	// Expires is zero for never.
+	Enqueued, Due, Expires jms.Time
+	Sequence               uint64
+	Size                   int
+}
+
+// reader reads the properties of an arrival.
+type reader struct {
+	Arrival
+	// user is in the order of the keys, and is filled on first use.
+	user    []sent
+	hasUser bool
+}
+
+// sent is a user property of the message.
+type sent struct {
+	key   uint64
+	name  []byte
+	value message.Value
+}
+
+// close lets go of the message.
+func (r *reader) close() {
+	clear(r.user)
+	*r = reader{user: r.user[:0]}
+}
+
+func (r *reader) userProperties() []sent {
+	if !r.hasUser {
+		r.View.EachProperty(func(name []byte, value message.Value) {
+			r.user = append(r.user, sent{nameKey(name), name, value})
+		})
+		slices.SortStableFunc(r.user, func(a, b sent) int { return cmp.Compare(a.key, b.key) })
+		r.hasUser = true
+	}
+	return r.user
+}
+
+// spellings yields the user properties that have p's name in any case.
+func (r *reader) spellings(p property, yield func(*sent)) {
+	all := r.userProperties()
+	for i := sort.Search(len(all), func(i int) bool { return all[i].key >= p.key }); i < len(all) && all[i].key == p.key; i++ {
+		if s := &all[i]; string(s.name) == p.name || strings.EqualFold(string(s.name), p.name) {
+			yield(s)
+		}
+	}
+}
+
+// find returns the user property that is spelled as p is, or else the first in
+// another case, or else nil.
+func (r *reader) find(p property) (found *sent) {
+	r.spellings(p, func(s *sent) {
+		if found == nil || string(s.name) == p.name {
+			found = s
+		}
+	})
+	return found
+}
+
+func (r *reader) read(p property) (v value, exists bool) {
+	if p.system() != nil {
+		v = r.readSystem(int(p.key))
+		return v, v.kind != nullKind
+	}
+	if s := r.find(p); s != nil {
+		return decode(s.value), true
+	}
+	return value{}, false
+}
+
+// start is when the time to live begins.
+func (r *reader) start() jms.Time { return max(r.Enqueued, r.Due) }
+
+func (r *reader) readSystem(which int) value {
+	switch which {
+	case timeToLive:
+		if r.Expires == 0 {
+			return spanValue(maxSpan)
+		}
+		return spanValue(int64(max(r.Expires-r.start(), 0)))
+	case scheduledTime:
+		if r.Due > r.Enqueued {
+			return dateValue(r.Due)
+		}
+		if v := decode(r.View.Annotation(systemProperties[which].annotation)); v.kind == dateKind && v.n > 0 {
+			return v
+		}
+		return value{}
+	case enqueuedTime:
+		return dateValue(r.Enqueued)
+	case expiresAt:
+		return dateValue(cmp.Or(r.Expires, maxDate))
+	case sequenceNumber, enqueuedSequenceNumber:
+		return integerValue(int64(r.Sequence))
+	case deliveryCount:
+		return integerValue(int64(r.View.Deliveries()))
+	case messageSize:
+		return integerValue(int64(r.Size))
+	default:
+		return r.readText(&systemProperties[which])
+	}
+}
+
+// readText renders an id of another type, since to Service Bus all ids are strings.
+func (r *reader) readText(s *system) value {
+	var encoded message.Value
+	if s.annotation != "" {
+		encoded = r.View.Annotation(s.annotation)
+	} else {
+		encoded = r.View.At(s.place)
+	}
+	switch f := encoded.Field(); f.Type {
+	case message.NullField:
+		return value{}
+	case message.StringField:
+		return stringValue(f.Text)
+	default:
+		return stringValue([]byte(encoded.String()))
+	}
+}
