@@ -1,0 +1,142 @@
+// Package atom is the admin API of Azure Service Bus: Atom entries over HTTP for
+// queues, topics, subscriptions and rules. It translates to the broker's requests.
+package atom
+
+import (
+	"cmp"
+	"context"
+	"encoding/xml"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"jetbus/jms"
+	"jetbus/jms/broker"
+)
+
+// maxWait is how long a request waits for the broker.
+const maxWait = time.Minute
+
+type handler struct {
+	core    *broker.Broker
+	log     zerolog.Logger
+	started jms.Time
+}
+
+// NewHandler returns the API, which takes every path for the name of an entity.
+func NewHandler(core *broker.Broker, log zerolog.Logger) http.Handler {
+	return &handler{core: core, log: log, started: jms.TimeOf(time.Now())}
+}
+
+// exchange is one request on its way to an answer.
+type exchange struct {
+	*handler
+	request *http.Request
+	resource
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// A browser names the origin of every PUT and DELETE, even for a page that
+	// has made its own host name point here. No SDK does.
+	if r.Header.Get("Origin") != "" {
+		writeError(w, http.StatusForbidden, "web pages may not use the admin API")
+		return
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), maxWait)
+	defer cancel()
+	x := &exchange{handler: h, request: r.WithContext(ctx), resource: parsePath(r.URL.Path)}
+	x.request.Body = http.MaxBytesReader(w, r.Body, maxBody)
+
+	operations := x.operations()
+	operation, ok := operations[r.Method]
+	if !ok {
+		for _, method := range []string{http.MethodGet, http.MethodPut, http.MethodDelete} {
+			if operations[method] != nil {
+				w.Header().Add("Allow", method)
+			}
+		}
+		writeError(w, http.StatusMethodNotAllowed, "this path does not take that method")
+		return
+	}
+	switch body, err := operation(); {
+	case err != nil:
+		writeError(w, x.statusOf(err), err.Error())
+	case body == nil:
+		w.WriteHeader(http.StatusOK)
+	case r.Method == http.MethodPut && !x.updates():
+		writeAtom(w, http.StatusCreated, body)
+	default:
+		writeAtom(w, http.StatusOK, body)
+	}
+}
+
+// operations is what each method does. A nil element is an empty answer.
+type operations map[string]func() (*element, error)
+
+func (x *exchange) operations() operations {
+	switch x.shape {
+	case namespaceInfo:
+		return operations{http.MethodGet: x.getNamespace}
+	case entityList:
+		return operations{http.MethodGet: x.listEntities}
+	case ruleList:
+		// Go puts the default rule here, with its name in the body alone.
+		return operations{http.MethodGet: x.listRules, http.MethodPut: x.putRule}
+	case oneRule:
+		return operations{http.MethodGet: x.getRule, http.MethodPut: x.putRule, http.MethodDelete: x.deleteRule}
+	default:
+		return operations{http.MethodGet: x.getEntity, http.MethodPut: x.putEntity, http.MethodDelete: x.deleteEntity}
+	}
+}
+
+// updates tells a PUT that replaces from one that creates.
+func (x *exchange) updates() bool { return x.request.Header.Get("If-Match") != "" }
+
+func (x *exchange) call(r broker.Request) (*broker.Answer, error) {
+	client := broker.Client{Lookup: jms.Lookup{FoldCase: true, NoCreate: true}}
+	answer, err := x.core.Call(x.request.Context(), client, r)
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return nil, jms.Errorf(jms.TimedOut, "the broker has not answered within %v; the request may still take effect", maxWait)
+	}
+	return answer, err
+}
+
+// statuses are those for which the SDKs have exceptions of their own.
+var statuses = map[jms.Code]int{
+	jms.Internal:      http.StatusInternalServerError,
+	jms.NotFound:      http.StatusNotFound,
+	jms.Unauthorized:  http.StatusUnauthorized,
+	jms.TooLarge:      http.StatusRequestEntityTooLarge,
+	jms.LimitExceeded: http.StatusForbidden,
+	jms.Exists:        http.StatusConflict,
+	jms.InUse:         http.StatusConflict,
+	jms.Stopping:      http.StatusServiceUnavailable,
+	jms.TimedOut:      http.StatusServiceUnavailable,
+}
+
+func (x *exchange) statusOf(err error) int {
+	code := jms.CodeOf(err)
+	if code == jms.Internal {
+		x.log.Error().Err(err).Str("method", x.request.Method).Str("path", x.request.URL.Path).Msg("an admin request failed")
+	}
+	return cmp.Or(statuses[code], http.StatusBadRequest)
+}
+
+func writeError(w http.ResponseWriter, status int, detail string) {
+	write(w, status, "application/xml; charset=utf-8", node("Error", leaf("Code", strconv.Itoa(status)), leaf("Detail", detail)))
+}
+
+// writeAtom writes an entry or a feed.
+func writeAtom(w http.ResponseWriter, status int, body *element) {
+	write(w, status, "application/atom+xml;type="+body.XMLName.Local+";charset=utf-8", body.with("xmlns", atomNamespace))
+}
+
+func write(w http.ResponseWriter, status int, contentType string, body *element) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_ = xml.NewEncoder(w).Encode(body) // a client that left needs no answer
+}
