@@ -36,3 +36,5 @@ require (
 	golang.org/x/crypto v0.61.0 // indirect
 	golang.org/x/time v0.16.0 // indirect
 )
+
+ignore node_modules
