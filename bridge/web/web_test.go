@@ -1,17 +1,124 @@
 package web
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"strings"
 	"testing"
+	"time"
+
+	"github.com/coder/websocket"
 )
 
-func TestHealthzFollowsTheBroker(t *testing.T) {
-	for serving, want := range map[bool]int{true: http.StatusOK, false: http.StatusServiceUnavailable} {
-		response := httptest.NewRecorder()
-		(&Site{Serving: func() bool { return serving }}).All().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/healthz", nil))
-		if response.Code != want {
-			t.Errorf("serving=%v: got %d, want %d", serving, response.Code, want)
+func site(serving bool) *Site {
+	return &Site{
+		Serving: func() bool { return serving },
+		Admin:   func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "admin") },
+	}
+}
+
+// answer returns the status and the body. Each header is a line as on the wire.
+func answer(h http.Handler, url string, headers ...string) string {
+	r, response := httptest.NewRequest(http.MethodGet, url, nil), httptest.NewRecorder()
+	for _, line := range headers {
+		name, value, _ := strings.Cut(line, ": ")
+		r.Header.Add(name, value)
+	}
+	h.ServeHTTP(response, r)
+	return fmt.Sprint(response.Code, " ", response.Body)
+}
+
+func TestRoutes(t *testing.T) {
+	for _, test := range []struct {
+		routes     http.Handler
+		path, want string
+	}{
+		{site(true).All(), "/healthz", "200 ok"},
+		{site(false).All(), "/healthz", "503"},
+		{site(true).All(), "/health", `200 {"status":"healthy"}`},
+		{site(false).All(), "/health", `503 {"status":"unhealthy"}`},
+		{site(true).All(), "/health?api-version=2021-05", "200 admin"},
+		{site(true).All(), "/t//Subscriptions/?api-version=2024-05&?", "200 admin"},
+		{site(false).All(), "/q?api-version=2021-05", "503"},
+		{site(true).All(), "/q", "404"},
+		{site(true).All(), "/$servicebus/websocket", "426"},
+		{site(true).ServiceBus(), "/health", "200 admin"},
+		{site(true).ServiceBus(), "/%24servicebus/websocket/", "426"},
+		{site(false).ServiceBus(), "/$servicebus/websocket", "503"},
+	} {
+		if got := answer(test.routes, test.path); !strings.HasPrefix(got, test.want) {
+			t.Errorf("%s: got %q, want %q", test.path, got, test.want)
+		}
+	}
+}
+
+func TestPagesAreKeptOutAndProgramsLetIn(t *testing.T) {
+	const language = "Accept-Language: en"
+	app := Browsers{Origins: []string{"https://App.example"}}
+	for _, test := range []struct {
+		who      string
+		browsers Browsers
+		url      string
+		headers  []string
+		allowed  bool
+	}{
+		{"an SDK with an alias", Browsers{}, "http://alias:5300", nil, true},
+		{"Node's fetch with an alias", Browsers{}, "http://alias:5300", []string{"Accept-Language: *", "Sec-Fetch-Mode: cors"}, true},
+		{"Python's WebSocket with an alias", Browsers{}, "https://alias:5671", []string{"Origin: https://alias:5671"}, true},
+		{"a browser at localhost", Browsers{}, "http://localhost:5300", []string{language, "Sec-Fetch-Site: none"}, true},
+		{"the broker's own page", Browsers{}, "http://[::1]:5300", []string{language, "Origin: http://[::1]:5300"}, true},
+		{"another page", Browsers{}, "http://localhost:5300", []string{"Origin: https://app.example"}, false},
+		{"another port's page", Browsers{}, "http://localhost:5300", []string{"Origin: http://localhost:3000"}, false},
+		{"a sandboxed page", Browsers{}, "http://localhost:5300", []string{"Origin: null"}, false},
+		{"another page, beyond loopback", Browsers{AnyHost: true}, "https://broker", []string{"Origin: https://app.example"}, false},
+		{"an allowed page", app, "http://alias:5300", []string{"Origin: https://app.example"}, true},
+		{"its name without TLS", app, "http://localhost:5300", []string{"Origin: http://app.example"}, false},
+		{"any page", Browsers{Origins: []string{AnyOrigin}}, "http://localhost:5300", []string{"Origin: null"}, true},
+		{"a rebound page that writes", Browsers{}, "http://page.example:5300", []string{"Origin: http://page.example:5300"}, false},
+		{"a rebound page that reads", Browsers{}, "http://page.example:5300", []string{"Accept-Language: "}, false},
+		{"a browser with an allowed alias", Browsers{Origins: []string{"http://alias:5300"}}, "http://alias:5300", []string{language}, true},
+		{"a browser on another machine", Browsers{AnyHost: true}, "http://broker:5300", []string{language}, true},
+	} {
+		s := site(true)
+		s.Browsers = test.browsers
+		want := map[bool]string{true: "200 admin", false: "--allow-origin"}[test.allowed]
+		if got := answer(s.All(), test.url+"/q?api-version=1", test.headers...); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", test.who, got, want)
+		}
+	}
+}
+
+// dial returns the client's end of a WebSocket that serve has the other end of.
+func dial(t *testing.T, subprotocol string, serve func(context.Context, net.Conn)) *websocket.Conn {
+	s := site(true)
+	s.AMQP = serve
+	server := httptest.NewServer(s.All())
+	t.Cleanup(server.Close)
+	ws, _, err := websocket.Dial(t.Context(), server.URL+"/$servicebus/websocket", //nolint:bodyclose // the library closes it
+		&websocket.DialOptions{Subprotocols: []string{subprotocol}})
+	if err != nil || ws.Subprotocol() != subprotocol {
+		t.Fatalf("no WebSocket for %s: %v", subprotocol, err)
+	}
+	t.Cleanup(func() { _ = ws.CloseNow() })
+	return ws
+}
+
+func TestAWebSocketCanSayWhyItTimedOut(t *testing.T) {
+	for _, subprotocol := range []string{"AMQPWSB10", "amqp"} {
+		ws := dial(t, subprotocol, func(_ context.Context, conn net.Conn) {
+			_ = conn.SetReadDeadline(time.Now().Add(time.Millisecond))
+			_, err := conn.Read(make([]byte, 1))
+			fmt.Fprint(conn, errors.Is(err, os.ErrDeadlineExceeded))
+		})
+		// ReadAll fails unless a close frame ends the stream.
+		if got, err := io.ReadAll(websocket.NetConn(t.Context(), ws, websocket.MessageBinary)); string(got) != "true" || err != nil {
+			t.Errorf("got %q, %v", got, err)
 		}
 	}
 }
