@@ -8,6 +8,7 @@ import (
 
 	"jetbus/bridge/port"
 	"jetbus/bridge/servicebus"
+	"jetbus/bridge/servicebus/atom"
 	"jetbus/bridge/stomp"
 	"jetbus/bridge/web"
 )
@@ -22,7 +23,7 @@ func (b *Broker) startBridges() {
 	b.bridges = bridges{
 		amqp:  servicebus.NewServer(b.core, b.cfg.Log, servicebus.Options{AutoCreate: b.cfg.ServiceBusAutoCreate}).Serve,
 		stomp: stomp.NewServer(b.core, b.cfg.Log).Serve,
-		admin: http.NotFoundHandler(),
+		admin: atom.NewHandler(b.core, b.cfg.Log),
 	}
 	close(b.ready)
 }
