@@ -121,6 +121,9 @@ func format(v value) string {
 	case spanKind:
 		return formatSpan(v.n)
 	case doubleKind:
+		if v.wire == codec.TypeFloat {
+			return strconv.FormatFloat(v.float(), 'f', -1, 32)
+		}
 		return strconv.FormatFloat(v.float(), 'f', -1, 64)
 	default:
 		return message.Value(codec.AppendValue(nil, v.encodable())).String()
