@@ -1,6 +1,7 @@
 package jetbus
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -87,23 +88,10 @@ func (e *entity) check(defaults Settings) *ConfigError {
 
 // declare hands the broker all entities in one batch, so that they share their writes to the disk.
 func declare(core *broker.Broker, entities []entity) error {
-	conn, err := core.Connect(broker.Client{})
-	if err != nil {
-		return err
+	var all broker.Declare
+	for _, e := range entities {
+		all.Entities = append(all.Entities, jms.Declaration{Address: e.address, Settings: e.settings.internal()})
 	}
-	for i, e := range entities {
-		conn.Declare(e.address, e.settings.internal(), uint64(i))
-	}
-	conn.Close(jms.Clean)
-	for {
-		<-conn.Ready()
-		for _, event := range conn.Take(nil) {
-			switch {
-			case event.Kind == broker.Ended:
-				return event.Err
-			case event.Err != nil:
-				return fmt.Errorf("cannot declare %v: %w", entities[event.Ref].path, event.Err)
-			}
-		}
-	}
+	_, err := core.Call(context.Background(), broker.Client{}, all)
+	return err
 }

@@ -108,6 +108,10 @@ func (s *Store) appendPage(b []byte, p page) (_ []byte, oldest uint64) {
 		s.state.ImageEntries(p.entity, p.number, add)
 	case duplicatesTable:
 		s.state.ImageDuplicates(p.number, add)
+	case sessionsTable:
+		s.state.ImageSessions(p.entity, p.number, add)
+	case rulesTable:
+		s.state.ImageRules(p.entity, p.number, add)
 	case bodiesTable:
 		for id, body := range s.bodies.table.Page(p.number) {
 			b = appendLocation(b, op.BodyID(id), body.extent())

@@ -13,8 +13,8 @@ import (
 // out. So most definitions are short, and more fields can follow in the same
 // format version.
 const (
-	definitionNumbers = 10
-	definitionTexts   = 4
+	definitionNumbers = 15
+	definitionTexts   = 6
 )
 
 // The bits of a definition's flags.
@@ -24,19 +24,27 @@ const (
 	isNoLocal
 	isDeleted
 	isAdopted
+	isRuled
+	isExpress
+	detectsDuplicates
+	requiresSession
+	skipsFilterErrors
 	knownFlags = 1<<iota - 1
 )
 
 func appendDefinition(b []byte, d *op.Definition) []byte {
 	s, subscriber := &d.Settings, &d.Subscriber
 	flags := flag(s.ExclusiveConsumer, isExclusive) | flag(subscriber.Shared, isShared) |
-		flag(subscriber.NoLocal, isNoLocal) | flag(d.Deleted, isDeleted) | flag(d.Adopted, isAdopted)
+		flag(subscriber.NoLocal, isNoLocal) | flag(d.Deleted, isDeleted) | flag(d.Adopted, isAdopted) |
+		flag(d.Ruled, isRuled) | flag(s.Express, isExpress) | flag(s.DetectDuplicates, detectsDuplicates) |
+		flag(s.RequiresSession, requiresSession) | flag(s.SkipFilterErrors, skipsFilterErrors)
 	numbers := trimZeros([]uint64{
 		flags, uint64(s.LockDuration), uint64(s.MaxDeliveries), uint64(s.TimeToLive), uint64(s.Expired),
 		uint64(s.RedeliveryDelay), math.Float64bits(s.RedeliveryMultiplier), uint64(s.MaxRedeliveryDelay),
-		uint64(s.MaxSize), uint64(s.DuplicateWindow),
+		uint64(s.MaxSize), uint64(s.DuplicateWindow), uint64(d.Created), uint64(d.Updated),
+		uint64(s.MaxMessageSize), uint64(s.AutoDeleteOnIdle), uint64(s.Status),
 	})
-	texts := trimZeros([]string{subscriber.Name, subscriber.ClientID, subscriber.Selector, s.ForwardDeadLettersTo})
+	texts := trimZeros([]string{subscriber.Name, subscriber.ClientID, subscriber.Selector, s.ForwardDeadLettersTo, s.ForwardTo, s.Notes})
 
 	b = appendNumbers(b, uint64(d.Address.Kind))
 	b = appendBytes(appendBytes(b, d.Address.Name), d.Address.Subscription)
@@ -78,11 +86,17 @@ func (d *decoder) definition() *op.Definition {
 			LockDuration: time.Duration(n[1]), MaxDeliveries: uint16(n[2]), TimeToLive: time.Duration(n[3]), Expired: jms.ExpiryPolicy(n[4]),
 			RedeliveryDelay: time.Duration(n[5]), RedeliveryMultiplier: math.Float64frombits(n[6]), MaxRedeliveryDelay: time.Duration(n[7]),
 			MaxSize: int64(n[8]), DuplicateWindow: time.Duration(n[9]),
-			ExclusiveConsumer: flags&isExclusive != 0, ForwardDeadLettersTo: text[3],
+			MaxMessageSize: int64(n[12]), AutoDeleteOnIdle: time.Duration(n[13]), Status: jms.Status(n[14]),
+			Express: flags&isExpress != 0, DetectDuplicates: flags&detectsDuplicates != 0,
+			RequiresSession: flags&requiresSession != 0, SkipFilterErrors: flags&skipsFilterErrors != 0,
+			ExclusiveConsumer: flags&isExclusive != 0, ForwardDeadLettersTo: text[3], ForwardTo: text[4], Notes: text[5],
 		},
 		Subscriber: op.Subscriber{
 			Name: text[0], ClientID: text[1], Selector: text[2], Shared: flags&isShared != 0, NoLocal: flags&isNoLocal != 0,
 		},
+		Created: jms.Time(n[10]),
+		Updated: jms.Time(n[11]),
+		Ruled:   flags&isRuled != 0,
 		Adopted: flags&isAdopted != 0,
 		Deleted: flags&isDeleted != 0,
 	}

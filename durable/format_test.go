@@ -38,7 +38,7 @@ var encodings = []struct {
 		Body: 7, Size: 2, Priority: 4, Enqueued: 100, Expires: 101, State: op.State{Holder: 3, Deliveries: 2, Failures: 1},
 	}}},
 	{"04 02 01 07 02 04 64 78 05 06", op.Op{Kind: op.Put, Entity: 2, Seq: 1, Entry: op.Entry{
-		Body: 7, Size: 2, Priority: 4, Enqueued: 100, Correlation: 5, Group: 6, EndsGroup: true, DeadLetter: true,
+		Body: 7, Size: 2, Priority: 4, Enqueued: 100, Correlation: 5, Group: 6, Flags: op.EndsGroup | op.DeadLetter,
 	}}},
 	{"05 02 01 030201", op.Op{Kind: op.Mark, Entity: 2, Seq: 1, Entry: op.Entry{State: op.State{Holder: 3, Deliveries: 2, Failures: 1}}}},
 	{"06 02 01 0178", op.Op{Kind: op.Change, Entity: 2, Seq: 1, Data: []byte("x")}},

@@ -27,8 +27,14 @@ const (
 	hasGroup
 	endsGroup
 	isDeadLetter
+	isDeferred
+	isScheduled
+	hasHops
 	knownParts = 1<<iota - 1
 )
+
+// The four parts from endsGroup on are an entry's flags, in their own order.
+const flagParts = endsGroup | isDeadLetter | isDeferred | isScheduled
 
 // item is a decoded item. A page's or manifest's content is in Data.
 type item struct {
@@ -71,35 +77,37 @@ func appendOp(b []byte, o *op.Op) []byte {
 		return appendBytes(b, o.Data)
 	case op.Delay:
 		return appendNumbers(b, uint64(o.Until))
+	case op.Session:
+		return appendBytes(appendNumbers(b, uint64(o.Entry.Body), uint64(o.Entry.Size), uint64(o.Entry.Enqueued)), o.Data)
+	case op.Rule:
+		return appendRule(b, o.Rule)
 	}
 	return b
 }
 
 func appendEntry(b []byte, e *op.Entry, changes []byte) []byte {
-	b = appendNumbers(b, uint64(e.Body), uint64(e.Size), uint64(e.Priority), uint64(e.Enqueued))
-	parts := len(b)
-	b = append(b, 0)
-	if e.Expires != 0 {
-		b[parts] |= hasExpiry
+	parts := flag(e.Expires != 0, hasExpiry) | flag(e.State != op.State{}, hasState) | flag(len(changes) > 0, hasChanges) |
+		flag(e.Correlation != 0, hasCorrelation) | flag(e.Group != 0, hasGroup) | flag(e.Hops != 0, hasHops) |
+		uint64(e.Flags)*endsGroup&flagParts
+	b = appendNumbers(b, uint64(e.Body), uint64(e.Size), uint64(e.Priority), uint64(e.Enqueued), parts)
+	if parts&hasExpiry != 0 {
 		b = appendNumbers(b, uint64(e.Expires))
 	}
-	if e.State != (op.State{}) {
-		b[parts] |= hasState
+	if parts&hasState != 0 {
 		b = appendState(b, e.State)
 	}
-	if len(changes) > 0 {
-		b[parts] |= hasChanges
+	if parts&hasChanges != 0 {
 		b = appendBytes(b, changes)
 	}
-	if e.Correlation != 0 {
-		b[parts] |= hasCorrelation
+	if parts&hasCorrelation != 0 {
 		b = appendNumbers(b, uint64(e.Correlation))
 	}
-	if e.Group != 0 {
-		b[parts] |= hasGroup
+	if parts&hasGroup != 0 {
 		b = appendNumbers(b, uint64(e.Group))
 	}
-	b[parts] |= byte(flag(e.EndsGroup, endsGroup) | flag(e.DeadLetter, isDeadLetter))
+	if parts&hasHops != 0 {
+		b = appendNumbers(b, uint64(e.Hops))
+	}
 	return b
 }
 
@@ -136,9 +144,9 @@ func (d *decoder) item(it *item) {
 		it.Seq, it.Until, it.Data = d.number(), jms.Time(d.number()), d.bytes()
 	case op.Forget:
 		it.Seq = d.number()
-	case op.Sequence, op.Put, op.Mark, op.Change, op.Remove, op.Delay:
+	case op.Sequence, op.Put, op.Mark, op.Change, op.Remove, op.Delay, op.Defer, op.Session, op.EndSession, op.Rule, op.DropRule:
 		it.Entity, it.Seq = op.EntityID(d.number()), d.number()
-		d.entryOp(&it.Op)
+		d.numberedOp(&it.Op)
 	case itemLocation:
 		it.Entry.Body, it.location = op.BodyID(d.number()), d.extent()
 	case itemPage, itemManifest:
@@ -148,7 +156,7 @@ func (d *decoder) item(it *item) {
 	}
 }
 
-func (d *decoder) entryOp(o *op.Op) {
+func (d *decoder) numberedOp(o *op.Op) {
 	switch e := &o.Entry; o.Kind {
 	case op.Mark:
 		e.State = d.state()
@@ -156,6 +164,10 @@ func (d *decoder) entryOp(o *op.Op) {
 		o.Data = d.bytes()
 	case op.Delay:
 		o.Until = jms.Time(d.number())
+	case op.Session:
+		e.Body, e.Size, e.Enqueued, o.Data = op.BodyID(d.number()), uint32(d.number()), jms.Time(d.number()), d.bytes()
+	case op.Rule:
+		o.Rule = d.rule()
 	case op.Put:
 		e.Body, e.Size, e.Priority, e.Enqueued = op.BodyID(d.number()), uint32(d.number()), uint8(d.number()), jms.Time(d.number())
 		parts := d.number()
@@ -177,7 +189,10 @@ func (d *decoder) entryOp(o *op.Op) {
 		if parts&hasGroup != 0 {
 			e.Group = uint32(d.number())
 		}
-		e.EndsGroup, e.DeadLetter = parts&endsGroup != 0, parts&isDeadLetter != 0
+		if parts&hasHops != 0 {
+			e.Hops = uint8(d.number())
+		}
+		e.Flags = op.Flags(parts & flagParts / endsGroup)
 	}
 }
 

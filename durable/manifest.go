@@ -9,7 +9,7 @@ import (
 	"jetbus/jms/paged"
 )
 
-// table is one of the four that make up the index.
+// table is one of those that make up the index.
 type table uint8
 
 // The tables, in the order in which they are recovered.
@@ -18,12 +18,14 @@ const (
 	entriesTable
 	bodiesTable
 	duplicatesTable
+	sessionsTable
+	rulesTable
 )
 
 // page is a part of a table that is written as one.
 type page struct {
 	number uint64
-	entity op.EntityID // whose entries
+	entity op.EntityID // whose entries, sessions or rules
 	table  table
 }
 
@@ -42,6 +44,10 @@ func pageOf(o *op.Op) page {
 		return bodyPage(o.Entry.Body)
 	case op.Remember, op.Forget:
 		return page{table: duplicatesTable, number: paged.PageOf(o.Seq)}
+	case op.Session, op.EndSession:
+		return page{table: sessionsTable, entity: o.Entity, number: paged.PageOf(o.Seq)}
+	case op.Rule, op.DropRule:
+		return page{table: rulesTable, entity: o.Entity, number: paged.PageOf(o.Seq)}
 	}
 	return page{table: entriesTable, entity: o.Entity, number: paged.PageOf(o.Seq)}
 }

@@ -70,13 +70,17 @@ func (s *Store) Append(group []op.Op) {
 		start := len(b.items)
 		b.items = appendOp(b.items, o)
 		s.checkpoints.touch(pageOf(o))
-		switch id := o.Entry.Body; o.Kind {
+		id := o.Entry.Body
+		if id == 0 {
+			continue
+		}
+		switch o.Kind {
 		case op.Body:
 			s.bodies.place(id, s.commits.locate(start))
 			s.cache.add(id, o.Data)
-		case op.Put:
+		case op.Put, op.Session:
 			s.bodies.retain(id)
-		case op.Remove:
+		case op.Remove, op.EndSession:
 			if freed := s.bodies.release(id); freed > 0 {
 				s.cache.remove(id)
 				s.nearby.remove(id)
@@ -94,7 +98,7 @@ func (s *Store) Append(group []op.Op) {
 	}
 }
 
-// sizeBound is enough bytes for all but the longest names and selectors.
+// sizeBound is enough bytes for all but the longest names, selectors and rules.
 func sizeBound(group []op.Op) int {
 	size := 0
 	for i := range group {

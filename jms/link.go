@@ -54,7 +54,7 @@ const (
 type SessionRequest struct {
 	// ID may be empty, which is an id like any other.
 	ID string
-	// Next asks instead for the session whose messages have waited longest, and waits up to Wait for one.
+	// Next asks instead for the session that has had messages and no consumer for longest, and waits up to Wait for one.
 	Next bool
 	Wait time.Duration
 }

@@ -12,6 +12,8 @@ const (
 	// DefaultRedeliveryCeiling times the first delay is the longest.
 	DefaultRedeliveryCeiling = 10
 	DefaultDuplicateWindow   = 24 * time.Hour
+	// DefaultLockDuration is for the locks that must run out: those of sessions and of deferred messages.
+	DefaultLockDuration = time.Minute
 )
 
 // Off is a duration or a size that turns off what a default would turn on.

@@ -113,6 +113,20 @@ func (c *Client) ExpectError(kind broker.EventKind, code jms.Code) error {
 	return e.Err
 }
 
+// Answer makes a request, which must succeed.
+func (c *Client) Answer(r broker.Request) *broker.Answer {
+	c.t.Helper()
+	c.Ask(r, 0)
+	return c.Expect(broker.Answered).Answer
+}
+
+// Refusal makes a request, which must fail with the given code.
+func (c *Client) Refusal(r broker.Request, code jms.Code) error {
+	c.t.Helper()
+	c.Ask(r, 0)
+	return c.ExpectError(broker.Answered, code)
+}
+
 // Producer opens a link to send on.
 func (c *Client) Producer(address string) *broker.Link {
 	c.t.Helper()

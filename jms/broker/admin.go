@@ -1,10 +1,49 @@
 package broker
 
-import "jetbus/jms"
+import (
+	"fmt"
+
+	"jetbus/jms"
+	"jetbus/jms/namespace"
+	"jetbus/jms/rule"
+)
 
 // Create makes an entity, and answers with it in Entities. It is refused if a
 // queue or a topic has the name, or if a subscription's topic is missing.
 type Create struct{ jms.Declaration }
+
+func (r Create) prepare() action {
+	d, err := compileDeclaration(&r.Declaration)
+	if err != nil {
+		return refuse(err)
+	}
+	return func(o *owner, a *asking) error {
+		if d.Address.Subscription == "" {
+			d.Address.Name = o.spellName(a.conn, d.Address.Name)
+		} else {
+			d.Address = o.spell(a.conn, d.Address)
+		}
+		o.spellForwards(a.conn, &d.Settings)
+		if err := o.ns.Create(d); err != nil {
+			return err
+		}
+		return o.describe(a, d.Address)
+	}
+}
+
+func compileDeclaration(d *jms.Declaration) (namespace.Declaration, error) {
+	compiled := namespace.Declaration{Address: d.Address, Settings: d.Settings}
+	if d.Rules != nil {
+		compiled.Rules = make([]*rule.Rule, len(d.Rules))
+	}
+	for i, r := range d.Rules {
+		var err error
+		if compiled.Rules[i], err = compile(r); err != nil {
+			return compiled, fmt.Errorf("subscription %.100q: %w", d.Address, err)
+		}
+	}
+	return compiled, nil
+}
 
 // Update replaces an entity's settings, and answers with it in Entities.
 // RequiresSession can change only while the entity is empty and has no consumer.
@@ -14,15 +53,58 @@ type Update struct {
 	Change func(jms.Settings) (jms.Settings, error)
 }
 
+func (r Update) prepare() action {
+	return func(o *owner, a *asking) error {
+		old, err := o.ns.Describe(o.spell(a.conn, r.Address))
+		if err != nil {
+			return err
+		}
+		settings, err := r.Change(old.Settings)
+		if err != nil {
+			return err
+		}
+		o.spellForwards(a.conn, &settings)
+		if err := o.ns.Declare(namespace.Declaration{Address: old.Address, Settings: settings}); err != nil {
+			return err
+		}
+		return o.describe(a, old.Address)
+	}
+}
+
 // Declare creates or updates many entities at once, a topic before its subscriptions.
 // They may forward to each other in any order. An error names the entity.
 type Declare struct{ Entities []jms.Declaration }
 
+func (r Declare) prepare() action {
+	all := make([]namespace.Declaration, len(r.Entities))
+	for i := range all {
+		var err error
+		if all[i], err = compileDeclaration(&r.Entities[i]); err != nil {
+			return refuse(err)
+		}
+	}
+	return func(o *owner, _ *asking) error { return o.ns.Declare(all...) }
+}
+
 // Delete removes an entity with its messages, and a topic with its subscriptions.
 type Delete struct{ Address jms.Address }
 
+func (r Delete) prepare() action {
+	return func(o *owner, a *asking) error { return o.ns.Delete(o.spell(a.conn, r.Address)) }
+}
+
 // Describe answers with one of Entities.
 type Describe struct{ Address jms.Address }
+
+func (r Describe) prepare() action {
+	return func(o *owner, a *asking) error { return o.describe(a, o.spell(a.conn, r.Address)) }
+}
+
+func (o *owner) describe(a *asking, address jms.Address) error {
+	d, err := o.ns.Describe(address)
+	a.answer.Entities = []jms.Description{d}
+	return err
+}
 
 // List answers with Entities and More, in the order of their names: the queues
 // or the topics if Address has only a kind, or else that topic's subscriptions.
@@ -31,28 +113,9 @@ type List struct {
 	jms.Page
 }
 
-// PutRule adds a rule to a subscription, and answers with it in Rules. Names of rules ignore case.
-type PutRule struct {
-	Address jms.Address
-	Rule    jms.Rule
-	// Replace needs a rule of that name, where otherwise there must be none.
-	Replace bool
-}
-
-// DeleteRule removes a rule.
-type DeleteRule struct {
-	Address jms.Address
-	Name    string
-}
-
-// GetRule answers with one of Rules.
-type GetRule struct {
-	Address jms.Address
-	Name    string
-}
-
-// ListRules answers with a subscription's Rules and More, in the order of their names.
-type ListRules struct {
-	Address jms.Address
-	jms.Page
+func (r List) prepare() action {
+	return func(o *owner, a *asking) (err error) {
+		a.answer.Entities, a.answer.More, err = o.ns.List(o.spell(a.conn, r.Address), r.Page)
+		return err
+	}
 }

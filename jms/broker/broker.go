@@ -28,7 +28,8 @@ type Config struct {
 	// MaxMessageSize is in bytes.
 	MaxMessageSize int
 	// MaxUnstored is how many bytes of sends may wait for the disk before
-	// connections that send are no longer read.
+	// connections that send are no longer read. As much again of express
+	// messages may be only in memory.
 	MaxUnstored int64
 	// SubscriberBacklog is the memory at which a non-durable subscription is
 	// full, and slows its topic's publishers.

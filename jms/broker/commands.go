@@ -33,6 +33,7 @@ type Settlement struct {
 // at once: if it is refused, so is each send, for the same reason.
 func (c *Conn) OpenProducer(address jms.Address, options jms.ProducerOptions, context any) *Link {
 	l := &Link{Context: context, conn: c, role: producer, address: address, temporary: options.Temporary, credit: options.Credit}
+	l.impatient = options.Impatient
 	c.add(command{verb: openLink, link: l})
 	return l
 }
@@ -61,9 +62,9 @@ func (c *Conn) Unsubscribe(l *Link) { c.add(command{verb: unsubscribe, link: l})
 // bridge must limit how many sends it leaves unanswered, whether or not its
 // client wants to hear of them.
 func (c *Conn) Send(s Send, ref uint64) {
-	c.add(command{
-		verb: send, link: s.Link, ref: ref, message: s.Message, to: s.To, transaction: s.Transaction, weight: weightOf(&s.Message),
-	})
+	cmd := command{verb: send, link: s.Link, ref: ref, message: [1]message.Message{s.Message}, batch: s.Batch, to: s.To, transaction: s.Transaction}
+	cmd.weight = weightOfAll(cmd.messages())
+	c.add(cmd)
 }
 
 // Flow sets a consumer's credit as AMQP does: counting from its first seen
@@ -121,10 +122,11 @@ func (c *Conn) RollBack(t *Transaction, ref uint64) {
 
 func weightOf(m *message.Message) int { return queue.Weight(len(m.Encoded())) }
 
-// Declare creates a queue, topic or subscription, or replaces its settings. It
-// is answered by [Declared].
-func (c *Conn) Declare(address jms.Address, settings jms.Settings, ref uint64) {
-	c.add(command{verb: declare, ref: ref, declaration: &declaration{address, settings}})
+func weightOfAll(messages []message.Message) (sum int) {
+	for i := range messages {
+		sum += weightOf(&messages[i])
+	}
+	return sum
 }
 
 // SetLookup changes how the later commands find their entities.

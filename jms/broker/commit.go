@@ -3,8 +3,10 @@ package broker
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"jetbus/jms"
+	"jetbus/jms/message"
 	"jetbus/jms/namespace"
 	"jetbus/jms/op"
 )
@@ -17,33 +19,76 @@ func (o *owner) send(cmd *command) {
 	var after op.Position
 	target, err := o.targetOf(cmd)
 	if err == nil {
-		err = o.checkOverdue(l, target)
+		err = cmp.Or(target.Check(), o.checkRoom(l, target))
 	}
-	s := namespace.Send{Target: target, Message: &cmd.message, Origin: &l.conn.origin}
-	switch {
-	case cmd.transaction != nil:
-		err = o.enlistSend(cmd.transaction, s, err)
-	case err == nil:
-		if after, err = o.commit(l.conn, []namespace.Send{s}, nil); errors.Is(err, namespace.ErrDuplicate) {
-			err = nil
-		}
+	if o.fail(cmd.transaction, err); err == nil {
+		o.sends = appendSends(o.sends[:0], l.conn, target, cmd.messages())
+		after, err = o.sendAll(l.conn, cmd.transaction, o.sends)
+		clear(o.sends)
 	}
 	o.appendOps() // so that the stores know whether this send has filled them
 	o.answer(l, target, heldEvent{Event{Kind: Sent, Link: l, Ref: cmd.ref, Err: err}, after})
 }
 
+func appendSends(sends []namespace.Send, c *Conn, target *namespace.Target, messages []message.Message) []namespace.Send {
+	for i := range messages {
+		sends = append(sends, namespace.Send{Target: target, Message: &messages[i], Origin: &c.origin})
+	}
+	return sends
+}
+
+// sendAll commits sends, or else leaves them to a transaction.
+func (o *owner) sendAll(c *Conn, t *Transaction, sends []namespace.Send) (op.Position, error) {
+	if t == nil {
+		return o.commit(c, sends, nil)
+	}
+	for _, s := range sends {
+		if err := o.enlistSend(t, s); err != nil {
+			return 0, err
+		}
+	}
+	return 0, nil
+}
+
 func (o *owner) targetOf(cmd *command) (*namespace.Target, error) {
+	if err := o.checkSizes(cmd.messages()); err != nil {
+		return nil, err
+	}
 	switch l := cmd.link; {
-	case len(cmd.message.Encoded()) > o.cfg.MaxMessageSize:
-		return nil, jms.ErrTooLarge(o.cfg.MaxMessageSize)
+	case l.target != nil && l.target.Deleted:
+		// The link lives on, and finds the entity that has the name by now.
+		target, err := o.target(l.conn, l.address)
+		l.target = cmp.Or(target, l.target)
+		return target, err
 	case l.target != nil:
-		return l.target, l.target.Check()
+		return l.target, nil
 	case l.role != producer || l.refusal != nil:
 		return nil, cmp.Or(l.refusal, errNotProducer)
 	case cmd.to == nil:
 		return nil, errNoAddress
 	}
-	return o.ns.Target(*cmd.to, !o.cfg.NoAutoCreate)
+	return o.target(cmd.link.conn, *cmd.to)
+}
+
+func (o *owner) target(c *Conn, a jms.Address) (*namespace.Target, error) {
+	target, err := o.ns.Target(o.spell(c, a), o.creates(c))
+	return target, o.advise(c, a, err)
+}
+
+func (o *owner) checkSizes(messages []message.Message) error {
+	for i := range messages {
+		if len(messages[i].Encoded()) > o.cfg.MaxMessageSize {
+			return jms.ErrTooLarge(o.cfg.MaxMessageSize)
+		}
+	}
+	return nil
+}
+
+func (o *owner) maxMessageSize(s *jms.Settings) int {
+	if s.MaxMessageSize > 0 {
+		return int(min(s.MaxMessageSize, int64(o.cfg.MaxMessageSize)))
+	}
+	return o.cfg.MaxMessageSize
 }
 
 func (o *owner) settle(cmd *command) (op.Position, error) {
@@ -69,7 +114,7 @@ func (o *owner) commit(c *Conn, sends []namespace.Send, settlements []namespace.
 	before := o.ns.Output.Position
 	err := o.ns.Commit(sends, settlements, o.now)
 	after := o.madeBy(c, before)
-	if errors.Is(err, namespace.ErrDuplicate) {
+	if errors.Is(err, namespace.ErrDuplicate) || slices.ContainsFunc(sends, func(s namespace.Send) bool { return s.Duplicate }) {
 		// The sender takes it that the first copy is safe.
 		after = o.ns.Output.Position
 	}

@@ -162,10 +162,8 @@ func TestChangesPastTheLimitCloseTheLinkAndLoseNothing(t *testing.T) {
 func TestMessagesExpireWithNoConsumerAndAcrossARestart(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		c := f.connect()
-		c.Declare(brokertest.Address("kept"), jms.Settings{TimeToLive: time.Minute, Expired: jms.DeadLetterExpired}, 0)
-		c.Declare(brokertest.Address("dropped"), jms.Settings{TimeToLive: time.Minute}, 0)
-		c.Expect(broker.Declared)
-		c.Expect(broker.Declared)
+		f.declare("kept", jms.Settings{TimeToLive: time.Minute, Expired: jms.DeadLetterExpired})
+		f.declare("dropped", jms.Settings{TimeToLive: time.Minute})
 		c.SendAll("kept", "a")
 		c.SendAll("dropped", "b")
 

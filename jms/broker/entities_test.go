@@ -45,8 +45,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		f.refused(c, broker.Opened, jms.NotFound, "--no-auto-create")
 		f.refused(c, broker.Sent, jms.NotFound, `queue "q" does not exist`)
 
-		c.Declare(brokertest.Address("q"), jms.Settings{}, 0)
-		c.Expect(broker.Declared)
+		f.declare("q", jms.Settings{})
 		c.SendText(c.Producer("q"), strings.Repeat("x", 100), 0)
 		f.refused(c, broker.Sent, jms.TooLarge, "--max-message-size")
 

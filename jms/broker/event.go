@@ -29,8 +29,6 @@ const (
 	Begun
 	// Discharged answers Commit and RollBack.
 	Discharged
-	// Declared answers Declare.
-	Declared
 	// Answered answers Ask, with Answer or Err.
 	Answered
 	// Synced answers Sync.

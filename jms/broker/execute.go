@@ -59,11 +59,10 @@ func (o *owner) executeCommand(c *Conn, cmd *command) {
 		o.tell(c, after, Event{Kind: Discharged, Link: l, Ref: cmd.ref, Err: err})
 	case rollBack:
 		o.tell(c, o.rollBack(cmd.transaction), Event{Kind: Discharged, Link: l, Ref: cmd.ref})
-	case declare:
-		err := o.ns.Declare(cmd.declaration.address, cmd.declaration.settings)
-		o.tell(c, o.ns.Defined(), Event{Kind: Declared, Ref: cmd.ref, Err: err})
 	case ask:
-		o.tell(c, 0, Event{Kind: Answered, Ref: cmd.ref, Err: jms.Errorf(jms.NotImplemented, "%T is not supported", cmd.request)})
+		o.ask(cmd.asking)
+	case setLookup:
+		c.client.Lookup = cmd.lookup
 	case synchronize:
 		o.tell(c, c.last, Event{Kind: Synced, Link: l, Ref: cmd.ref})
 	case closeConn:
@@ -71,12 +70,14 @@ func (o *owner) executeCommand(c *Conn, cmd *command) {
 	}
 }
 
-// madeBy credits a connection with the operations made since before. It
-// returns the newest of them, or zero if there are none.
+// madeBy credits a connection with the operations made since before, and returns
+// the one that their answer must wait for. If those were all of express
+// entities, that is whatever of theirs is overdue.
 func (o *owner) madeBy(c *Conn, before op.Position) op.Position {
-	if o.ns.Output.Position == before {
-		return 0
+	out := &o.ns.Output
+	if out.Binding <= before {
+		return out.Overdue
 	}
-	c.last = o.ns.Output.Position
+	c.last = out.Position
 	return c.last
 }

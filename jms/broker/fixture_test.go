@@ -100,9 +100,7 @@ func (f *fixture) connectAs(id string) *brokertest.Client {
 
 func (f *fixture) declare(address string, settings jms.Settings) {
 	f.Helper()
-	c := f.connect()
-	c.Declare(brokertest.Address(address), settings, 0)
-	c.Expect(broker.Declared)
+	f.connect().Answer(broker.Declare{Entities: []jms.Declaration{{Address: brokertest.Address(address), Settings: settings}}})
 }
 
 // refused checks the next event's error.

@@ -24,7 +24,6 @@ const (
 	fail
 	commit
 	rollBack
-	declare
 	ask
 	setLookup
 	synchronize
@@ -40,20 +39,22 @@ type command struct {
 	weight       int // of the messages sent
 	link         *Link
 	ref          uint64 // for written, the weight
-	message      message.Message
+	message      [1]message.Message
+	batch        []message.Message
 	token        jms.LockToken
 	outcome      jms.Outcome
 	to           *jms.Address
 	transaction  *Transaction
 	cause        error
-	declaration  *declaration
-	request      Request
+	asking       *asking
 	lookup       jms.Lookup
 }
 
-type declaration struct {
-	address  jms.Address
-	settings jms.Settings
+func (cmd *command) messages() []message.Message {
+	if cmd.batch != nil {
+		return cmd.batch
+	}
+	return cmd.message[:]
 }
 
 // batch is the commands of one flush.

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"jetbus/jms"
@@ -34,6 +35,8 @@ type Link struct {
 	options  jms.ConsumerOptions
 	selector *selector.Selector
 	consumer *queue.Consumer // stays after the link closes, to settle by
+	// seeking says that Opened waits for a session.
+	seeking bool
 	// session and lockedUntil are as they were granted.
 	session     string
 	lockedUntil jms.Time
@@ -45,9 +48,9 @@ type Link struct {
 	target         *namespace.Target // nil if it is anonymous
 	maxMessageSize int
 	// waitsFor is the destination for whose sake it is stopped, or its answers are withheld.
-	waitsFor        *namespace.Target
-	withheld        []heldEvent
-	credit, stopped bool
+	waitsFor                   *namespace.Target
+	withheld                   []heldEvent
+	credit, stopped, impatient bool
 	// overdue says that it has waited past giveUp.
 	giveUp  jms.Time
 	overdue bool
@@ -85,34 +88,50 @@ func (o *owner) openLink(l *Link) {
 			o.deleteTemporary(l)
 		}
 	}
-	o.tell(l.conn, o.ns.Defined(), Event{Kind: Opened, Link: l, Err: l.refusal})
+	if l.seeking = l.refusal == nil && l.options.Session != nil; !l.seeking {
+		o.tell(l.conn, o.ns.Defined(), Event{Kind: Opened, Link: l, Err: l.refusal})
+	}
+}
+
+func (o *owner) granted(l *Link) {
+	if l.seeking {
+		l.seeking = false
+		l.session, l.lockedUntil = l.consumer.Session()
+		o.tell(l.conn, o.ns.Defined(), Event{Kind: Opened, Link: l})
+	}
 }
 
 // bind joins a link to its entity.
 func (o *owner) bind(l *Link) (err error) {
-	create := !o.cfg.NoAutoCreate
-	l.maxMessageSize = o.cfg.MaxMessageSize
+	l.address, l.maxMessageSize = o.spell(l.conn, l.address), o.cfg.MaxMessageSize
 	switch {
 	case l.role == consumer:
 		if err := o.cfg.Transient.CanConsume(l.address, l.conn.origin.Connection); err != nil {
 			return err
 		}
 		l.consumer, err = o.ns.Consume(&namespace.Request{
-			Address: l.address, Create: create, Options: l.options, Selector: l.selector, Origin: l.conn.origin, Owner: taker{l},
+			Address: l.address, Create: o.creates(l.conn), Options: l.options, Selector: l.selector, Origin: l.conn.origin, Owner: taker{l},
 		}, o.now)
 		if err != nil {
-			return err
+			return o.advise(l.conn, l.address, err)
 		}
 		l.consumer.Pause(l.conn.window.paused)
 		if l.address.Name == "" {
 			l.address = jms.Address{Kind: jms.Topic, Name: namespace.AddressOf(l.consumer.Queue()).Name}
 		}
 	case l.role == producer && l.address.Name != "":
-		if l.target, err = o.ns.Target(l.address, create); err == nil && l.credit && o.full(l.target) {
-			o.slow(l, l.target)
+		target, err := o.target(l.conn, l.address)
+		if err == nil {
+			err = target.Check()
+		}
+		if err != nil {
+			return err
+		}
+		if l.target, l.maxMessageSize = target, o.maxMessageSize(&target.Settings); l.credit && o.stops(l, target) {
+			o.slow(l, target)
 		}
 	}
-	return err
+	return nil
 }
 
 func (o *owner) createTemporary(l *Link) (err error) {
@@ -131,10 +150,15 @@ func (o *owner) deleteTemporary(l *Link) {
 }
 
 func (o *owner) closeLink(l *Link, why error) {
-	if l.refusal == nil {
-		o.endLink(l, jms.Clean)
-		o.tell(l.conn, l.conn.last, Event{Kind: Closed, Link: l, Err: why})
+	if l.refusal != nil {
+		return
 	}
+	e := Event{Kind: Closed, Link: l, Err: why}
+	if l.seeking {
+		e.Kind, e.Err = Opened, cmp.Or(why, errLinkClosed)
+	}
+	o.endLink(l, jms.Clean)
+	o.tell(l.conn, l.conn.last, e)
 }
 
 func (o *owner) unsubscribe(l *Link) {
@@ -161,7 +185,7 @@ func (o *owner) endLink(l *Link, how jms.Ending) {
 	}
 	o.madeBy(l.conn, before)
 	o.relieve(l)
-	l.refusal = errLinkClosed
+	l.refusal, l.seeking = errLinkClosed, false
 	delete(l.conn.links, l)
 }
 

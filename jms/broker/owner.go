@@ -30,11 +30,13 @@ type owner struct {
 	now    jms.Time
 	conns  map[*Conn]struct{}
 	gate   gate
-	slowed []*Link // producers that wait for a destination
+	slowed []*Link          // producers that wait for a destination
+	loaded []*asking        // requests whose bodies have come
+	sends  []namespace.Send // room for those of one command
 	// transacted is the weight of the sends in open transactions.
 	transacted int64
-	// discards and stops are sampled apart, so that neither crowds the other out.
-	discards, stops zerolog.Logger
+	// discards and waits are sampled apart, so that neither crowds the other out.
+	discards, waits zerolog.Logger
 
 	timer *time.Timer
 	wake  jms.Time // when timer is set for
@@ -45,12 +47,14 @@ func newOwner(cfg Config) *owner {
 		cfg:   cfg,
 		inbox: inbox{ready: make(chan struct{}, 1)},
 		done:  make(chan struct{}),
-		ns:    namespace.New(namespace.Config{Defaults: cfg.Defaults, SubscriberBacklog: cfg.SubscriberBacklog, Salt: rand.Uint64()}),
+		ns: namespace.New(namespace.Config{
+			Defaults: cfg.Defaults, SubscriberBacklog: cfg.SubscriberBacklog, MaxHeld: cfg.MaxUnstored, Salt: rand.Uint64(),
+		}),
 		conns: map[*Conn]struct{}{},
 
 		clients:  clients{ids: map[string]claim{}},
 		discards: sampled(cfg.Log),
-		stops:    sampled(cfg.Log),
+		waits:    sampled(cfg.Log),
 	}
 	o.ns.Output.Durable.Store, o.ns.Output.Transient.Store = cfg.Durable, cfg.Transient
 	return o
@@ -96,6 +100,9 @@ func (o *owner) serve() error {
 			o.wake = 0
 		}
 		o.now = jms.TimeOf(time.Now())
+		o.ns.Tick(o.now)
+		o.appendOps()
+		o.askAgain()
 		batches, closed = o.inbox.take(batches)
 		for _, b := range batches {
 			o.execute(b)
@@ -172,6 +179,8 @@ func (o *owner) performEffects() {
 		case queue.Drained:
 			l := linkOf(e.Consumer)
 			o.tell(l.conn, e.After, Event{Kind: Drained, Link: l, Count: e.Count})
+		case queue.Granted:
+			o.granted(linkOf(e.Consumer))
 		case queue.Evicted:
 			o.evicted(linkOf(e.Consumer), e.Err)
 		}
@@ -198,6 +207,7 @@ func (o *owner) stop() error {
 	for c := range o.conns {
 		o.endConn(c, jms.Interrupted, jms.ErrStopping)
 	}
+	o.ns.StoreExpress()
 	o.appendOps()
 	store, last := o.cfg.Durable, o.ns.Output.Position
 	for store.Stored() < last {

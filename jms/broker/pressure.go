@@ -19,8 +19,11 @@ import (
 // when it has gone. After that its sends are refused for as long as that is full.
 const Patience = 30 * time.Second
 
-// checkOverdue refuses the send of a producer that has waited in vain.
-func (o *owner) checkOverdue(l *Link, target *namespace.Target) error {
+// checkRoom refuses a send to a full destination, if its producer does not wait or has waited in vain.
+func (o *owner) checkRoom(l *Link, target *namespace.Target) error {
+	if l.impatient {
+		return o.ns.CheckFull(target)
+	}
 	if l.overdue = l.overdue && o.full(target); !l.overdue {
 		return nil
 	}
@@ -35,7 +38,7 @@ func (o *owner) answer(l *Link, target *namespace.Target, e heldEvent) {
 	case l.waitsFor != nil:
 		l.withheld = append(l.withheld, e)
 		return
-	case e.Err == nil && (o.congested(target) || o.full(target)):
+	case e.Err == nil && (o.congested(target) || o.stops(l, target)):
 		if o.slow(l, target); !l.stopped {
 			l.withheld = append(l.withheld, e)
 			return
@@ -46,8 +49,8 @@ func (o *owner) answer(l *Link, target *namespace.Target, e heldEvent) {
 
 func (o *owner) slow(l *Link, target *namespace.Target) {
 	l.waitsFor, l.giveUp, o.slowed = target, o.now.Add(Patience), append(o.slowed, l)
-	if o.full(target) {
-		o.stops.Warn().Stringer("address", target.Address).Str("client_id", l.conn.client.ID).
+	if o.stops(l, target) {
+		o.waits.Warn().Stringer("address", target.Address).Str("client_id", l.conn.client.ID).
 			Msg("a producer waits for a full destination: consume some messages, or raise its max-size or --memory")
 		o.withdrawCredit(l)
 	}
@@ -68,6 +71,9 @@ func (o *owner) full(t *namespace.Target) bool {
 	return o.ns.Full(t) || (o.cfg.Transient.Full() && t.Transient())
 }
 
+// stops reports whether a producer has to wait for room.
+func (o *owner) stops(l *Link, t *namespace.Target) bool { return !l.impatient && o.full(t) }
+
 func (o *owner) relieveProducers() {
 	if len(o.slowed) > 0 && o.cfg.Transient.Full() {
 		o.ns.Squeeze(o.now)
@@ -75,7 +81,7 @@ func (o *owner) relieveProducers() {
 	o.slowed = slices.DeleteFunc(o.slowed, func(l *Link) bool {
 		switch t := l.waitsFor; {
 		case t == nil:
-		case o.full(t):
+		case o.stops(l, t):
 			o.withdrawCredit(l)
 			if l.overdue = !l.credit && l.giveUp.Due(o.now); l.overdue {
 				o.relieve(l)

@@ -13,7 +13,7 @@ import (
 	"jetbus/jms/broker"
 	"jetbus/jms/message"
 	"jetbus/jms/message/codec"
-	"jetbus/jms/namespace"
+	"jetbus/jms/queue"
 	"jetbus/jms/topic"
 	"jetbus/temp"
 )
@@ -94,7 +94,7 @@ func TestAProducerThatWillNotStopIsRefused(t *testing.T) {
 		f.declare("q", jms.Settings{MaxSize: 1})
 		c := f.connect()
 		l := c.Producer("q")
-		c.SendText(l, strings.Repeat("x", namespace.MaxExcess), 0)
+		c.SendText(l, strings.Repeat("x", queue.MaxExcess), 0)
 		c.SendText(l, "refused", 0)
 		c.CloseLink(l)
 		c.Expect(broker.Sent)

@@ -4,11 +4,19 @@ import (
 	"context"
 
 	"jetbus/jms"
+	"jetbus/jms/namespace"
+	"jetbus/jms/queue"
 )
 
 // Request is an operation that needs no link: it names its entity by address,
 // and never creates that on first use. Each is all or nothing.
-type Request interface{ request() }
+type Request interface {
+	// prepare runs on the caller's goroutine, and does there what the owner need not.
+	prepare() action
+}
+
+// action runs on the owner's goroutine, and fills in the answer.
+type action func(*owner, *asking) error
 
 // Answer is the result of a [Request], which says what fields it sets.
 type Answer struct {
@@ -29,7 +37,13 @@ type Answer struct {
 // Ask makes a request, which must not change afterwards. It is answered by
 // [Answered] once all that it did or saw is stored. One that must read from the
 // disk can be overtaken by later commands.
-func (c *Conn) Ask(r Request, ref uint64) { c.add(command{verb: ask, ref: ref, request: r}) }
+func (c *Conn) Ask(r Request, ref uint64) {
+	cmd := command{verb: ask, asking: &asking{conn: c, ref: ref, action: r.prepare()}}
+	if sends, ok := r.(interface{ weight() int }); ok {
+		cmd.weight = sends.weight()
+	}
+	c.add(cmd)
+}
 
 // Call makes one request on a connection of its own, and waits for the answer.
 // If ctx ends first, the request may still take effect.
@@ -52,24 +66,58 @@ func (b *Broker) Call(ctx context.Context, client Client, r Request) (*Answer, e
 		}
 	}
 }
-func (Renew) request()           {}
-func (SettleByToken) request()   {}
-func (Peek) request()            {}
-func (ReceiveDeferred) request() {}
-func (Schedule) request()        {}
-func (Cancel) request()          {}
-func (DeleteMessages) request()  {}
-func (RenewSession) request()    {}
-func (GetSessionState) request() {}
-func (SetSessionState) request() {}
-func (ListSessions) request()    {}
-func (Create) request()          {}
-func (Update) request()          {}
-func (Declare) request()         {}
-func (Delete) request()          {}
-func (Describe) request()        {}
-func (List) request()            {}
-func (PutRule) request()         {}
-func (DeleteRule) request()      {}
-func (GetRule) request()         {}
-func (ListRules) request()       {}
+
+// asking is a request that the owner has yet to answer.
+type asking struct {
+	conn   *Conn
+	ref    uint64
+	action action
+	fetch  queue.Fetch
+	answer Answer
+}
+
+// ask runs a request. One that lacks bodies has changed nothing, and runs again once they are loaded.
+func (o *owner) ask(a *asking) {
+	if a.conn.ended {
+		return
+	}
+	before := o.ns.Output.Position
+	a.answer, a.fetch.Missing = Answer{}, nil
+	err := a.action(o, a)
+	if o.madeBy(a.conn, before); err == nil && len(a.fetch.Missing) > 0 {
+		o.cfg.Durable.Load(a.fetch.Missing, func() { o.loaded = append(o.loaded, a) })
+		return
+	}
+	e := Event{Kind: Answered, Ref: a.ref, Err: err}
+	if err == nil {
+		e.Answer = new(a.answer)
+	}
+	o.tell(a.conn, o.ns.Output.Position, e)
+}
+
+// askAgain must come before the turn's flush, which may evict what was loaded.
+func (o *owner) askAgain() {
+	loaded := o.loaded
+	o.loaded = nil
+	for _, a := range loaded {
+		o.ask(a)
+		o.appendOps()
+	}
+}
+
+// refuse is the action of a request that is wrong in itself.
+func refuse(err error) action { return func(*owner, *asking) error { return err } }
+
+// onQueue is an action on the queue at an address.
+func onQueue(address jms.Address, do func(*owner, *asking, *queue.Queue) error) action {
+	return func(o *owner, a *asking) error {
+		q, err := o.ns.Queue(o.spell(a.conn, address))
+		if err == nil {
+			err = o.cfg.Transient.CanConsume(namespace.AddressOf(q), a.conn.origin.Connection)
+		}
+		if err != nil {
+			return err
+		}
+		return do(o, a, q)
+	}
+}

@@ -62,6 +62,9 @@ type State interface {
 	ImageEntries(id op.EntityID, page uint64, yield func(*op.Op))
 	// ImageDuplicates yields the operations that rebuild one page of the duplicate ids.
 	ImageDuplicates(page uint64, yield func(*op.Op))
-	// EachBody yields a body once for each entry that refers to it.
+	// ImageSessions and ImageRules do so for one page of an entity's sessions, and of its rules.
+	ImageSessions(id op.EntityID, page uint64, yield func(*op.Op))
+	ImageRules(id op.EntityID, page uint64, yield func(*op.Op))
+	// EachBody yields a body once for each entry or session that refers to it.
 	EachBody(yield func(op.BodyID))
 }

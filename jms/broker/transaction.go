@@ -1,8 +1,6 @@
 package broker
 
 import (
-	"cmp"
-
 	"github.com/dustin/go-humanize"
 
 	"jetbus/jms"
@@ -93,13 +91,11 @@ func (o *owner) reserve(t *Transaction, weight int) error {
 	return t.failure
 }
 
-// enlistSend keeps a send, unless there is a refusal for it.
-func (o *owner) enlistSend(t *Transaction, s namespace.Send, refusal error) error {
-	o.fail(t, refusal)
+func (o *owner) enlistSend(t *Transaction, s namespace.Send) error {
 	if err := o.reserve(t, weightOf(s.Message)); err != nil {
-		return cmp.Or(refusal, err)
+		return err
 	}
-	s.Message = new(*s.Message) // the command's room is used again
+	s.Message, s.Transacted = new(*s.Message), true // the command's room is used again
 	t.sends = append(t.sends, s)
 	return nil
 }

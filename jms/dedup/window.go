@@ -21,10 +21,13 @@ const maxSteps = 4096
 // Digest stands for an id at one destination, in a fixed size. It is part of the journal format.
 type Digest [16]byte
 
-// DigestOf returns the digest of an id that was sent to a queue or topic.
-func DigestOf(to jms.Address, id []byte) Digest {
-	text := binary.BigEndian.AppendUint16(append(make([]byte, 0, 128), byte(to.Kind)), uint16(len(to.Name)))
-	sum := sha256.Sum256(append(append(text, to.Name...), id...))
+// DigestOf returns the digest of an id that was sent to a queue or topic. One
+// that is deleted and made again has another number or time, and so other digests.
+func DigestOf(entity op.EntityID, d *op.Definition, id []byte) Digest {
+	text := binary.BigEndian.AppendUint32(make([]byte, 0, 128), uint32(entity))
+	text = binary.BigEndian.AppendUint64(text, uint64(d.Created))
+	text = binary.BigEndian.AppendUint16(text, uint16(len(d.Address.Name)))
+	sum := sha256.Sum256(append(append(text, d.Address.Name...), id...))
 	return Digest(sum[:len(Digest{})])
 }
 

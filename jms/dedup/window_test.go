@@ -18,13 +18,15 @@ func digest(n int) (d dedup.Digest) {
 }
 
 func TestADigestIsOfTheDestinationAndTheID(t *testing.T) {
-	queue := jms.Address{Kind: jms.Queue, Name: "a"}
-	d := dedup.DigestOf(queue, []byte("bc"))
-	// The first half of the SHA-256 of 01 0001 61 6263.
-	if got, want := hex.EncodeToString(d[:]), "5b0fe9a8fbc3a7c17e91db4b36b40165"; got != want {
+	digest := func(entity op.EntityID, created jms.Time, name, id string) dedup.Digest {
+		return dedup.DigestOf(entity, &op.Definition{Address: jms.Address{Name: name}, Created: created}, []byte(id))
+	}
+	d := digest(2, 100, "a", "bc")
+	// The first half of the SHA-256 of 00000002 0000000000000064 0001 61 6263.
+	if got, want := hex.EncodeToString(d[:]), "8b939d1efd664078591d546154ff6049"; got != want {
 		t.Errorf("the stored form is %s, want %s", got, want)
 	}
-	if d == dedup.DigestOf(jms.Address{Kind: jms.Topic, Name: "a"}, []byte("bc")) || d == dedup.DigestOf(jms.Address{Kind: jms.Queue, Name: "ab"}, []byte("c")) {
+	if d == digest(4, 100, "a", "bc") || d == digest(2, 101, "a", "bc") || d == digest(2, 100, "ab", "c") {
 		t.Error("another destination has the same digest")
 	}
 }

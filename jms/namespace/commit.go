@@ -2,41 +2,31 @@ package namespace
 
 import (
 	"cmp"
+	"slices"
 
 	"jetbus/jms"
+	"jetbus/jms/dedup"
 	"jetbus/jms/message"
 	"jetbus/jms/op"
 	"jetbus/jms/queue"
 )
-
-// MaxCopies limits the entries that one group makes, over all its subscriptions.
-const MaxCopies = 2_000_000
-
-// Target is a queue or a topic to send to.
-type Target entity
-
-// Target finds what to send to.
-func (n *Namespace) Target(a jms.Address, create bool) (*Target, error) {
-	if a.DeadLetter || a.Subscription != "" {
-		return nil, jms.Errorf(jms.NotAllowed, "%q can only be received from: send to %q", a, a.Name)
-	}
-	e, err := n.find(a, create)
-	return (*Target)(e), err
-}
-
-// Check says why nothing can be sent to the target any more, if that is so.
-func (t *Target) Check() error {
-	if t.Deleted {
-		return errGone(t.Address)
-	}
-	return nil
-}
 
 // Send is a message, where it goes and where it comes from.
 type Send struct {
 	Target  *Target
 	Message *message.Message
 	Origin  *jms.Origin
+	// Seq is zero, or what [Namespace.Reserve] gave for a message that is to be scheduled.
+	Seq uint64
+	// Transacted makes the message's _AMQ_DUPL_ID stand for its whole group.
+	Transacted bool
+	// Duplicate is set by [Namespace.Commit] if it left the message out for that reason.
+	Duplicate bool
+}
+
+// scheduled reports whether the message waits at its destination, where it can be cancelled, and arrives when it is due.
+func (s *Send) scheduled(now jms.Time) bool {
+	return s.Seq != 0 || (s.Message.Scheduled() && s.Message.DeliveryTime(now) > now && s.Target.queue != nil)
 }
 
 // Settlement is an outcome for a lock of the given queue.
@@ -56,89 +46,119 @@ func (s *Settlement) RollBack(now jms.Time) {
 	}
 }
 
-// route is the queues that a send goes to.
-type route struct{ durable, transient []*queue.Queue }
-
 // room is the bytes that a group needs in each store.
 type room struct{ durable, transient int }
 
 // Commit applies all of the sends and settlements or, with an error, none.
 func (n *Namespace) Commit(sends []Send, settlements []Settlement, now jms.Time) error {
 	var needs room
-	routes, err := n.route(sends, &needs, now)
-	defer clear(routes)
+	routes, err := n.routeSends(sends, &needs, now)
+	defer n.releaseRoutes(routes)
 	if err = cmp.Or(err, checkSettlements(settlements, &needs, now)); err != nil {
 		return err
 	}
 	if err = n.admit(needs, now); err != nil {
 		return err
 	}
-	before := n.Output.Position
+	before, express := n.Output.Position, isExpress(sends, routes, settlements, now)
 	for _, s := range settlements {
 		if !s.moot() {
 			s.Queue.Settle(s.Token, s.Outcome, now)
 		}
 	}
 	for i := range sends {
-		n.send(&sends[i], routes[i], now)
+		if !sends[i].Duplicate {
+			n.send(&sends[i], &routes[i], express)
+		}
 	}
-	if n.Output.Position == before {
+	if n.Output.Position == before || express {
 		return nil
 	}
 	// Nobody may see a part of what a crash could still undo.
-	for _, r := range routes {
-		for _, q := range r.transient {
-			q.DependOn(n.Output.Position)
-		}
+	n.Output.Binding = n.Output.Position
+	for i := range routes {
+		routes[i].each(func(q *queue.Queue) {
+			if q.ID == 0 || q.Settings().Express {
+				q.DependOn(n.Output.Position)
+			}
+		})
 	}
 	return nil
 }
 
-// route decides where the sends go.
-func (n *Namespace) route(sends []Send, needs *room, now jms.Time) ([]route, error) {
-	if err := n.checkDuplicates(sends, now); err != nil {
-		return nil, err
+// isExpress reports whether a group may be confirmed before it is stored: it
+// touches no regular entity. A message that is delayed would be stored anyway,
+// and a duplicate id must not outlive a message that was lost.
+func isExpress(sends []Send, routes []route, settlements []Settlement, now jms.Time) bool {
+	regular := func(q *queue.Queue) bool { return q != nil && q.ID != 0 && !q.Settings().Express }
+	for i := range sends {
+		if r := &routes[i]; regular(sends[i].Target.queue) || r.window != nil || r.parcel.Due > now || r.parcel.Seq != 0 {
+			return false
+		}
 	}
+	return !slices.ContainsFunc(settlements, func(s Settlement) bool { return regular(s.Queue) })
+}
+
+// routeSends decides where the sends go.
+func (n *Namespace) routeSends(sends []Send, needs *room, now jms.Time) ([]route, error) {
+	var seen map[dedup.Digest]bool
 	routes, copies := n.routes[:0], 0
-	for _, s := range sends {
-		r := s.route()
-		if err := cmp.Or(s.Target.Check(), checkExcess(r.durable), checkExcess(r.transient)); err != nil {
+	for i := range sends {
+		s := &sends[i]
+		routes = append(routes, route{parcel: s.parcel(now)})
+		r := &routes[i]
+		if err := s.Target.checkMessage(&r.parcel); err != nil {
 			return routes, err
 		}
-		if copies += len(r.durable) + len(r.transient); copies > MaxCopies {
+		if n.identify(s.Target, s.Message, r); r.window != nil {
+			if s.Duplicate = r.window.Has(r.digest, now) || seen[r.digest]; s.Duplicate {
+				if s.Transacted && len(s.Message.DuplicateID()) > 0 {
+					return routes, ErrDuplicate
+				}
+				continue
+			}
+			if i < len(sends)-1 {
+				seen = mark(seen, r.digest)
+			}
+		}
+		n.match(s.Target, s.Message, s.Origin, r)
+		if err := r.checkExcess(); err != nil {
+			return routes, err
+		}
+		if copies += r.copies(); copies > MaxCopies {
 			return routes, jms.Errorf(jms.LimitExceeded,
 				"the transaction would put over %d copies into queues and subscriptions, which is the limit: commit more often", MaxCopies)
 		}
-		needs.durable += weightIn(r.durable, s.Message)
-		needs.transient += weightIn(r.transient, s.Message)
-		routes = append(routes, r)
+		needs.add(r, len(r.parcel.Encoded))
 	}
 	return routes, nil
 }
 
-func (s *Send) route() (r route) {
-	switch t := s.Target; {
-	case t.topic != nil:
-		r.durable, r.transient = t.topic.Match(s.Message, s.Origin)
-	case t.id != 0:
-		r.durable = t.alone[:]
-	default:
-		r.transient = t.alone[:]
+func mark(set map[dedup.Digest]bool, d dedup.Digest) map[dedup.Digest]bool {
+	if set == nil {
+		set = map[dedup.Digest]bool{}
 	}
-	return r
+	set[d] = true
+	return set
 }
 
-// weightIn returns the room that a message takes in queues that share a store.
-func weightIn(queues []*queue.Queue, m *message.Message) int {
-	if len(queues) == 0 {
-		return 0
+// parcel returns the message as it arrives, without a body id.
+func (s *Send) parcel(now jms.Time) queue.Parcel {
+	m := s.Message
+	p := queue.Parcel{
+		Entry:   op.Entry{Size: uint32(len(m.Encoded())), Priority: m.Priority(), Enqueued: now, Expires: m.Expires(now)},
+		Encoded: m.Encoded(), Changes: m.ArrivalChanges(), Due: m.DeliveryTime(now), Seq: s.Seq,
 	}
-	return len(m.Encoded()) + len(queues)*queue.EntryWeight
+	if p.Entry.SetKeys(m.Keys()); s.scheduled(now) {
+		p.Entry.Flags, p.Entry.Expires = p.Entry.Flags|op.Scheduled, m.Expires(p.Due)
+	}
+	s.Target.limitLife(&p)
+	return p
 }
 
 func (n *Namespace) admit(needs room, now jms.Time) (err error) {
 	if needs.durable > 0 {
-		err = n.Output.Durable.Store.Admit(needs.durable)
+		err = n.Output.Durable.Store.Admit(needs.durable + int(n.Output.Held()))
 	}
 	if needs.transient > 0 && err == nil {
 		if err = n.Output.Transient.Store.Admit(needs.transient); err != nil {
@@ -177,28 +197,17 @@ func checkSettlements(settlements []Settlement, needs *room, now jms.Time) error
 	return nil
 }
 
-func (n *Namespace) send(s *Send, r route, now jms.Time) {
-	n.remember(s, now)
-	n.Output.LastBody++
-	m, due := s.Message, s.Message.DeliveryTime(now)
-	entry := op.Entry{
-		Body: n.Output.LastBody, Size: uint32(len(m.Encoded())), Priority: m.Priority(),
-		Enqueued: now, Expires: m.Expires(now),
+// send stores the body once for the queues that share a store.
+func (n *Namespace) send(s *Send, r *route, express bool) {
+	out, p := &n.Output, &r.parcel
+	out.LastBody++
+	p.Entry.Body = out.LastBody
+	switch {
+	case len(r.durable)+len(r.ruled) == 0:
+	case express:
+		out.Hold(p.Entry.Body, p.Encoded, p.Entry.Enqueued)
+	default:
+		out.Record(&out.Durable, op.Op{Kind: op.Body, Entry: p.Entry, Data: p.Encoded})
 	}
-	entry.Correlation, entry.Group, entry.EndsGroup = m.Keys()
-	t := s.Target.topic
-	if ttl := s.Target.Settings.TimeToLive; t != nil && ttl > 0 {
-		entry.Expires = jms.Earlier(entry.Expires, due.Add(ttl))
-	}
-	// The body is stored once for the queues that share a store.
-	for _, queues := range [...][]*queue.Queue{r.durable, r.transient} {
-		if len(queues) > 0 {
-			n.Output.Record(queues[0].Ledger(), op.Op{Kind: op.Body, Entry: entry, Data: m.Encoded()})
-		}
-		for _, q := range queues {
-			if q.Enqueue(entry, m.ArrivalChanges(), due); t != nil {
-				t.Measure(q)
-			}
-		}
-	}
+	n.deliver(s.Target, r, p.Entry.Body)
 }

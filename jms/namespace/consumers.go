@@ -26,6 +26,9 @@ func (n *Namespace) Consume(r *Request, now jms.Time) (*queue.Consumer, error) {
 		return nil, err
 	}
 	options, s := r.Options, r.Selector
+	if e.topic != nil && (options.Ungrouped || options.Session != nil) {
+		return nil, jms.Errorf(jms.NotAllowed, "%q is a topic: receive from one of its subscriptions", e.Address)
+	}
 	if e.topic != nil {
 		if e, err = n.subscribe(e, r, now); err != nil {
 			return nil, err
@@ -35,8 +38,39 @@ func (n *Namespace) Consume(r *Request, now jms.Time) (*queue.Consumer, error) {
 	if e.Subscriber.Name != "" && !e.Subscriber.Shared && e.queue.Consumers() > 0 && !options.Browse {
 		return nil, jms.Errorf(jms.InUse, "the unshared durable subscription %q has a consumer already", e.Subscriber.Name)
 	}
-	return e.queue.Consume(options, s, r.Owner), nil
+	if err := n.checkReceivable(e); err != nil {
+		return nil, err
+	}
+	return e.queue.Consume(options, s, r.Owner, now)
 }
+
+// checkReceivable says why nothing can be received from an entity, if that is so.
+func (n *Namespace) checkReceivable(e *entity) error {
+	switch owner := n.ownerOf(e); {
+	case owner.Settings.Status&jms.ReceiveDisabled != 0:
+		return jms.Errorf(jms.Disabled, "%s %q is disabled for receiving", noun(owner.Address), owner.Address)
+	case e.Settings.ForwardTo != "":
+		return jms.Errorf(jms.NotAllowed, "%s %q forwards its messages to %q: receive from there", noun(e.Address), e.Address, e.Settings.ForwardTo)
+	}
+	return nil
+}
+
+// Queue returns the queue at an address, for an operation that needs no
+// consumer. That of a topic has its scheduled messages.
+func (n *Namespace) Queue(a jms.Address) (*queue.Queue, error) {
+	e, err := n.find(a, false)
+	if err != nil {
+		return nil, err
+	}
+	if e.queue == nil {
+		return nil, jms.Errorf(jms.NotAllowed, "the temporary topic %q keeps no messages", a)
+	}
+	n.use(e)
+	return e.queue, nil
+}
+
+// CheckReceivable says why no message can be taken from a queue, if that is so.
+func (n *Namespace) CheckReceivable(q *queue.Queue) error { return n.checkReceivable(entityOf(q)) }
 
 func (n *Namespace) source(r *Request) (*entity, error) {
 	if r.Address.Name != "" {
@@ -55,8 +89,12 @@ func (n *Namespace) source(r *Request) (*entity, error) {
 // CloseConsumer removes a consumer. A non-durable subscription ends with its last.
 func (n *Namespace) CloseConsumer(c *queue.Consumer, how jms.Ending, now jms.Time) {
 	c.Close(how, now)
-	if e := entityOf(c.Queue()); e.isNonDurableSubscription() && !e.Deleted && e.queue.Consumers() == 0 {
+	switch e := entityOf(c.Queue()); {
+	case e.Deleted:
+	case e.isNonDurableSubscription() && e.queue.Consumers() == 0:
 		n.delete(e, nil, now)
+	default:
+		n.use(e)
 	}
 }
 

@@ -20,6 +20,8 @@ func (n *Namespace) delete(e *entity, why error, now jms.Time) {
 	}
 	if n.byAddress[e.Address] == e {
 		delete(n.byAddress, e.Address)
+		n.names.remove(e)
+		n.countForwards(e, -1)
 	}
 	for _, q := range e.queues() {
 		q.Evict(why, now)
@@ -56,7 +58,7 @@ func (n *Namespace) purge(q *queue.Queue) {
 	if !q.Purge() || q.ID == 0 {
 		return
 	}
-	if e := n.entity(q.ID &^ 1); e != nil && e.queue.Len()+e.queue.DeadLetters.Len() == 0 {
+	if e := n.entity(q.ID &^ 1); e != nil && e.queue.Empty() && (e.topic != nil || e.queue.DeadLetters.Empty()) {
 		o := op.Op{Kind: op.Delete, Entity: e.id}
 		n.Apply(&o)
 		n.Output.Record(&n.Output.Durable, o)

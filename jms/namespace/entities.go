@@ -2,34 +2,12 @@ package namespace
 
 import (
 	"math"
-	"slices"
 
 	"jetbus/jms"
 	"jetbus/jms/op"
 	"jetbus/jms/selector"
 	"jetbus/jms/topic"
 )
-
-// Declare creates a queue, topic or subscription, or replaces its settings.
-func (n *Namespace) Declare(a jms.Address, settings jms.Settings) error {
-	if a.DeadLetter {
-		return jms.Errorf(jms.NotAllowed, "%q cannot be declared: it comes with its queue", a)
-	}
-	if a.Temporary() {
-		return jms.Errorf(jms.NotAllowed, "%q cannot be declared: it is the name of a temporary destination", a)
-	}
-	a = n.qualify(a)
-	e := n.byAddress[a]
-	if e == nil {
-		return n.create(op.Definition{Address: a, Settings: settings}, nil)
-	}
-	if e.Settings != settings {
-		e.Settings = settings
-		n.define(e)
-		n.configure(e)
-	}
-	return nil
-}
 
 // find returns the entity at an address, and may create it on first use.
 func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
@@ -38,25 +16,31 @@ func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
 		a.Subscription = "NAME"
 		return nil, jms.Errorf(jms.Invalid, "a topic has no dead-letter queue: read that of a subscription, as %q", a)
 	}
-	deadLetter := a.DeadLetter
-	a.DeadLetter = false
+	whole := a
+	a.DeadLetter, a.Transfer = false, false
 	if n.byAddress[a] == nil {
-		if a.Temporary() {
+		if a.Temporary() || !create {
 			return nil, errGone(a)
-		}
-		if !create {
-			return nil, jms.Errorf(jms.NotFound, "%s %q does not exist, and creation on first use is off: "+
-				"check the name, or start the broker without --no-auto-create", noun(a), a)
 		}
 		if err := n.create(op.Definition{Address: a}, nil); err != nil {
 			return nil, err
 		}
 	}
 	e := n.byAddress[a]
-	if deadLetter {
+	switch {
+	case whole.Transfer:
+		return &n.transferred, nil
+	case whole.DeadLetter:
 		return n.entity(e.id + 1), nil
 	}
 	return e, nil
+}
+
+func errGone(a jms.Address) error {
+	if a.Temporary() {
+		return jms.Errorf(jms.NotFound, "the temporary %s %q is gone: its owner deleted it, or closed its connection", noun(a), a)
+	}
+	return jms.Errorf(jms.NotFound, "%s %q does not exist", noun(a), a)
 }
 
 // qualify gives a kind to an address that has none.
@@ -82,35 +66,45 @@ func noun(a jms.Address) string {
 	return "queue"
 }
 
-// create makes an entity that is stored. s is its subscriber's selector.
+// create makes an entity that is stored, if there is room. s is its subscriber's selector.
 func (n *Namespace) create(d op.Definition, s *selector.Selector) error {
-	if d.Address.Subscription != "" {
-		if _, err := n.find(topicAddress(d.Address), true); err != nil {
-			return err
-		}
+	err := n.canCreate(&d)
+	if err == nil {
+		n.build(d, s)
 	}
-	if err := n.canCreate(&d); err != nil {
-		return err
+	return err
+}
+
+// build also makes a subscription's topic, if that is missing.
+func (n *Namespace) build(d op.Definition, s *selector.Selector) *entity {
+	if t := topicAddress(d.Address); d.Address.Subscription != "" && n.byAddress[t] == nil {
+		n.build(op.Definition{Address: t}, nil)
 	}
+	d.Created, d.Updated = n.now, n.now
 	e := n.add(n.lastID+2, d)
 	n.define(e)
 	n.register(e, s)
-	return nil
+	return e
 }
 
 func (n *Namespace) canCreate(d *op.Definition) error {
-	if err := n.checkRoom(); err != nil {
-		return err
-	}
-	if n.lastID > math.MaxUint32-4 {
-		return jms.Errorf(jms.LimitExceeded, "the namespace has used up its entity numbers")
-	}
-	return n.Output.Durable.Store.Admit(len(d.Address.Name) + len(d.Address.Subscription) + len(d.Subscriber.Selector))
+	return n.checkRoomFor(1, len(d.Address.Name)+len(d.Address.Subscription)+len(d.Subscriber.Selector))
 }
 
-func (n *Namespace) checkRoom() error {
-	if len(n.byAddress)+n.nonDurable.Len() >= MaxEntities {
-		return jms.Errorf(jms.LimitExceeded, "the namespace has %d queues, topics and subscriptions, which is the limit", MaxEntities)
+// checkRoomFor checks that so many entities can be stored, each of which may need a topic too.
+func (n *Namespace) checkRoomFor(count, bytes int) error {
+	if err := n.checkRoom(count); err != nil {
+		return err
+	}
+	if int64(n.lastID) > math.MaxUint32-4*int64(count+1) {
+		return jms.Errorf(jms.LimitExceeded, "the namespace has used up its entity numbers")
+	}
+	return n.Output.Durable.Store.Admit(bytes)
+}
+
+func (n *Namespace) checkRoom(count int) error {
+	if len(n.byAddress)+n.nonDurable.Len()+count > MaxEntities {
+		return jms.Errorf(jms.LimitExceeded, "the namespace may have %d queues, topics and subscriptions, and no more", MaxEntities)
 	}
 	return nil
 }
@@ -131,7 +125,9 @@ func (n *Namespace) add(id op.EntityID, d op.Definition) *entity {
 	e := &entity{id: id, Definition: d}
 	switch {
 	case d.Address == topicAddress(d.Address):
-		e.topic = topic.New()
+		if e.topic = topic.New(); id != 0 {
+			n.addQueue(e, nil)
+		}
 	case id == 0:
 		n.addQueue(e, nil)
 	default:
@@ -149,7 +145,9 @@ func (n *Namespace) add(id op.EntityID, d op.Definition) *entity {
 
 // register puts an entity in service. A subscription's topic must be so already.
 func (n *Namespace) register(e *entity, s *selector.Selector) {
-	n.byAddress[e.Address] = e
+	n.byAddress[e.Address], e.used = e, n.now
+	n.names.add(e)
+	n.countForwards(e, 1)
 	if e.Address.Subscription != "" {
 		filter := topic.Filter{Selector: s}
 		if e.Subscriber.NoLocal {
@@ -169,28 +167,36 @@ func (n *Namespace) settingsOf(e *entity) jms.Settings {
 }
 
 func (n *Namespace) configure(e *entity) {
+	settings := n.settingsOf(e)
 	if e.topic != nil {
 		for _, sub := range e.subscriptions() {
 			n.configure(sub)
 		}
+		settings = jms.Settings{Express: settings.Express, MaxSize: settings.MaxSize}
+	}
+	if e.queue == nil {
 		return
 	}
-	settings := n.settingsOf(e)
 	if e.isNonDurableSubscription() {
 		settings.MaxSize = jms.Off // it may hold publishers up only for a bounded time
 	}
 	e.queue.Configure(settings)
-	if e.queue.DeadLetters != nil {
-		e.queue.DeadLetters.Configure(jms.Settings{LockDuration: settings.LockDuration})
+	e.queue.SetForwarding(e.topic != nil || settings.ForwardTo != "")
+	if deadLetters := e.queue.DeadLetters; deadLetters != nil {
+		deadLetters.Configure(jms.Settings{LockDuration: settings.LockDuration, Express: settings.Express})
+		n.routeDeadLetters(e)
 	}
 	if e.parent != nil {
+		e.parent.topic.Refilter(e.queue, settings.Status&jms.SendDisabled != 0, e.Ruled)
 		e.parent.topic.Measure(e.queue)
+	}
+	if e.Settings.AutoDeleteOnIdle > 0 {
+		e.queue.Touch() // which sets its timer
 	}
 }
 
 func (e *entity) subscriptions() (all []*entity) {
-	durable, nonDurable := e.topic.Subscriptions()
-	for _, q := range slices.Concat(durable, nonDurable) {
+	for _, q := range e.topic.Subscriptions() {
 		all = append(all, entityOf(q))
 	}
 	return all

@@ -10,9 +10,11 @@ import (
 	"jetbus/jms"
 	"jetbus/jms/deadline"
 	"jetbus/jms/dedup"
+	"jetbus/jms/message"
 	"jetbus/jms/op"
 	"jetbus/jms/paged"
 	"jetbus/jms/queue"
+	"jetbus/jms/rule"
 	"jetbus/jms/topic"
 )
 
@@ -25,6 +27,8 @@ type Config struct {
 	Defaults jms.Settings
 	// SubscriberBacklog is the memory at which a non-durable subscription is full.
 	SubscriberBacklog int64
+	// MaxHeld is the memory past which express messages are stored before their time.
+	MaxHeld int64
 	// Salt must differ at each start, so that old lock tokens settle nothing.
 	Salt uint64
 }
@@ -40,6 +44,11 @@ type Namespace struct {
 	byID      paged.Table[*entity]
 	byAddress map[jms.Address]*entity
 	byName    map[subscriptionName]*entity
+	names     names
+	// forwards counts the entities that forward to a name.
+	forwards map[string]int
+	// transferred stands for every transfer dead-letter queue.
+	transferred entity
 	// nonDurable has those subscriptions, by issuer. squeezed is when they last ran out of memory.
 	nonDurable paged.Table[*entity]
 	squeezed   jms.Time
@@ -50,20 +59,30 @@ type Namespace struct {
 	defined    op.Position
 	lastIssuer uint64
 	timers     deadline.Heap[timer]
-	// routes is room for the routes of one send.
-	routes [1]route
+	// now is the time of the last [Namespace.Tick].
+	now jms.Time
+
+	// Room for the routes of one send, and for what its filters need.
+	routes  [1]route
+	copies  []topic.Copy
+	view    message.View
+	arrival rule.Arrival
 }
 
 // entity is a queue, a dead-letter queue, a topic or a subscription.
 type entity struct {
 	op.Definition
-	id    op.EntityID  // zero for what is not stored
-	queue *queue.Queue // nil for a topic
+	id op.EntityID // zero for what is not stored
+	// queue, for a topic, has what is scheduled on it. A temporary topic has none.
+	queue *queue.Queue
 	topic *topic.Topic // only for a topic
 	// alone is the queue as a list, which is what a route is made of.
 	alone [1]*queue.Queue
 	// parent is a subscription's topic.
 	parent *entity
+	rules  rules
+	// used is when a client last did something with it.
+	used jms.Time
 	// wake is when the entity's timer is set for, or zero. Setting it again
 	// starts a new generation, which cancels the timer before.
 	wake       jms.Time
@@ -76,8 +95,10 @@ func New(cfg Config) *Namespace {
 		cfg:        cfg,
 		byAddress:  map[jms.Address]*entity{},
 		byName:     map[subscriptionName]*entity{},
+		forwards:   map[string]int{},
 		lastIssuer: cfg.Salt,
 	}
+	n.addQueue(&n.transferred, nil)
 	n.duplicates.Record = func(o op.Op) { n.Output.Record(&n.Output.Durable, o) }
 	return n
 }
@@ -85,7 +106,7 @@ func New(cfg Config) *Namespace {
 func (n *Namespace) addQueue(e *entity, deadLetters *queue.Queue) {
 	n.lastIssuer++
 	e.queue = queue.New(queue.Config{
-		Output: &n.Output, ID: e.id, Issuer: n.lastIssuer, DeadLetters: deadLetters, Forward: n.forward, Owner: e,
+		Output: &n.Output, ID: e.id, Issuer: n.lastIssuer, DeadLetters: deadLetters, Neighbours: neighbours{n}, Owner: e,
 	})
 	e.alone[0] = e.queue
 }
@@ -95,12 +116,10 @@ func entityOf(q *queue.Queue) *entity { return q.Owner.(*entity) }
 // AddressOf returns what a queue is known by. For a non-durable subscription that is its topic.
 func AddressOf(q *queue.Queue) jms.Address { return entityOf(q).Address }
 
-// forward finds the queue for a dead letter. The settings name it, so it is
-// created whether or not clients may create on first use.
-func (n *Namespace) forward(from *queue.Queue, name string) (*queue.Queue, string) {
-	to, err := n.find(jms.Address{Kind: jms.Queue, Name: name}, true)
-	if err != nil || to.id == 0 {
-		return nil, ""
+// ownerOf returns the queue or subscription of a dead-letter queue, or else e.
+func (n *Namespace) ownerOf(e *entity) *entity {
+	if e.id&1 == 1 {
+		return n.entity(e.id - 1)
 	}
-	return to.queue, AddressOf(from).String()
+	return e
 }

@@ -7,10 +7,6 @@ import (
 	"jetbus/jms/queue"
 )
 
-// MaxExcess is how far past its maximum size a queue takes the sends that were
-// on their way when it filled. Beyond that they are refused.
-const MaxExcess = 64 << 20
-
 // SqueezeInterval is how often [Namespace.Squeeze] has any effect.
 const SqueezeInterval = time.Second
 
@@ -22,26 +18,34 @@ func (t *Target) Transient() bool {
 	if t.topic == nil {
 		return t.id == 0 && !t.Deleted
 	}
-	_, nonDurable := t.topic.Subscriptions()
-	return len(nonDurable) > 0
+	return t.topic.HasNonDurable()
 }
 
 // Full reports whether senders should stop until some messages are consumed.
 func (n *Namespace) Full(t *Target) bool {
-	if t.topic != nil {
+	switch {
+	case t.Deleted:
+		return false
+	case t.topic != nil && (t.topic.Full() || t.queue == nil):
 		return t.topic.Full()
 	}
 	_, full := t.queue.Excess()
-	return !t.Deleted && (full || (t.id == 0 && t.queue.Weight() >= temporaryBacklogs*n.cfg.SubscriberBacklog))
+	return full || (t.id == 0 && t.queue.Weight() >= temporaryBacklogs*n.cfg.SubscriberBacklog)
 }
 
-func checkExcess(queues []*queue.Queue) error {
-	for _, q := range queues {
-		if excess, _ := q.Excess(); excess >= MaxExcess {
-			a := AddressOf(q)
-			return jms.Errorf(jms.LimitExceeded, "the %s %q is %d bytes past its max-size: consume some messages, or raise that setting",
-				noun(a), a, excess)
-		}
+// CheckFull is [Namespace.Full] for a sender that does not wait.
+func (n *Namespace) CheckFull(t *Target) error {
+	if !n.Full(t) {
+		return nil
+	}
+	return jms.Errorf(jms.LimitExceeded, "%s %q has reached its maximum size: consume some messages, or raise that quota", noun(t.Address), t.Address)
+}
+
+func checkExcess(q *queue.Queue) error {
+	if excess, _ := q.Excess(); excess >= queue.MaxExcess {
+		a := AddressOf(q)
+		return jms.Errorf(jms.LimitExceeded, "the %s %q is %d bytes past its max-size: consume some messages, or raise that setting",
+			noun(a), a, excess)
 	}
 	return nil
 }

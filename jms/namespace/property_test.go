@@ -88,7 +88,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 			RedeliveryDelay:   pick(w, 0, 0, 10*time.Millisecond),
 			ExclusiveConsumer: w.random.IntN(5) == 0,
 		}
-		w.must(w.ns.Declare(a, settings))
+		w.must(w.ns.Declare(namespace.Declaration{Address: a, Settings: settings}))
 		q := &modelQueue{address: a, settings: settings, pins: map[string]*modelConsumer{}, admits: selectors[""]}
 		if a.Subscription == "b" {
 			w.narrow(q, "colour = 'red'")

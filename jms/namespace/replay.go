@@ -22,13 +22,16 @@ func (n *Namespace) Apply(o *op.Op) {
 	case o.Kind == op.Delete:
 		n.byID.Delete(uint64(o.Entity))
 		n.byID.Delete(uint64(o.Entity + 1))
-	case e.queue != nil:
+	case o.Kind == op.Rule || o.Kind == op.DropRule:
+		e.rules.apply(o)
+	default:
 		e.queue.Apply(o)
 	}
 }
 
 // Resume ends a replay, and makes the namespace ready to serve.
 func (n *Namespace) Resume(now jms.Time) error {
+	n.Tick(now)
 	var giveBacks []func()
 	// A topic has a lower id than its subscriptions, and a queue than its dead-letter queue.
 	for _, slot := range n.byID.From(0) {
@@ -39,14 +42,20 @@ func (n *Namespace) Resume(now jms.Time) error {
 		}
 		if e.Address.Name != "" {
 			s, err := selector.Compile(e.Subscriber.Selector)
+			if err == nil {
+				n.register(e, s)
+				err = e.resumeRules()
+			}
 			if err != nil {
 				return fmt.Errorf("the stored subscription %q: %w", e.Address, err)
 			}
-			n.register(e, s)
 		}
-		if e.queue != nil && e.queue.Len() > 0 {
+		if !e.queue.Empty() {
 			giveBacks = append(giveBacks, e.queue.Resume(now))
 		}
+	}
+	for _, slot := range n.byID.From(0) {
+		n.routeDeadLetters(*slot) // only now are all the targets there
 	}
 	for _, giveBack := range giveBacks {
 		giveBack()
@@ -62,7 +71,7 @@ func (n *Namespace) ImageEntities(page uint64, yield func(*op.Op)) {
 		if e.Address.Name != "" { // a dead-letter queue has no definition of its own
 			yield(&op.Op{Kind: op.Define, Entity: e.id, Definition: &e.Definition})
 		}
-		if e.queue != nil && e.queue.LastSeq() > 0 {
+		if e.queue.LastSeq() > 0 {
 			yield(&op.Op{Kind: op.Sequence, Entity: e.id, Seq: e.queue.LastSeq()})
 		}
 	}
@@ -70,8 +79,24 @@ func (n *Namespace) ImageEntities(page uint64, yield func(*op.Op)) {
 
 // ImageEntries yields the operations that rebuild one page of an entity's entries.
 func (n *Namespace) ImageEntries(id op.EntityID, page uint64, yield func(*op.Op)) {
-	if e := n.entity(id); e != nil && e.queue != nil {
+	if e := n.entity(id); e != nil {
 		e.queue.Image(page, yield)
+	}
+}
+
+// ImageSessions yields the operations that rebuild one page of an entity's sessions.
+func (n *Namespace) ImageSessions(id op.EntityID, page uint64, yield func(*op.Op)) {
+	if e := n.entity(id); e != nil {
+		e.queue.ImageSessions(page, yield)
+	}
+}
+
+// ImageRules yields the operations that rebuild one page of a subscription's rules.
+func (n *Namespace) ImageRules(id op.EntityID, page uint64, yield func(*op.Op)) {
+	if e := n.entity(id); e != nil {
+		for number, r := range e.rules.byNumber.Page(page) {
+			yield(&op.Op{Kind: op.Rule, Entity: id, Seq: number, Rule: r.definition})
+		}
 	}
 }
 
@@ -81,8 +106,6 @@ func (n *Namespace) ImageDuplicates(page uint64, yield func(*op.Op)) { n.duplica
 // EachBody yields a body once for each stored entry that refers to it.
 func (n *Namespace) EachBody(yield func(op.BodyID)) {
 	for _, e := range n.byID.From(0) {
-		if q := (*e).queue; q != nil {
-			q.EachBody(yield)
-		}
+		(*e).queue.EachBody(yield)
 	}
 }

@@ -15,6 +15,15 @@ type timer struct {
 
 func (t timer) pending() bool { return t.entity.generation == t.generation }
 
+// Tick begins one of the owner's turns, before its commands. It stores the express messages that are due.
+func (n *Namespace) Tick(now jms.Time) {
+	n.now = now
+	n.Output.Age(now, n.cfg.MaxHeld)
+}
+
+// StoreExpress stores all express messages, as a clean stop must.
+func (n *Namespace) StoreExpress() { n.Output.Age(n.now, 0) }
+
 // Run does a bounded share of the work that commands and the time have made
 // due. While [Namespace.Busy], there is more.
 func (n *Namespace) Run(now jms.Time) {
@@ -55,6 +64,14 @@ func (n *Namespace) run(q *queue.Queue, now jms.Time) {
 		}
 		wake = jms.Earlier(wake, giveUp)
 	}
+	if e.Settings.AutoDeleteOnIdle > 0 {
+		idle := n.idleDeadline(e, now)
+		if idle.Due(now) {
+			n.delete(e, jms.Errorf(jms.NotFound, "%s %q was deleted for being idle", noun(e.Address), e.Address), now)
+			return
+		}
+		wake = jms.Earlier(wake, idle)
+	}
 	n.setTimer(e, wake)
 }
 
@@ -72,5 +89,6 @@ func (n *Namespace) Busy() bool { return len(n.Output.Touched) > 0 }
 
 // Deadline returns when [Namespace.Run] next has work to do, or zero.
 func (n *Namespace) Deadline() jms.Time {
-	return jms.Earlier(n.timers.Earliest(), jms.Earlier(n.duplicates.Deadline(), n.temporaryDuplicates.Deadline()))
+	duplicates := jms.Earlier(n.duplicates.Deadline(), n.temporaryDuplicates.Deadline())
+	return jms.Earlier(duplicates, jms.Earlier(n.timers.Earliest(), n.Output.AgeDeadline()))
 }

@@ -38,7 +38,7 @@ func (r *Request) name() subscriptionName {
 // attach joins a subscription to its topic.
 func (n *Namespace) attach(e, t *entity, f topic.Filter) {
 	e.parent = t
-	t.topic.Subscribe(e.queue, f)
+	t.topic.Subscribe(e.queue, f, e.Ruled)
 	if e.Subscriber.Name != "" {
 		n.byName[e.name()] = e
 	}
@@ -48,6 +48,7 @@ func (n *Namespace) attach(e, t *entity, f topic.Filter) {
 }
 
 func (n *Namespace) detach(e *entity) {
+	n.dropRules(e)
 	e.parent.topic.Unsubscribe(e.queue)
 	delete(n.byName, e.name())
 	n.nonDurable.Delete(e.queue.Issuer)
@@ -74,7 +75,7 @@ func (n *Namespace) subscribe(t *entity, r *Request, now jms.Time) (*entity, err
 	if durable {
 		return n.subscribeDurably(t, old, r, now)
 	}
-	if err := n.checkRoom(); err != nil {
+	if err := n.checkRoom(1); err != nil {
 		return nil, err
 	}
 	if old != nil {

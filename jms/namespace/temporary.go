@@ -11,7 +11,7 @@ const temporaryBacklogs = 4
 
 // CreateTemporary makes a temporary queue or topic, which is never stored.
 func (n *Namespace) CreateTemporary(a jms.Address) error {
-	if err := n.checkRoom(); err != nil {
+	if err := n.checkRoom(1); err != nil {
 		return err
 	}
 	n.register(n.add(0, op.Definition{Address: a}), nil)
@@ -21,8 +21,4 @@ func (n *Namespace) CreateTemporary(a jms.Address) error {
 // DeleteTemporary ends a temporary destination, with its messages and consumers.
 func (n *Namespace) DeleteTemporary(a jms.Address, now jms.Time) {
 	n.delete(n.byAddress[a], errGone(a), now)
-}
-
-func errGone(a jms.Address) error {
-	return jms.Errorf(jms.NotFound, "the temporary %s %q is gone: its owner deleted it, or closed its connection", noun(a), a)
 }

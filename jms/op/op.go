@@ -45,6 +45,17 @@ const (
 	Remember
 	// Forget drops the duplicate id with the number Seq.
 	Forget
+	// Defer sets the flag [Deferred] of the entry at Seq.
+	Defer
+	// Session sets the session with the number Seq. Data is its id; Entry.Body,
+	// unless zero, and Entry.Size are its state, and Entry.Enqueued is when that was set.
+	Session
+	// EndSession removes the session Seq. Entry.Body tells the store what state it had.
+	EndSession
+	// Rule sets Rule as number Seq of the subscription Entity.
+	Rule
+	// DropRule removes the rule with the number Seq.
+	DropRule
 )
 
 // Op is one change to a namespace.
@@ -58,6 +69,7 @@ type Op struct {
 	// Replaced tells the store the size of the changes that a Change or a Remove does away with.
 	Replaced   int
 	Definition *Definition
+	Rule       *jms.Rule
 }
 
 // Definition is a queue, a topic or a subscription.
@@ -68,6 +80,10 @@ type Definition struct {
 	Subscriber Subscriber
 	// Adopted is set for a subscription that was made by its address before a consumer named it.
 	Adopted bool
+	// Ruled is set once a subscription's rules have been changed. Until then it
+	// has the default rule, which is not stored.
+	Ruled            bool
+	Created, Updated jms.Time
 	// Deleted is set while the entries are being removed. The address is free again.
 	Deleted bool
 }
@@ -87,14 +103,41 @@ type Entry struct {
 	Enqueued jms.Time
 	Expires  jms.Time
 	Size     uint32
-	// Correlation and Group are the [message.Key]s of the two ids.
+	// Correlation and Group are the [message.Key]s of the two ids. In a queue
+	// that requires sessions, Group is the session's number.
 	Correlation, Group uint32
 	State              State
 	Priority           uint8
+	// Hops counts how often the message has been forwarded.
+	Hops  uint8
+	Flags Flags
+}
+
+// Flags are what else there is to know of an entry.
+type Flags uint8
+
+// The flags.
+const (
 	// EndsGroup lets the group go to another consumer afterwards.
-	EndsGroup bool
+	EndsGroup Flags = 1 << iota
 	// DeadLetter is set once the message has been dead-lettered.
-	DeadLetter bool
+	DeadLetter
+	// Deferred is never ready again, and is received by its sequence number.
+	Deferred
+	// Scheduled can be cancelled, and arrives anew when it falls due.
+	Scheduled
+	// Unstored is an express entry that is only in memory. No store sees this flag.
+	Unstored
+)
+
+// Is reports whether the entry has a flag.
+func (e *Entry) Is(f Flags) bool { return e.Flags&f != 0 }
+
+// SetKeys sets what the entry knows of a message's ids.
+func (e *Entry) SetKeys(correlation, group uint32, endsGroup bool) {
+	if e.Correlation, e.Group, e.Flags = correlation, group, e.Flags&^EndsGroup; endsGroup {
+		e.Flags |= EndsGroup
+	}
 }
 
 // State is what deliveries change about an entry.

@@ -52,6 +52,8 @@ type Consumer struct {
 	idle bool
 	// returned has what the consumer did with entries that it gave back, by sequence number.
 	returned paged.Table[history]
+	// claim is nil unless the consumer asked for a session.
+	claim *claim
 	// pins says that some group was pinned to the consumer.
 	pins bool
 	// transacted says that it has settled in a transaction.
@@ -59,14 +61,25 @@ type Consumer struct {
 }
 
 // Consume adds a consumer, with no credit. The selector may be nil.
-func (q *Queue) Consume(options jms.ConsumerOptions, s *selector.Selector, owner Taker) *Consumer {
-	q.lastHolder = max(q.lastHolder+1, 1)
-	c := &Consumer{Owner: owner, queue: q, options: options, holder: q.lastHolder}
+func (q *Queue) Consume(options jms.ConsumerOptions, s *selector.Selector, owner Taker, now jms.Time) (*Consumer, error) {
+	if err := q.checkSessionRequest(&options, s != nil); err != nil {
+		return nil, err
+	}
+	c := q.newConsumer(options)
+	c.Owner = owner
 	c.peers().Put(uint64(c.holder), c)
-	if s != nil || options.Browse {
+	switch {
+	case options.Session != nil:
+		c.seekSession(now)
+	case s != nil || options.Browse:
 		c.beginScan(s)
 	}
-	return c
+	return c, nil
+}
+
+func (q *Queue) newConsumer(options jms.ConsumerOptions) *Consumer {
+	q.lastHolder = max(q.lastHolder+1, 1)
+	return &Consumer{queue: q, options: options, holder: q.lastHolder}
 }
 
 func (c *Consumer) peers() *paged.Table[*Consumer] {
@@ -86,11 +99,14 @@ func (q *Queue) InUse() bool { return q.consumers.Len() > 0 || q.locks.Len() > 0
 func (q *Queue) Evict(why error, now jms.Time) {
 	for _, peers := range []*paged.Table[*Consumer]{&q.consumers, &q.browsers} {
 		for holder, ok := peers.Next(0); ok; holder, ok = peers.Next(holder) {
-			c := *peers.Get(holder)
-			c.Close(jms.Interrupted, now)
-			q.emit(Effect{Kind: Evicted, Consumer: c, Err: why})
+			(*peers.Get(holder)).evict(why, now)
 		}
 	}
+}
+
+func (c *Consumer) evict(why error, now jms.Time) {
+	c.Close(jms.Interrupted, now)
+	c.queue.emit(Effect{Kind: Evicted, Consumer: c, Err: why})
 }
 
 // Queue returns the queue that the consumer reads.
@@ -144,30 +160,36 @@ func (c *Consumer) Close(how jms.Ending, now jms.Time) {
 	c.letGo()
 	held := c.held
 	c.held = nil
+	var kept []uint64
 	oldest := true
 	for _, number := range held {
-		l := q.locks.Get(number)
-		if l == nil || (c.options.KeepLocks && l.until != 0) || (l.enlisted && how == jms.Clean) {
-			continue
+		switch l := q.locks.Get(number); {
+		case l == nil:
+		case (c.options.KeepLocks && l.until != 0) || (l.enlisted && how == jms.Clean):
+			kept = append(kept, number)
+		default:
+			q.giveBack(q.unlock(number).seq, verdictAfter(how, oldest), now)
+			oldest = false
 		}
-		q.giveBack(q.unlock(number).seq, verdictAfter(how, oldest), now)
-		oldest = false
 	}
+	c.held = kept
 }
 
-// letGo ends a closed consumer's claim to its groups, or to the whole queue, once
+// letGo ends a closed consumer's claim to its groups, its session or the whole queue, once
 // it holds nothing. Until then a rollback could return a message that is to come first.
 func (c *Consumer) letGo() {
 	if q := c.queue; c.closed && c.holding == 0 {
 		q.lingering.Delete(uint64(c.holder))
 		q.regrouping = q.regrouping || c.pins || q.settings.ExclusiveConsumer
+		q.sessions.unpinned = q.sessions.unpinned || (c.pins && q.settings.RequiresSession)
+		c.endClaim()
 		q.Touch()
 	}
 }
 
 // standsBy reports whether an older consumer has the queue to itself.
 func (c *Consumer) standsBy() bool {
-	if !c.queue.settings.ExclusiveConsumer || c.options.Browse {
+	if !c.queue.settings.ExclusiveConsumer || c.options.Browse || c.claim != nil {
 		return false
 	}
 	oldest, _ := c.queue.consumers.Next(0)

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,7 +15,14 @@ const (
 	reasonMaxDeliveries = "MaxDeliveryCountExceeded"
 	reasonExpired       = "TTLExpiredException"
 	reasonRejected      = "Rejected"
+	reasonNoSession     = "Session ID is null"
 )
+
+// Cause is why a message is dead-lettered. An empty part is left out.
+type Cause struct{ Reason, Description string }
+
+// SourceProperty says where a forwarded dead letter comes from.
+const SourceProperty = "DeadLetterSource"
 
 // Where a reason or a description is cut off, in bytes. A full store cannot
 // refuse a dead letter, so there they are kept short.
@@ -33,27 +39,33 @@ func (q *Queue) forwards() bool {
 
 // deadLetter moves an entry that is neither ready nor locked. The body stays
 // where it is, and the dead letter never expires.
-func (q *Queue) deadLetter(seq uint64, reason, description string, now jms.Time) {
+func (q *Queue) deadLetter(seq uint64, cause Cause, now jms.Time) {
 	limit := maxExplanation
-	if q.Output.Durable.Store.Admit(len(reason)+len(description)) != nil {
+	if q.Output.Durable.Store.Admit(len(cause.Reason)+len(cause.Description)) != nil {
 		limit = shortExplanation
 	}
-	shorten := func(text string) string { return strings.ToValidUTF8(text[:min(len(text), limit)], "") }
-	reason, description = shorten(cmp.Or(reason, reasonRejected)), shorten(description)
-	why := codec.Map{{Key: "DeadLetterReason", Value: reason}, {Key: "DeadLetterErrorDescription", Value: description}}
+	var why codec.Map
+	explain := func(name, text string) {
+		if text != "" {
+			why = append(why, codec.Pair{Key: name, Value: strings.ToValidUTF8(text[:min(len(text), limit)], "")})
+		}
+	}
+	explain("DeadLetterReason", cause.Reason)
+	explain("DeadLetterErrorDescription", cause.Description)
 
 	e, to := *q.entries.Get(seq), q.DeadLetters
 	// A message is forwarded once, so that no ring of queues can keep it going round.
-	if q.forwards() && !e.DeadLetter {
-		if other, source := q.Forward(q, q.settings.ForwardDeadLettersTo); other != nil && other != q && q.storeBody(&e) {
-			to, why = other, append(why, codec.Pair{Key: "DeadLetterSource", Value: source})
+	if q.forwards() && !e.Is(op.DeadLetter) {
+		if other, source := q.Neighbours.DeadLetterTarget(q); other != nil && other != q && q.storeBody(&e) {
+			to, why = other, append(why, codec.Pair{Key: SourceProperty, Value: source})
 		}
 	}
 	if to == nil {
-		q.emit(Effect{Kind: Discarded, Queue: q, Err: fmt.Errorf("%s: %s", reason, description)})
+		q.emit(Effect{Kind: Discarded, Queue: q, Err: fmt.Errorf("%.4096s: %.4096s", cause.Reason, cause.Description)})
 	} else {
-		e.Enqueued, e.Expires, e.State, e.DeadLetter = now, 0, op.State{Deliveries: e.State.Deliveries}, true
-		to.Enqueue(e, message.MergeChanges(q.changesOf(seq), message.NewChanges(nil, why)), now)
+		e.Enqueued, e.Expires, e.State = now, 0, op.State{Deliveries: e.State.Deliveries}
+		e.Flags, e.Group = e.Flags&op.EndsGroup|op.DeadLetter, q.groupKey(&e)
+		to.Enqueue(&Parcel{Entry: e, Changes: message.MergeChanges(q.changesOf(seq), message.NewChanges(nil, why)), Due: now})
 	}
 	q.remove(seq)
 }

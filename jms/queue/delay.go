@@ -38,12 +38,41 @@ func (q *Queue) endDelays(now jms.Time) (finished bool) {
 			return true
 		}
 		seq := q.delays.Pop()
-		if e := q.entries.Get(seq); e != nil {
+		switch e := q.entries.Get(seq); {
+		case e == nil:
+		case e.Is(op.Scheduled):
+			q.activate(seq, now)
+		default:
 			q.unhide(seq)
 			q.makeReady(seq, e)
 		}
 	}
 	return false
+}
+
+// activate has a scheduled entry arrive at the back, with a new sequence number.
+func (q *Queue) activate(seq uint64, now jms.Time) {
+	e := *q.entries.Get(seq)
+	e.Enqueued, e.Flags = now, e.Flags&^op.Scheduled
+	active := q.nextSeq()
+	q.put(active, &e, q.changesOf(seq))
+	q.makeReady(active, &e)
+	q.remove(seq)
+}
+
+// Cancel removes scheduled messages, all of them or none.
+func (q *Queue) Cancel(sequences []uint64) error {
+	for _, seq := range sequences {
+		if e := q.entries.Get(seq); e == nil || !e.Is(op.Scheduled) {
+			return jms.Errorf(jms.NoSuchMessage, "no scheduled message has the sequence number %d: it fell due, or was cancelled", seq)
+		}
+	}
+	for _, seq := range sequences {
+		if q.has(seq) {
+			q.remove(seq)
+		}
+	}
+	return nil
 }
 
 // backOff returns how long a message is hidden after so many failed deliveries.

@@ -5,6 +5,7 @@ import (
 
 	"jetbus/jms"
 	"jetbus/jms/message"
+	"jetbus/jms/op"
 )
 
 // maxSteps bounds each kind of work in one Run, so that a deep queue cannot
@@ -15,8 +16,9 @@ const maxSteps = 4096
 // and answers drains. The caller has taken the queue off Output.Touched; with
 // work left over, the queue puts itself back.
 func (q *Queue) Run(now jms.Time) {
-	finished := q.expireLocks(now) && q.expireMessages(now) && q.endDelays(now)
+	finished := q.expireLocks(now) && q.expireMessages(now) && q.endDelays(now) && q.forward(now)
 	if finished {
+		q.runSessions(now)
 		q.regroup()
 		indexed := q.buildCorrelations()
 		finished = q.dispatch(now) && indexed
@@ -75,7 +77,7 @@ func (c *Consumer) choose(steps *int) (rank uint64, encoded []byte, ok bool) {
 				continue
 			}
 		}
-		if c.options.Browse || (!c.refuses(seq) && !c.pinnedElsewhere(e)) {
+		if c.options.Browse || c.claim != nil || (!c.refuses(seq) && !c.pinnedElsewhere(e)) {
 			encoded, ok = c.body(rank, e)
 			return rank, encoded, ok
 		}
@@ -90,30 +92,27 @@ func (c *Consumer) awaitsIndex() bool {
 
 // next returns the first ready entry from a rank on that the consumer has not turned down.
 func (c *Consumer) next(from uint64) (rank uint64, ok bool) {
-	if c.scan == nil {
+	switch {
+	case c.scan != nil:
+		return c.scan.next(c.queue, from)
+	case c.claim == nil:
 		return c.queue.ready.Next(from)
+	case c.claim.session != nil:
+		return c.claim.session.ready.Next(from)
 	}
-	return c.scan.next(c.queue, from)
+	return 0, false
 }
 
 func (q *Queue) deliver(c *Consumer, rank uint64, encoded []byte, now jms.Time) {
 	seq := seqOf(rank)
 	e := q.entries.Get(seq)
-	d := jms.Delivery{
-		Encoded: encoded, Changes: q.changesOf(seq),
-		Sequence: seq, Enqueued: e.Enqueued, Expires: e.Expires, Count: uint32(e.State.Deliveries),
-	}
+	d := q.deliveryOf(seq, e, encoded)
 	if c.options.Browse {
 		c.scan.pass(rank)
 	} else {
 		c.pin(e)
 		q.unready(seq, e)
-		if c.options.ReceiveAndDelete {
-			q.remove(seq)
-			q.raiseBarrier()
-		} else {
-			d.Token, d.LockedUntil = q.lock(seq, c, now)
-		}
+		q.handOut(&d, c, c.options.ReceiveAndDelete, now)
 	}
 	q.deliveries++
 	c.served = q.deliveries
@@ -125,6 +124,23 @@ func (q *Queue) deliver(c *Consumer, rank uint64, encoded []byte, now jms.Time) 
 	q.emit(Effect{Kind: Deliver, Consumer: c, Delivery: d})
 }
 
+func (q *Queue) deliveryOf(seq uint64, e *op.Entry, encoded []byte) jms.Delivery {
+	return jms.Delivery{
+		Encoded: encoded, Changes: q.changesOf(seq),
+		Sequence: seq, Enqueued: e.Enqueued, Expires: e.Expires, Count: uint32(e.State.Deliveries),
+	}
+}
+
+// handOut locks or removes an entry that is neither ready nor locked.
+func (q *Queue) handOut(d *jms.Delivery, c *Consumer, remove bool, now jms.Time) {
+	if remove {
+		q.remove(d.Sequence)
+		q.raiseBarrier()
+	} else {
+		d.Token, d.LockedUntil = q.lock(d.Sequence, c, now)
+	}
+}
+
 // answerDrains answers only a consumer for which nothing is left. One that
 // waits for a body, for its scan or for its window, waits on.
 func (q *Queue) answerDrains() {
@@ -133,7 +149,7 @@ func (q *Queue) answerDrains() {
 			return true
 		}
 		if c.credit > 0 && !c.standsBy() {
-			if _, more := c.next(0); more || c.awaitsIndex() {
+			if _, more := c.next(0); more || c.awaitsIndex() || c.awaitsSession() {
 				return false
 			}
 		}

@@ -7,7 +7,8 @@ import (
 
 // Deadline returns when the queue next needs to be run, or zero.
 func (q *Queue) Deadline() jms.Time {
-	return jms.Earlier(jms.Earlier(q.lockExpiries.Earliest(), q.expiries.Earliest()), q.delays.Earliest())
+	locks := jms.Earlier(q.lockExpiries.Earliest(), q.sessions.deadlines.Earliest())
+	return jms.Earlier(jms.Earlier(locks, q.forwardAt), jms.Earlier(q.expiries.Earliest(), q.delays.Earliest()))
 }
 
 func (q *Queue) expireLocks(now jms.Time) (finished bool) {
@@ -18,6 +19,8 @@ func (q *Queue) expireLocks(now jms.Time) (finished bool) {
 		number := q.lockExpiries.Pop()
 		switch l := q.locks.Get(number); {
 		case l == nil:
+		case !l.until.Due(now):
+			q.lockExpiries.Push(l.until, number) // it was renewed
 		case l.after > q.Output.Stored:
 			// The consumer has not got the message yet: a slow disk is not its failure.
 			l.until = q.timeLock(number, l.consumer, now)
@@ -35,14 +38,14 @@ func (q *Queue) watchExpiry(seq uint64, e *op.Entry) {
 }
 
 // expireMessages spares locked ones: they can still be completed, and are
-// checked again if they come back.
+// checked again if they come back. Deferred ones are checked when they are asked for.
 func (q *Queue) expireMessages(now jms.Time) (finished bool) {
 	for range maxSteps {
 		if !q.expiries.Earliest().Due(now) {
 			return true
 		}
 		seq := q.expiries.Pop()
-		if e := q.entries.Get(seq); e != nil && e.State.Holder == 0 {
+		if e := q.entries.Get(seq); e != nil && e.State.Holder == 0 && !e.Is(op.Deferred) {
 			q.unready(seq, e)
 			q.expire(seq, now)
 		}
@@ -52,7 +55,7 @@ func (q *Queue) expireMessages(now jms.Time) (finished bool) {
 
 func (q *Queue) expire(seq uint64, now jms.Time) {
 	if q.settings.Expired == jms.DeadLetterExpired && (q.DeadLetters != nil || q.forwards()) {
-		q.deadLetter(seq, reasonExpired, "the message's time to live ran out", now)
+		q.deadLetter(seq, Cause{reasonExpired, "the message's time to live ran out"}, now)
 	} else {
 		q.remove(seq)
 	}
@@ -61,6 +64,7 @@ func (q *Queue) expire(seq uint64, now jms.Time) {
 func (q *Queue) pruneDeadlines() {
 	q.lockExpiries.Prune(q.locks.Len(), q.isLocked)
 	q.expiries.Prune(q.entries.Len(), q.has)
+	q.sessions.deadlines.Prune(2*q.sessions.claims, func(c *Consumer) bool { return c.claim.until != 0 })
 	q.delays.Prune(q.hidden.Len(), q.has)
 }
 

@@ -40,7 +40,7 @@ func (all *groups) leave(e *op.Entry, consumers int) {
 	if !ok {
 		return
 	}
-	g.entries, g.ended = g.entries-1, g.ended || e.EndsGroup
+	g.entries, g.ended = g.entries-1, g.ended || e.Is(op.EndsGroup)
 	if g.entries == 0 && (g.ended || g.holder == 0) {
 		if delete(all.byKey, e.Group); len(all.byKey) == 0 {
 			all.byKey = nil
@@ -69,19 +69,30 @@ func (all *groups) forgetEmpty() {
 
 // pin gives an entry's group to the consumer that it is delivered to.
 func (c *Consumer) pin(e *op.Entry) {
-	if g := c.queue.groups.byKey[e.Group]; e.Group != 0 && g.holder != c.holder {
+	if g := c.queue.groups.byKey[e.Group]; e.Group != 0 && g.holder != c.holder && c.heedsGroups() {
 		g.holder, c.pins = c.holder, true
 		c.queue.groups.byKey[e.Group] = g
 	}
 }
 
+func (c *Consumer) heedsGroups() bool { return !c.options.Ungrouped && c.claim == nil }
+
 // pinnedElsewhere reports whether an entry's group belongs to another consumer.
 func (c *Consumer) pinnedElsewhere(e *op.Entry) bool {
-	if e.Group == 0 || c.queue.settings.ExclusiveConsumer {
+	q := c.queue
+	if e.Group == 0 || !c.heedsGroups() {
 		return false
 	}
-	holder := c.queue.groups.byKey[e.Group].holder
-	return holder != c.holder && (c.queue.consumers.Get(uint64(holder)) != nil || c.queue.lingering.Get(uint64(holder)) != nil)
+	if s := q.sessionOf(e); s != nil && s.holder != nil {
+		return true
+	}
+	return !q.settings.ExclusiveConsumer && q.groups.byKey[e.Group].holder != c.holder && q.isPinned(e.Group)
+}
+
+// isPinned reports whether a group belongs to a consumer that is still there.
+func (q *Queue) isPinned(group uint32) bool {
+	holder := uint64(q.groups.byKey[group].holder)
+	return q.consumers.Get(holder) != nil || q.lingering.Get(holder) != nil
 }
 
 // regroup has the consumers look again at what was another's until now.

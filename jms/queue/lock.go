@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"jetbus/jms"
 	"jetbus/jms/op"
@@ -12,7 +13,7 @@ import (
 type lock struct {
 	seq      uint64
 	consumer *Consumer
-	until    jms.Time // zero: until the consumer closes
+	until    jms.Time // zero: until the consumer closes, or loses its session
 	// after is the operation that the delivery waits for.
 	after op.Position
 	// enlisted says that a transaction is to settle it.
@@ -31,16 +32,47 @@ func (q *Queue) lock(seq uint64, c *Consumer, now jms.Time) (token jms.LockToken
 	state := q.entries.Get(seq).State
 	state.Holder = c.holder
 	q.do(op.Op{Kind: op.Mark, Seq: seq, Entry: op.Entry{State: state}})
-	return jms.LockToken{Issuer: q.Issuer, Number: q.lastLock}, until
+	return jms.LockToken{Issuer: q.Issuer, Number: q.lastLock}, cmp.Or(until, c.sessionLockedUntil())
 }
 
 // timeLock returns when a lock that starts now runs out, and watches for that.
 func (q *Queue) timeLock(number uint64, c *Consumer, now jms.Time) (until jms.Time) {
-	if d := cmp.Or(q.settings.LockDuration, c.options.LockDuration); d > 0 {
+	if d := c.lockDuration(); d > 0 && c.claim == nil {
 		until = now.Add(d)
 		q.lockExpiries.Push(until, number)
 	}
 	return until
+}
+
+// lockDuration is not positive if the consumer's locks last until it closes.
+// The entity cannot turn off the duration of a lock that is meant to run out.
+func (c *Consumer) lockDuration() time.Duration {
+	if d := c.queue.settings.LockDuration; d > 0 || (d < 0 && !c.options.KeepLocks && c.options.Session == nil) {
+		return d
+	}
+	return c.options.LockDuration
+}
+
+// Renew extends locks from now, all of them or none. The lock of a session's
+// message is that of the session.
+func (q *Queue) Renew(tokens []jms.LockToken, now jms.Time) ([]jms.Time, error) {
+	for _, token := range tokens {
+		if q.lockOf(token, now) == nil {
+			return nil, errLockLost
+		}
+	}
+	times := make([]jms.Time, len(tokens))
+	for i, token := range tokens {
+		switch l := q.locks.Get(token.Number); {
+		case l.consumer.claim != nil:
+			times[i] = l.consumer.RenewSession(now)
+		case l.until != 0:
+			// Its deadline stays in the heap, and is put back when it comes up.
+			l.until = max(l.until, now.Add(l.consumer.lockDuration()))
+			times[i] = l.until
+		}
+	}
+	return times, nil
 }
 
 // unlock ends a lock, and leaves its entry for the caller to place.
@@ -60,7 +92,7 @@ func (q *Queue) isLocked(number uint64) bool { return q.locks.Get(number) != nil
 // lockOf returns the lock that a token stands for, if it is still in force.
 func (q *Queue) lockOf(token jms.LockToken, now jms.Time) *lock {
 	l := q.locks.Get(token.Number)
-	if token.Issuer != q.Issuer || l == nil || l.until.Due(now) {
+	if token.Issuer != q.Issuer || l == nil || l.until.Due(now) || l.consumer.sessionLockedUntil().Due(now) {
 		return nil
 	}
 	return l

@@ -27,11 +27,19 @@ type Output struct {
 	Position op.Position
 	// Stored is that of the newest one on disk. The owner keeps it up to date.
 	Stored op.Position
+	// Binding is that of the newest one that has to be stored before it is
+	// confirmed, which those of express entities do not.
+	Binding op.Position
+	// Overdue is that of the newest one of an express entity that should be stored
+	// by now. Express confirmations wait for it.
+	Overdue op.Position
 	// LastBody is the newest body's id, in either ledger.
 	LastBody op.BodyID
 	Effects  []Effect
 	// Touched lists the queues that need to be run.
 	Touched []*Queue
+
+	express express
 }
 
 // Record adds an operation to one of the two ledgers.
@@ -39,6 +47,7 @@ func (out *Output) Record(ledger *Ledger, o op.Op) {
 	ledger.Ops = append(ledger.Ops, o)
 	if ledger == &out.Durable {
 		out.Position++
+		out.Binding = out.Position
 	}
 }
 
@@ -51,6 +60,8 @@ const (
 	Deliver EffectKind = iota
 	// Drained tells Consumer that its credit is used up, at Count deliveries.
 	Drained
+	// Granted tells Consumer that it has its session.
+	Granted
 	// Evicted tells Consumer that it was closed, for the reason Err.
 	Evicted
 	// Load asks for Bodies to be brought into memory, and then for a call of Loaded.

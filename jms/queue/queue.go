@@ -5,9 +5,11 @@
 // come out, in an [Output]. It reads no clock and starts no goroutine.
 //
 // Invariants:
-//   - An entry is ready, or delayed, or under exactly one lock.
+//   - An entry is ready, or delayed, or deferred, or under exactly one lock.
+//   - A session has at most one holder, and nobody else is given its entries.
 //   - A consumer is never sent more than its credit.
-//   - Applying the operations to an empty queue gives the same entries.
+//   - Applying the operations to an empty queue gives the same entries, but
+//     for express ones that are not stored yet.
 package queue
 
 import (
@@ -30,9 +32,7 @@ type Config struct {
 	Issuer uint64
 	// DeadLetters is nil for a dead-letter queue and for a transient one.
 	DeadLetters *Queue
-	// Forward returns the queue with the given name, which is to take a dead
-	// letter, and the address of the one that it comes from. It may return nil.
-	Forward func(from *Queue, name string) (to *Queue, source string)
+	Neighbours  Neighbours
 	// Owner is the caller's own.
 	Owner any
 }
@@ -45,7 +45,7 @@ type Queue struct {
 	entries  paged.Table[op.Entry] // by sequence number
 	changes  paged.Table[jms.Changes]
 	lastSeq  uint64
-	bytes    int64                 // of the messages and their changes
+	bytes    int64                 // of the messages, their changes and the states of sessions
 	ready    paged.Set             // ranks of the entries that can be delivered
 	expiries deadline.Heap[uint64] // sequence numbers
 	// delayed has the time before which an entry is not ready, which may be past.
@@ -55,6 +55,14 @@ type Queue struct {
 	hidden       paged.Set
 	hiddenWeight int64
 	groups       groups
+	sessions     sessions
+	// reserved is the highest sequence number that an express queue has recorded.
+	reserved uint64
+	// unstored counts the entries that have the flag [op.Unstored].
+	unstored int
+	// forwarder is nil unless the entries move on to another entity. It rests until forwardAt.
+	forwarder *Consumer
+	forwardAt jms.Time
 
 	locks        paged.Table[lock] // by the token's number
 	lastLock     uint64
@@ -88,12 +96,20 @@ func (q *Queue) Configure(s jms.Settings) {
 	s.MaxDeliveries = cmp.Or(s.MaxDeliveries, jms.DefaultMaxDeliveries)
 	s.RedeliveryMultiplier = cmp.Or(s.RedeliveryMultiplier, jms.DefaultRedeliveryMultiplier)
 	s.MaxRedeliveryDelay = cmp.Or(s.MaxRedeliveryDelay, jms.DefaultRedeliveryCeiling*s.RedeliveryDelay)
+	s.Express = s.Express && q.ID != 0
 	q.settings = s
 	if q.consumers.Len() > 0 {
 		q.regrouping = true
 		q.Touch()
 	}
 }
+
+// Settings returns those in force.
+func (q *Queue) Settings() *jms.Settings { return &q.settings }
+
+// MaxExcess is how far past its maximum size a queue takes the sends that were
+// on their way when it filled. Beyond that they are refused.
+const MaxExcess = 64 << 20
 
 // Excess returns the bytes by which the queue is past its maximum size, and
 // whether it has reached that.
@@ -107,6 +123,15 @@ func (q *Queue) Excess() (bytes int64, full bool) {
 // Len returns the number of messages, locked ones included.
 func (q *Queue) Len() int { return q.entries.Len() }
 
+// Delayed returns how many of the messages are not due yet.
+func (q *Queue) Delayed() int { return q.hidden.Len() }
+
+// Empty reports whether the queue has neither a message nor a session.
+func (q *Queue) Empty() bool { return q.Len() == 0 && q.sessions.byNumber.Len() == 0 }
+
+// Bytes returns the size of the messages and of the sessions' states.
+func (q *Queue) Bytes() int64 { return q.bytes }
+
 // Weight returns the [Weight] of the messages.
 func (q *Queue) Weight() int64 { return q.bytes + int64(q.Len()*Weight(0)) }
 
@@ -119,23 +144,6 @@ func (q *Queue) Ledger() *Ledger {
 		return &q.Output.Transient
 	}
 	return &q.Output.Durable
-}
-
-// Enqueue adds a message, whose body the caller has recorded in the queue's ledger.
-// It is delayed if due is after its arrival.
-func (q *Queue) Enqueue(e op.Entry, changes jms.Changes, due jms.Time) {
-	if ttl := q.settings.TimeToLive; ttl > 0 && !e.DeadLetter {
-		e.Expires = jms.Earlier(e.Expires, due.Add(ttl))
-	}
-	q.do(op.Op{Kind: op.Put, Seq: q.lastSeq + 1, Entry: e, Data: changes})
-	q.raiseBarrier()
-	q.watchExpiry(q.lastSeq, &e)
-	q.groups.join(&e)
-	if due > e.Enqueued {
-		q.delay(q.lastSeq, due)
-	} else {
-		q.makeReady(q.lastSeq, &e)
-	}
 }
 
 // DependOn keeps deliveries back until an operation made elsewhere is stored.
@@ -156,13 +164,28 @@ func (q *Queue) do(o op.Op) {
 	if o.Kind == op.Change || o.Kind == op.Remove {
 		o.Replaced = len(q.changesOf(o.Seq))
 	}
-	q.Apply(&o)
-	q.Output.Record(q.Ledger(), o)
+	unstored := q.isUnstored(&o)
+	if q.Apply(&o); unstored {
+		q.Output.express.note(q, &o)
+	} else {
+		q.record(o)
+	}
+}
+
+func (q *Queue) record(o op.Op) {
+	if q.settings.Express {
+		q.Output.recordLazily(o)
+	} else {
+		q.Output.Record(q.Ledger(), o)
+	}
 }
 
 // raiseBarrier makes deliveries wait for the queue's newest operation.
 func (q *Queue) raiseBarrier() {
-	if q.ID != 0 {
+	switch {
+	case q.settings.Express:
+		q.DependOn(q.Output.Overdue)
+	case q.ID != 0:
 		q.DependOn(q.Output.Position)
 	}
 }
@@ -181,6 +204,10 @@ func (q *Queue) makeReady(seq uint64, e *op.Entry) {
 	q.ready.Put(rank, struct{}{})
 	q.correlations.add(e.Correlation, rank)
 	q.offer(rank, e.Correlation)
+	if s := q.sessionOf(e); s != nil {
+		s.ready.Put(rank, struct{}{})
+		q.offerSession(s)
+	}
 	q.Touch()
 }
 
@@ -188,6 +215,9 @@ func (q *Queue) makeReady(seq uint64, e *op.Entry) {
 func (q *Queue) unready(seq uint64, e *op.Entry) {
 	q.ready.Delete(rankOf(seq, e))
 	q.correlations.remove(e.Correlation, rankOf(seq, e))
+	if s := q.sessionOf(e); s != nil {
+		s.ready.Delete(rankOf(seq, e))
+	}
 }
 
 func (q *Queue) remove(seq uint64) {
@@ -195,7 +225,19 @@ func (q *Queue) remove(seq uint64) {
 	q.groups.leave(&e, q.Consumers())
 	q.unhide(seq)
 	q.do(op.Op{Kind: op.Remove, Seq: seq, Entry: e})
+	if s := q.sessionOf(&e); s != nil {
+		s.entries.Delete(seq)
+		q.tidySession(s)
+	}
 	q.Touch()
+}
+
+// bodyOf returns an entry's message, if it is in memory.
+func (q *Queue) bodyOf(e *op.Entry) (encoded []byte, ok bool) {
+	if e.Is(op.Unstored) {
+		return q.Output.express.bodies.Get(uint64(e.Body)).encoded, true
+	}
+	return q.Ledger().Store.Body(e.Body)
 }
 
 func (q *Queue) changesOf(seq uint64) jms.Changes {
@@ -212,12 +254,14 @@ func (q *Queue) Purge() (empty bool) {
 	for range maxSteps {
 		if seq, ok := q.entries.Next(0); ok {
 			q.remove(seq)
+		} else if number, ok := q.sessions.byNumber.Next(0); ok {
+			q.endSession(*q.sessions.byNumber.Get(number))
 		} else {
 			break
 		}
 	}
-	if q.touched = false; q.Len() > 0 {
+	if q.touched = false; !q.Empty() {
 		q.Touch()
 	}
-	return q.Len() == 0
+	return q.Empty()
 }

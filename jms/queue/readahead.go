@@ -26,8 +26,10 @@ func (c *Consumer) body(rank uint64, e *op.Entry) (encoded []byte, ok bool) {
 	a := &c.queue.ahead
 	if c.scan != nil {
 		a = &c.scan.ahead
+	} else if c.claim != nil {
+		a = &c.claim.ahead
 	}
-	encoded, ok = c.queue.Ledger().Store.Body(e.Body)
+	encoded, ok = c.queue.bodyOf(e)
 	switch {
 	case a.loading:
 	case !ok && rank < a.end:
@@ -45,7 +47,7 @@ func (a *readAhead) load(c *Consumer, first uint64, window int) {
 	*a = readAhead{loading: true, window: min(max(window, minReadAhead), maxReadAhead)}
 	for rank, ok, weight := first, true, 0; ok && weight < a.window; rank, ok = c.next(rank + 1) {
 		e := q.entries.Get(seqOf(rank))
-		if _, ok := q.Ledger().Store.Body(e.Body); !ok {
+		if _, ok := q.bodyOf(e); !ok {
 			missing = append(missing, e.Body)
 		}
 		if weight < a.window/2 {

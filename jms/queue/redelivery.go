@@ -82,7 +82,8 @@ func (q *Queue) giveBack(seq uint64, v verdict, now jms.Time) {
 	}
 	switch failure := v.failures > 0; {
 	case failure && e.State.Failures >= q.settings.MaxDeliveries && !q.isDeadLetterQueue():
-		q.deadLetter(seq, reasonMaxDeliveries, fmt.Sprintf("%d deliveries failed", e.State.Failures), now)
+		q.deadLetter(seq, Cause{reasonMaxDeliveries, fmt.Sprintf("%d deliveries failed", e.State.Failures)}, now)
+	case e.Is(op.Deferred):
 	case e.Expires.Due(now):
 		q.expire(seq, now)
 	case failure && q.settings.RedeliveryDelay > 0:

@@ -43,13 +43,19 @@ func (q *Queue) Settle(token jms.LockToken, outcome *jms.Outcome, now jms.Time) 
 		q.raiseBarrier()
 	}
 	if action == jms.DeadLetter {
-		q.deadLetter(l.seq, outcome.Reason, outcome.Description, now)
+		cause := Cause{outcome.Reason, outcome.Description}
+		if cause.Reason == "" && !outcome.Verbatim {
+			cause.Reason = reasonRejected
+		}
+		q.deadLetter(l.seq, cause, now)
 		return
 	}
 	v := unseen
 	switch {
 	case action == jms.Abandon:
 		v = failed
+	case action == jms.Defer:
+		q.do(op.Op{Kind: op.Defer, Seq: l.seq})
 	case !notHere:
 		v = l.consumer.judgeRelease(l.seq)
 	}

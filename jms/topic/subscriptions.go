@@ -13,15 +13,17 @@ type Filter struct {
 	// Except keeps out what is sent on its connection, or under its client id,
 	// whichever of the two is set.
 	Except jms.Origin
+	// Closed keeps out everything.
+	Closed bool
 }
 
 func (f *Filter) passes(view *message.View, from *jms.Origin) bool {
 	local := (f.Except.Connection != 0 && f.Except.Connection == from.Connection) ||
 		(f.Except.ClientID != "" && f.Except.ClientID == from.ClientID)
-	return !local && f.Selector.Matches(view)
+	return !f.Closed && !local && f.Selector.Matches(view)
 }
 
-// subscriptions is those of a topic that share a store, in no order.
+// subscriptions is those of a topic that are matched alike, in no order.
 type subscriptions struct {
 	queues   []*queue.Queue
 	filters  []Filter // beside queues
@@ -38,6 +40,11 @@ func (s *subscriptions) add(q *queue.Queue, f Filter) {
 	if f != (Filter{}) {
 		s.filtered++
 	}
+}
+
+func (s *subscriptions) has(q *queue.Queue) bool {
+	_, ok := s.places[q]
+	return ok
 }
 
 func (s *subscriptions) remove(q *queue.Queue) {

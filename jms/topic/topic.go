@@ -3,11 +3,12 @@
 package topic
 
 import (
+	"slices"
 	"time"
 
 	"jetbus/jms"
-	"jetbus/jms/message"
 	"jetbus/jms/queue"
+	"jetbus/jms/rule"
 )
 
 // Patience is how long a non-durable subscriber may slow a topic's publishers.
@@ -16,8 +17,12 @@ const Patience = 10 * time.Second
 // Topic is a set of subscriptions.
 type Topic struct {
 	durable, nonDurable subscriptions
-	lagging             map[*queue.Queue]lag
-	full                map[*queue.Queue]struct{}
+	// ruled has the durable subscriptions whose rules are in Rules. They are never visited one by one.
+	ruled subscriptions
+	Rules rule.Index[*queue.Queue]
+
+	lagging map[*queue.Queue]lag
+	full    map[*queue.Queue]struct{}
 }
 
 // New returns a topic with no subscription.
@@ -32,34 +37,70 @@ type lag struct {
 }
 
 func (t *Topic) listOf(q *queue.Queue) *subscriptions {
-	if q.ID != 0 {
-		return &t.durable
+	switch {
+	case q.ID == 0:
+		return &t.nonDurable
+	case t.ruled.has(q):
+		return &t.ruled
 	}
-	return &t.nonDurable
+	return &t.durable
 }
 
-// Subscribe adds a subscription, which gets the messages that pass its filter from now on.
-func (t *Topic) Subscribe(q *queue.Queue, f Filter) { t.listOf(q).add(q, f) }
+// Subscribe adds a subscription, which gets the messages that pass its filter from
+// now on. If it is ruled, one of its rules has to match them too.
+func (t *Topic) Subscribe(q *queue.Queue, f Filter, ruled bool) {
+	if ruled {
+		t.ruled.add(q, f)
+	} else {
+		t.listOf(q).add(q, f)
+	}
+}
 
-// Unsubscribe removes a subscription.
+// Refilter changes what a subscription was added with.
+func (t *Topic) Refilter(q *queue.Queue, closed, ruled bool) {
+	list := t.listOf(q)
+	f := list.filters[list.places[q]]
+	if f.Closed != closed || ruled != (list == &t.ruled) {
+		list.remove(q)
+		f.Closed = closed
+		t.Subscribe(q, f, ruled)
+	}
+}
+
+// Unsubscribe removes a subscription, which has no rule left.
 func (t *Topic) Unsubscribe(q *queue.Queue) {
 	t.listOf(q).remove(q)
 	delete(t.lagging, q)
 	delete(t.full, q)
 }
 
-// Subscriptions returns all of them, in slices that are good until the next change.
-func (t *Topic) Subscriptions() (durable, nonDurable []*queue.Queue) {
-	return t.durable.queues, t.nonDurable.queues
+// Subscriptions returns all of them.
+func (t *Topic) Subscriptions() []*queue.Queue {
+	return slices.Concat(t.durable.queues, t.ruled.queues, t.nonDurable.queues)
 }
 
-// Match is [Topic.Subscriptions] for those that a message goes to.
-func (t *Topic) Match(m *message.Message, from *jms.Origin) (durable, nonDurable []*queue.Queue) {
-	if t.durable.filtered+t.nonDurable.filtered == 0 {
-		return t.Subscriptions()
+// HasNonDurable reports whether some of the topic's messages are kept in memory.
+func (t *Topic) HasNonDurable() bool { return len(t.nonDurable.queues) > 0 }
+
+// Selective reports whether [Topic.Match] looks at the message.
+func (t *Topic) Selective() bool {
+	return t.durable.filtered+t.nonDurable.filtered+t.Rules.Len() > 0
+}
+
+// Copy is what rules give to a subscription.
+type Copy = rule.Copy[*queue.Queue]
+
+// Match returns the subscriptions without rules that a message goes to, in slices
+// that are good until the next change. It appends to copies what the others get.
+func (t *Topic) Match(a *rule.Arrival, from *jms.Origin, copies []Copy) (durable, nonDurable []*queue.Queue, _ []Copy) {
+	if earlier := len(copies); t.Rules.Len() > 0 {
+		if copies = t.Rules.Route(a, copies); t.ruled.filtered > 0 {
+			copies = copies[:earlier+len(slices.DeleteFunc(copies[earlier:], func(c Copy) bool {
+				return !t.ruled.filters[t.ruled.places[c.To]].passes(a.View, from)
+			}))]
+		}
 	}
-	view := m.View()
-	return t.durable.match(&view, from), t.nonDurable.match(&view, from)
+	return t.durable.match(a.View, from), t.nonDurable.match(a.View, from), copies
 }
 
 // Full reports whether a subscription is at its maximum size.

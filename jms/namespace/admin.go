@@ -1,0 +1,107 @@
+package namespace
+
+import (
+	"fmt"
+
+	"jetbus/jms"
+	"jetbus/jms/op"
+	"jetbus/jms/rule"
+)
+
+// Declaration is a [jms.Declaration] with its rules compiled.
+type Declaration struct {
+	Address  jms.Address
+	Settings jms.Settings
+	Rules    []*rule.Rule
+}
+
+// stored finds an entity that can be managed.
+func (n *Namespace) stored(a jms.Address) (*entity, error) {
+	if err := checkManageable(a); err != nil {
+		return nil, err
+	}
+	return n.find(a, false)
+}
+
+func checkManageable(a jms.Address) error {
+	switch {
+	case a.DeadLetter:
+		return jms.Errorf(jms.NotAllowed, "%q cannot be managed by itself: it comes with its queue", a)
+	case a.Temporary():
+		return jms.Errorf(jms.NotAllowed, "%q is the name of a temporary destination, which only its owner manages", a)
+	}
+	return nil
+}
+
+// Create is [Namespace.Declare] for one entity that has to be new. Service Bus
+// has one set of names, so a queue and a topic exclude each other here.
+func (n *Namespace) Create(d Declaration) error {
+	taken := d.Address
+	if taken.Subscription == "" {
+		taken.Kind = jms.AnyKind
+	} else if _, err := n.stored(topicAddress(taken)); err != nil {
+		return err
+	}
+	if e := n.byAddress[n.qualify(taken)]; e != nil {
+		return jms.Errorf(jms.Exists, "%s %q exists already", noun(e.Address), e.Address)
+	}
+	return n.Declare(d)
+}
+
+// Declare creates entities, or replaces their settings and rules: all of them or none.
+func (n *Namespace) Declare(all ...Declaration) error {
+	plan := plan{Namespace: n, declared: make(map[jms.Address]bool, len(all)), rules: map[string]ruleCounts{}}
+	for i := range all {
+		all[i].Address = n.qualify(all[i].Address)
+		plan.declared[all[i].Address] = true
+	}
+	for i := range all {
+		if err := plan.check(&all[i]); err != nil {
+			return fmt.Errorf("%s %.100q: %w", noun(all[i].Address), all[i].Address, err)
+		}
+	}
+	if plan.bytes > 0 {
+		if err := n.checkRoomFor(plan.created, plan.bytes); err != nil {
+			return err
+		}
+	}
+	for _, d := range all {
+		e := n.byAddress[d.Address]
+		if e == nil {
+			e = n.build(op.Definition{Address: d.Address, Settings: d.Settings}, nil)
+		}
+		n.setSettings(e, d.Settings)
+		if d.Rules != nil {
+			n.setRules(e, d.Rules)
+		}
+	}
+	for _, d := range all {
+		n.routeDeadLetters(n.byAddress[d.Address]) // only now are all the targets there
+	}
+	return nil
+}
+
+func (n *Namespace) setSettings(e *entity, s jms.Settings) {
+	if n.use(e); e.Settings == s {
+		return
+	}
+	n.countForwards(e, -1)
+	e.Settings, e.Updated = s, n.now
+	n.countForwards(e, 1)
+	n.define(e)
+	n.configure(e)
+	for _, q := range e.queues() {
+		if err := n.checkReceivable(entityOf(q)); err != nil {
+			q.Evict(err, n.now)
+		}
+	}
+}
+
+// Delete removes an entity, with its messages and subscriptions.
+func (n *Namespace) Delete(a jms.Address) error {
+	e, err := n.stored(a)
+	if err == nil {
+		n.delete(e, jms.Errorf(jms.NotFound, "%s %q was deleted", noun(e.Address), e.Address), n.now)
+	}
+	return err
+}

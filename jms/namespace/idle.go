@@ -1,0 +1,33 @@
+package namespace
+
+import (
+	"slices"
+
+	"jetbus/jms"
+	"jetbus/jms/queue"
+)
+
+// use notes a client's activity. A subscription's is also its topic's.
+func (n *Namespace) use(e *entity) {
+	for e = n.ownerOf(e); e != nil; e = e.parent {
+		e.used = n.now
+	}
+}
+
+// idleDeadline returns when an entity is to be deleted, or at least looked at again.
+func (n *Namespace) idleDeadline(e *entity, now jms.Time) jms.Time {
+	idle := e.Settings.AutoDeleteOnIdle
+	if e.used.Add(idle).Due(now) && n.busy(e) {
+		e.used = now
+	}
+	return e.used.Add(idle)
+}
+
+// busy reports whether an entity is in a use that lasts: it has a consumer or
+// a message that is not yet due, or is at either end of a forward.
+func (n *Namespace) busy(e *entity) bool {
+	inUse := func(q *queue.Queue) bool { return q.InUse() || q.Delayed() > 0 }
+	return slices.ContainsFunc(e.queues(), inUse) ||
+		e.Settings.ForwardTo != "" || (e.parent == nil && n.forwards[e.Address.Name] > 0) ||
+		(e.topic != nil && slices.ContainsFunc(e.subscriptions(), n.busy))
+}

@@ -1,0 +1,143 @@
+package namespace
+
+import (
+	"slices"
+
+	"jetbus/jms"
+	"jetbus/jms/dedup"
+	"jetbus/jms/message"
+	"jetbus/jms/op"
+	"jetbus/jms/queue"
+	"jetbus/jms/rule"
+	"jetbus/jms/topic"
+)
+
+// MaxCopies limits the entries that one group makes, over all its subscriptions.
+const MaxCopies = 2_000_000
+
+// reasonFilter is how Azure Service Bus explains a rule that failed.
+const reasonFilter = "FilterException"
+
+// route is a message and the queues that it goes to. It is worked out before
+// anything is changed, so that a group can still be refused whole.
+type route struct {
+	parcel             queue.Parcel
+	durable, transient []*queue.Queue
+	// ruled has the copies for subscriptions with rules, which are all durable.
+	ruled []topic.Copy
+	// window is nil unless the message has a duplicate id.
+	window *dedup.Window
+	digest dedup.Digest
+}
+
+// viewOf returns a view that is good until the next call.
+func (n *Namespace) viewOf(m *message.Message, changes jms.Changes) *message.View {
+	if len(changes) == 0 {
+		n.view = m.View()
+	} else {
+		n.view = message.ViewOf(m.Encoded(), changes, 0)
+	}
+	return &n.view
+}
+
+// match sets the route's queues.
+func (n *Namespace) match(t *Target, m *message.Message, from *jms.Origin, r *route) {
+	switch p := &r.parcel; {
+	case t.topic != nil && !p.Entry.Is(op.Scheduled):
+		if t.topic.Selective() {
+			n.arrival = rule.Arrival{
+				View: n.viewOf(m, p.Changes), Enqueued: p.Entry.Enqueued, Due: p.Due, Expires: p.Entry.Expires, Size: len(p.Encoded),
+			}
+		}
+		earlier := len(n.copies)
+		r.durable, r.transient, n.copies = t.topic.Match(&n.arrival, from, n.copies)
+		r.ruled = slices.DeleteFunc(n.copies[earlier:], func(c topic.Copy) bool { return c.Err != nil && c.To.Settings().SkipFilterErrors })
+	case t.id != 0:
+		r.durable = t.alone[:]
+	default:
+		r.transient = t.alone[:]
+	}
+}
+
+// releaseRoutes lets go of the messages, and of the room that a large group took.
+func (n *Namespace) releaseRoutes(routes []route) {
+	clear(routes)
+	clear(n.copies)
+	if n.routes[0], n.copies = (route{}), n.copies[:0]; cap(n.copies) > 1<<12 {
+		n.copies = nil
+	}
+	n.view = message.View{}
+}
+
+func (r *route) copies() int { return len(r.durable) + len(r.transient) + len(r.ruled) }
+
+func (r *route) each(visit func(*queue.Queue)) {
+	for _, queues := range [...][]*queue.Queue{r.durable, r.transient} {
+		for _, q := range queues {
+			visit(q)
+		}
+	}
+	for i := range r.ruled {
+		visit(r.ruled[i].To)
+	}
+}
+
+func (r *route) checkExcess() (err error) {
+	r.each(func(q *queue.Queue) {
+		if err == nil {
+			err = checkExcess(q)
+		}
+	})
+	return err
+}
+
+// add counts what a route takes, if so many bytes of its body are new to the durable store.
+func (needs *room) add(r *route, body int) {
+	if copies := len(r.durable) + len(r.ruled); copies > 0 {
+		needs.durable += body + copies*(queue.EntryWeight+len(r.parcel.Changes))
+	}
+	for i := range r.ruled {
+		needs.durable += len(r.ruled[i].Changes)
+	}
+	if len(r.transient) > 0 {
+		needs.transient += len(r.parcel.Encoded) + len(r.transient)*queue.EntryWeight
+	}
+}
+
+// deliver enqueues a message whose body the durable store has, if it needs it.
+// The transient one is given it here, under an id that it does not have yet.
+func (n *Namespace) deliver(t *Target, r *route, transient op.BodyID) {
+	p := &r.parcel
+	if t.used = n.now; r.window != nil {
+		r.window.Remember(r.digest, p.Entry.Enqueued.Add(n.duplicateWindow(t)))
+	}
+	for _, q := range r.durable {
+		q.Enqueue(p)
+	}
+	for i := range r.ruled {
+		enqueueCopy(t, *p, &r.ruled[i])
+	}
+	if p.Entry.Body = transient; len(r.transient) > 0 {
+		n.Output.Record(&n.Output.Transient, op.Op{Kind: op.Body, Entry: p.Entry, Data: p.Encoded})
+	}
+	for _, q := range r.transient {
+		q.Enqueue(p)
+	}
+	if t.topic != nil && !p.Entry.Is(op.Scheduled) {
+		r.each(t.topic.Measure)
+	}
+}
+
+func enqueueCopy(t *Target, p queue.Parcel, c *topic.Copy) {
+	if c.Err != nil {
+		c.To.Reject(&p, queue.Cause{Reason: reasonFilter, Description: c.Err.Error()})
+		return
+	}
+	if len(c.Changes) > 0 {
+		p.Changes, p.Due, p.Entry.Expires = message.MergeChanges(p.Changes, c.Changes), max(c.Due, p.Entry.Enqueued), c.Expires
+		view := message.ViewOf(p.Encoded, p.Changes, 0)
+		p.Entry.SetKeys(view.Keys())
+		t.limitLife(&p)
+	}
+	c.To.Enqueue(&p)
+}

@@ -1,0 +1,66 @@
+package queue
+
+import (
+	"time"
+
+	"jetbus/jms"
+	"jetbus/jms/op"
+)
+
+// forwardPause is how long forwarding rests when it is told to wait.
+const forwardPause = time.Second
+
+// Neighbours is what a queue knows of the other entities.
+type Neighbours interface {
+	// DeadLetterTarget returns the queue that is to take a dead letter at once, or
+	// nil, and the address of the one that it comes from.
+	DeadLetterTarget(from *Queue) (to *Queue, source string)
+	// Forward enqueues a message where the queue forwards to. Otherwise it says
+	// why that is refused, or that it is to be tried again.
+	Forward(from *Queue, p *Parcel, now jms.Time) (refusal *Cause, later bool)
+}
+
+// SetForwarding starts or stops moving the ready entries on. Each move is one
+// with the removal, and copies no body.
+func (q *Queue) SetForwarding(on bool) {
+	switch {
+	case on && q.forwarder == nil:
+		q.forwarder = q.newConsumer(jms.ConsumerOptions{Ungrouped: true})
+		q.Touch()
+	case !on && q.forwarder != nil:
+		q.forwarder.endScan()
+		q.forwarder, q.forwardAt = nil, 0
+	}
+}
+
+func (q *Queue) forward(now jms.Time) (finished bool) {
+	if q.forwarder == nil || q.forwardAt > now {
+		return true
+	}
+	q.forwardAt = 0
+	for steps := maxSteps; steps > 0; {
+		rank, encoded, ok := q.forwarder.choose(&steps)
+		if !ok {
+			return steps > 0
+		}
+		seq, before := seqOf(rank), q.Output.Position
+		e := *q.entries.Get(seq)
+		p := Parcel{Entry: e, Encoded: encoded, Changes: q.changesOf(seq), Due: now}
+		p.Entry.Enqueued, p.Entry.State = now, op.State{}
+		switch refusal, later := q.Neighbours.Forward(q, &p, now); {
+		case later:
+			q.forwardAt = now.Add(forwardPause)
+			return true
+		case refusal == nil:
+			q.unready(seq, &e)
+			q.remove(seq)
+		case q.DeadLetters == nil:
+			q.forwarder.passOver(rank)
+		default:
+			q.unready(seq, &e)
+			q.deadLetter(seq, *refusal, now)
+		}
+		steps -= int(q.Output.Position - before)
+	}
+	return false
+}
