@@ -7,7 +7,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -65,7 +64,7 @@ func readFile(setting, path string, limit int64) ([]byte, error) {
 	case err != nil:
 		return nil, mistake(setting, "cannot be read: %v", err)
 	case int64(len(data)) > limit:
-		return nil, mistake(setting, "%s is larger than %s", path, humanize.IBytes(uint64(limit)))
+		return nil, mistake(setting, "%s is larger than %s", path, size(limit))
 	default:
 		return data, nil
 	}

@@ -2,6 +2,7 @@ package jetbus
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	"github.com/rs/zerolog"
@@ -49,6 +50,9 @@ type Config struct {
 	// its settings, also once it is no longer listed here.
 	Queues map[string]Settings
 	Topics map[string]Topic
+	// Entities names a Config.json of the Azure Service Bus emulator. What it
+	// lists is declared together with Queues and Topics, all or nothing.
+	Entities string
 
 	// Log takes the broker's log, and that of the embedded NATS server.
 	Log zerolog.Logger
@@ -105,9 +109,11 @@ func mistake(setting, format string, args ...any) *ConfigError {
 	return &ConfigError{Setting: setting, Problem: fmt.Sprintf(format, args...)}
 }
 
-// Validate returns the first mistake, as a [*ConfigError]. [Start] calls it too.
+func size(n int64) string { return humanize.IBytes(uint64(n)) }
+
+// Validate returns the first mistake, as a [*ConfigError]. [Start] calls it too,
+// and reports in the same way a mistake in a file that c names.
 func (c *Config) Validate() error {
-	size := func(n int64) string { return humanize.IBytes(uint64(n)) }
 	switch {
 	case c.Data == "":
 		return mistake("data", "must name a directory")
@@ -119,15 +125,13 @@ func (c *Config) Validate() error {
 		return mistake("memory", "must be at least %s", size(minMemory))
 	case c.MaxDisk != 0 && c.MaxDisk < minDisk:
 		return mistake("max-disk", "must be at least %s", size(minDisk))
-	case c.ExclusiveConsumer != 0:
-		return mistake("exclusive-consumer", "is not a setting of the whole broker: set it on a queue, topic or subscription")
 	}
-	if err := c.check(jms.Settings{}); err != nil {
+	if err := c.check(onBroker, jms.Settings{}); err != nil {
 		return err
 	}
 	for _, e := range c.entities() {
-		if err := e.check(c.Settings); err != nil {
-			err.Entity = e.path
+		if err := e.check(c); err != nil {
+			err.Entity = slices.Concat(e.path, err.Entity)
 			return err
 		}
 	}

@@ -1,14 +1,12 @@
 package jetbus
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"jetbus/jms"
-	"jetbus/jms/broker"
 )
 
 // Topic is a topic of a [Config]. Its subscriptions inherit its settings.
@@ -21,6 +19,9 @@ type Topic struct {
 // Subscription is a durable subscription of a [Topic].
 type Subscription struct {
 	Settings
+	// Rules replace those that it has, by name. With nil it keeps them, and a
+	// new subscription takes every message.
+	Rules map[string]Rule
 }
 
 // entity is a queue, topic or subscription of a Config.
@@ -30,6 +31,7 @@ type entity struct {
 	settings Settings
 	// topic is a subscription's topic's settings.
 	topic Settings
+	rules map[string]Rule
 }
 
 // entityPath is the keys that lead to an entity in the configuration file.
@@ -56,7 +58,7 @@ func (c *Config) entities() (all []entity) {
 			address.Subscription = subscription
 			all = append(all, entity{
 				path: entityPath{"topics", name, "subscriptions", subscription}, address: address,
-				settings: topic.Subscriptions[subscription].Settings, topic: topic.Settings,
+				settings: topic.Subscriptions[subscription].Settings, topic: topic.Settings, rules: topic.Subscriptions[subscription].Rules,
 			})
 		}
 	}
@@ -64,7 +66,8 @@ func (c *Config) entities() (all []entity) {
 }
 
 // check returns the first mistake, without saying in which entity.
-func (e *entity) check(defaults Settings) *ConfigError {
+func (e *entity) check(c *Config) *ConfigError {
+	own := e.settings.internal()
 	ttl, topicTTL := e.settings.DefaultTTL, e.topic.DefaultTTL
 	// A name is plain if a client that writes it reaches this very entity.
 	switch parsed, err := jms.ParseAddress(e.address.String(), e.address.Kind); {
@@ -78,20 +81,37 @@ func (e *entity) check(defaults Settings) *ConfigError {
 		return mistake("", "this is the name of a temporary destination, which only a client can make")
 	case topicTTL > 0 && (ttl == Off || ttl > topicTTL):
 		return mistake("default-ttl", "must be at most the topic's %v", topicTTL)
-	case e.address.Subscription != "" && e.settings.DuplicateWindow != 0:
-		return mistake("duplicate-window", "means nothing on a subscription: set it on the topic")
-	case e.address.Kind == jms.Queue && e.settings.internal().ForwardDeadLettersTo == e.address.Name:
-		return mistake("forward-dead-letters-to", "must name another queue")
+	case own.MaxMessageSize > c.MaxMessageSize:
+		return mistake("max-message-size", "must be at most the broker's %s: raise --max-message-size too", size(c.MaxMessageSize))
+	case e.address.Kind == jms.Queue && own.ForwardDeadLettersTo == e.address.Name:
+		return mistake("forward-dead-letters-to", "must name another queue or topic")
+	case e.address.Kind == jms.Queue && own.ForwardTo == e.address.Name:
+		return mistake("forward-to", "must name another queue or topic")
 	}
-	return e.settings.check(e.topic.internal().Or(defaults.internal()))
+	if err := e.settings.check(e.place(), e.topic.internal().Or(c.internal())); err != nil {
+		return err
+	}
+	return checkRules(e.rules)
 }
 
-// declare hands the broker all entities in one batch, so that they share their writes to the disk.
-func declare(core *broker.Broker, entities []entity) error {
-	var all broker.Declare
-	for _, e := range entities {
-		all.Entities = append(all.Entities, jms.Declaration{Address: e.address, Settings: e.settings.internal()})
+func (e *entity) place() places {
+	switch {
+	case e.address.Subscription != "":
+		return onSubscription
+	case e.address.Kind == jms.Topic:
+		return onTopic
+	default:
+		return onQueue
 	}
-	_, err := core.Call(context.Background(), broker.Client{}, all)
-	return err
+}
+
+func (e *entity) declaration() jms.Declaration {
+	d := jms.Declaration{Address: e.address, Settings: e.settings.internal()}
+	if e.rules != nil {
+		d.Rules = make([]jms.Rule, 0, len(e.rules))
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.rules)) {
+		d.Rules = append(d.Rules, e.rules[name].internal(name))
+	}
+	return d
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"jetbus/durable"
+	"jetbus/jms"
 	"jetbus/jms/broker"
 	"jetbus/nats"
 	"jetbus/temp"
@@ -47,13 +48,17 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
+	entities, err := cfg.declarations()
+	if err != nil {
+		return nil, err
+	}
 	// Connections outlast the core, so that they can pass on its last answers.
 	connections, hangUp := context.WithCancel(context.Background())
 	b := &Broker{cfg: cfg, maxConnections: maxConnections(), hangUp: hangUp, ready: make(chan struct{}), done: make(chan struct{})}
 	// Ports come first: a clash shows at once, and /healthz answers during a long recovery.
 	if err = b.listen(); err == nil {
 		b.route(connections, secure)
-		err = b.startCore(ctx)
+		err = b.startCore(ctx, entities)
 	}
 	if err != nil {
 		b.release()
@@ -66,7 +71,7 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	return b, nil
 }
 
-func (b *Broker) startCore(ctx context.Context) (err error) {
+func (b *Broker) startCore(ctx context.Context, entities []jms.Declaration) (err error) {
 	cfg := &b.cfg
 	if b.substrate, err = nats.StartEmbedded(cfg.Data, cfg.Log); err != nil {
 		return err
@@ -97,7 +102,7 @@ func (b *Broker) startCore(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err = declare(b.core, cfg.entities()); err != nil {
+	if err = b.declare(ctx, entities); err != nil {
 		_ = b.core.Close() // err is the one to report
 	}
 	return err

@@ -64,12 +64,20 @@ func (c *serveCommand) BeforeResolve(command *kong.Context) (err error) {
 	return nil
 }
 
-// AfterApply checks the settings together, and says where a bad one came from.
+// AfterApply checks the settings together.
 func (c *serveCommand) AfterApply(command *kong.Context) error {
 	cfg := c.config()
-	err, bad := errors.AsType[*jetbus.ConfigError](cfg.Validate())
-	if !bad {
-		return nil
+	return c.locate(command, cfg.Validate())
+}
+
+// locate adds to a mistake where the bad setting came from.
+func (c *serveCommand) locate(command *kong.Context, cause error) error {
+	err, bad := errors.AsType[*jetbus.ConfigError](cause)
+	switch {
+	case !bad:
+		return cause
+	case err.Setting == configFlag:
+		return &jetbus.ConfigError{Setting: configFlag, Problem: c.Config + " " + err.Problem}
 	}
 	inFile := func(line int) error { return fmt.Errorf("configuration file %s: line %d: %w", c.Config, line, err) }
 	line := c.file.lines.of(err.Entity, err.Setting)
@@ -111,9 +119,12 @@ func readConfig(path string, flags []*kong.Flag) (configFile, error) {
 		case e.key == topicsKey:
 			file.topics, err = readNamed(r, e, []string{e.key}, r.topic)
 		case flag != nil && e.key != configFlag:
+			if flag.IsSlice() {
+				e = e.joined()
+			}
 			// The value is tried on its flag here, so that a mistake is told with its line.
 			file.flags[e.key], err = e.text(), e.decode(flag, reflect.New(flag.Target.Type()).Elem())
-		case flagNamed(r.flags, e.key) != nil || e.key == subscriptionsKey:
+		case flagNamed(r.flags, e.key) != nil || owners[e.key] != "":
 			err = e.errorf("%s means nothing for the whole broker; indent it below a name in queues or topics", e.key)
 		default:
 			err = e.errorf("%q is not a setting; the keys are queues, topics, and the flags that \"jetbus serve --help\" lists, without their --", e.key)

@@ -117,6 +117,48 @@ func TestAMistakeInTheFileNamesItsLineAndCause(t *testing.T) {
 	}
 }
 
+func TestACertificateTurnsOnAMQPS(t *testing.T) {
+	const pair = "tls-cert: c\ntls-key: k\n"
+	for file, want := range map[string]string{"": "", "amqps: off": "", pair: "127.0.0.1:5671", pair + "amqps: off": "", pair + "amqps: 127.0.0.1:1": "127.0.0.1:1"} {
+		if got, err := serveConfig(t, file); err != nil || got.AMQPS != want || got.AMQP != jetbus.DefaultConfig().AMQP {
+			t.Errorf("%q: got %+v, %v", file, got, err)
+		}
+	}
+}
+
+func TestOriginsAreAList(t *testing.T) {
+	want := []string{"https://a.example", "http://b.example:3000"}
+	for file, flags := range map[string][]string{
+		"allow-origin: https://a.example,http://b.example:3000":           nil,
+		"allow-origin: https://a.example, http://b.example:3000":          nil,
+		"allow-origin: [https://a.example, 'http://b.example:3000']":      nil,
+		"allow-origin:\n  - https://a.example\n  - http://b.example:3000": nil,
+		"allow-origin: '*'": {"--allow-origin", want[0], "--allow-origin", want[1]},
+	} {
+		if got, err := serveConfig(t, file, flags...); err != nil || !reflect.DeepEqual(got.AllowOrigins, want) {
+			t.Errorf("%q: got %q, %v", file, got.AllowOrigins, err)
+		}
+	}
+}
+
+func TestAMistakeThatOnlyTheStartFindsNamesItsFile(t *testing.T) {
+	dir := t.TempDir()
+	for file, want := range map[string]string{
+		"\nentities: missing.json":                                "jetbus.yaml: line 2: --entities cannot be read",
+		"tls-cert: missing.pem\ntls-key: missing.pem\namqps: off": "jetbus.yaml: line 1: --tls-cert cannot be read",
+		"queues:\n  q: {forward-to: nowhere}":                     "jetbus.yaml cannot be applied",
+	} {
+		if _, err := serveConfig(t, file); err != nil {
+			t.Fatal(err)
+		}
+		var said strings.Builder
+		code := run(t.Context(), []string{"serve", "--data", dir, "--amqp=127.0.0.1:0", "--stomp=off", "--http=off"}, &streams{err: &said})
+		if code != exitUsage || !strings.Contains(said.String(), want) {
+			t.Errorf("%q: ended with %d and said %q", file, code, said.String())
+		}
+	}
+}
+
 func TestEveryServeFlagHasItsVariable(t *testing.T) {
 	for _, command := range newParser(&commandLine{}, &streams{}).Model.Children {
 		for _, flag := range command.Flags {

@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -13,13 +14,39 @@ const (
 	queuesKey        = "queues"
 	topicsKey        = "topics"
 	subscriptionsKey = "subscriptions"
+	rulesKey         = "rules"
 )
 
 // entityKeys are the settings that an entity may have.
 type entityKeys struct {
 	Flags             settingFlags `embed:""`
 	ExclusiveConsumer switchSetting
+	MaxMessageSize    sizeSetting
+	Express           switchSetting
+	DetectDuplicates  switchSetting
+	RequiresSession   switchSetting
+	ForwardTo         targetSetting
+	AutoDeleteOnIdle  timeSetting
+	Status            statusSetting
+	SkipFilterErrors  switchSetting
 }
+
+func (k *entityKeys) settings() jetbus.Settings {
+	s := k.Flags.settings()
+	s.ExclusiveConsumer = jetbus.Switch(k.ExclusiveConsumer)
+	s.MaxMessageSize = int64(k.MaxMessageSize)
+	s.Express = k.Express.on()
+	s.DetectDuplicates = k.DetectDuplicates.on()
+	s.RequiresSession = k.RequiresSession.on()
+	s.ForwardTo = string(k.ForwardTo)
+	s.AutoDeleteOnIdle = time.Duration(k.AutoDeleteOnIdle)
+	s.Status = jetbus.Status(k.Status)
+	s.SkipFilterErrors = k.SkipFilterErrors.on()
+	return s
+}
+
+// owners says what kind of entity has each list.
+var owners = map[string]string{subscriptionsKey: "topic", rulesKey: "subscription"}
 
 // entityReader reads the queues and topics of the configuration file.
 type entityReader struct {
@@ -44,35 +71,40 @@ func readNamed[T any](r *entityReader, list entry, path []string, read func(entr
 	named := map[string]T{}
 	for _, e := range entries {
 		// Settings that are not indented would otherwise fail with a riddle.
-		if flagNamed(r.flags, e.key) != nil && isPlain(e.value) || e.key == subscriptionsKey && list.key == topicsKey {
+		if flagNamed(r.flags, e.key) != nil && isPlain(e.value) || owners[e.key]+"s" == list.key {
 			return nil, e.errorf("%s stands where a name belongs; indent it below one", e.key)
 		}
-		if named[e.key], err = read(e, append(slices.Clip(path), e.key)); err != nil {
+		if named[e.key], err = read(e, below(path, e)); err != nil {
 			return nil, err
 		}
 	}
 	return named, nil
 }
 
+func below(path []string, e entry) []string { return append(slices.Clip(path), e.key) }
+
 func (r *entityReader) queue(queue entry, path []string) (jetbus.Settings, error) {
-	return r.settings(queue, path, nil)
+	return r.settings(queue, path, &entry{})
 }
 
 func (r *entityReader) topic(topic entry, path []string) (t jetbus.Topic, err error) {
-	var list entry
+	list := entry{key: subscriptionsKey}
 	if t.Settings, err = r.settings(topic, path, &list); err == nil && list.value != nil {
-		t.Subscriptions, err = readNamed(r, list, append(slices.Clip(path), list.key), r.subscription)
+		t.Subscriptions, err = readNamed(r, list, below(path, list), r.subscription)
 	}
 	return t, err
 }
 
 func (r *entityReader) subscription(subscription entry, path []string) (s jetbus.Subscription, err error) {
-	s.Settings, err = r.settings(subscription, path, nil)
+	list := entry{key: rulesKey}
+	if s.Settings, err = r.settings(subscription, path, &list); err == nil && list.value != nil {
+		s.Rules, err = r.rules(list, below(path, list))
+	}
 	return s, err
 }
 
-// settings reads an entity's keys, and sets aside its subscriptions if it may have any.
-func (r *entityReader) settings(entity entry, path []string, subscriptions *entry) (s jetbus.Settings, err error) {
+// settings reads an entity's keys, and sets aside the one that list names.
+func (r *entityReader) settings(entity entry, path []string, list *entry) (s jetbus.Settings, err error) {
 	entries, err := r.open(entity, path, "max-deliveries: 3")
 	if err != nil {
 		return s, err
@@ -82,20 +114,18 @@ func (r *entityReader) settings(entity entry, path []string, subscriptions *entr
 		switch flag := flagNamed(r.flags, e.key); {
 		case flag != nil:
 			err = e.decode(flag, flag.Target)
-		case e.key != subscriptionsKey:
+		case owners[e.key] == "":
 			err = e.errorf("%q is not a setting of a queue, topic or subscription; those are %s", e.key, r.keyNames())
-		case subscriptions == nil:
-			err = e.errorf("only a topic has subscriptions")
+		case e.key != list.key:
+			err = e.errorf("only a %s has %s", owners[e.key], e.key)
 		default:
-			*subscriptions = e
+			*list = e
 		}
 		if err != nil {
 			return s, err
 		}
 	}
-	s = r.keys.Flags.settings()
-	s.ExclusiveConsumer = jetbus.Switch(r.keys.ExclusiveConsumer)
-	return s, nil
+	return r.keys.settings(), nil
 }
 
 func (r *entityReader) open(parent entry, path []string, example string) ([]entry, error) {

@@ -41,12 +41,14 @@ queues:
   orders: {redelivery-delay: 1s, exclusive-consumer: true}
   plain:            # only created
   007: {}
+  bus: {express: true, detect-duplicates: true, requires-session: true, max-message-size: 1KiB, auto-delete-on-idle: 5m, status: disabled}
+  idle: {express: false, forward-to: off, status: active}
   off: {max-size: 0, lock-duration: off, default-ttl: 0s, dead-letter-expired: false, forward-dead-letters-to: off}
 topics:
   orders:
   prices:
     subscriptions:
-      audit: {max-deliveries: 3}
+      audit: {max-deliveries: 3, forward-to: plain, skip-filter-errors: true, status: SendDisabled}
       "all of it":
     redelivery-delay: 2s
 `
@@ -54,6 +56,11 @@ topics:
 		"orders": {RedeliveryDelay: time.Second, ExclusiveConsumer: jetbus.On},
 		"plain":  {},
 		"007":    {},
+		"idle":   {},
+		"bus": {
+			Express: true, DetectDuplicates: true, RequiresSession: true, MaxMessageSize: 1 << 10,
+			AutoDeleteOnIdle: 5 * time.Minute, Status: jetbus.SendDisabled | jetbus.ReceiveDisabled,
+		},
 		"off": {
 			MaxSize: jetbus.Off, LockDuration: jetbus.Off, DefaultTTL: jetbus.Off,
 			DeadLetterExpired: jetbus.Off, ForwardDeadLettersTo: jetbus.OwnDeadLetterQueue,
@@ -62,8 +69,11 @@ topics:
 	topics := map[string]jetbus.Topic{
 		"orders": {},
 		"prices": {
-			Settings:      jetbus.Settings{RedeliveryDelay: 2 * time.Second},
-			Subscriptions: map[string]jetbus.Subscription{"audit": {Settings: jetbus.Settings{MaxDeliveries: 3}}, "all of it": {}},
+			Settings: jetbus.Settings{RedeliveryDelay: 2 * time.Second},
+			Subscriptions: map[string]jetbus.Subscription{
+				"audit":     {Settings: jetbus.Settings{MaxDeliveries: 3, ForwardTo: "plain", SkipFilterErrors: true, Status: jetbus.SendDisabled}},
+				"all of it": {},
+			},
 		},
 	}
 	for _, file := range []string{file, strings.ReplaceAll(file, "\n", "\r\n"), strings.ReplaceAll(file, "  ", "    ")} {
@@ -94,6 +104,20 @@ func TestAMistakeInAnEntityNamesItsLineAndCause(t *testing.T) {
 		queue + "redelivery-multiplier: 1,5":           `line 3: redelivery-multiplier: "1,5" is not a number`,
 		queue + "forward-dead-letters-to: topic://t":   `line 3: queue "q": forward-dead-letters-to must name a queue`,
 		queue + "forward-dead-letters-to: queue://q":   `line 3: queue "q": forward-dead-letters-to must name another queue`,
+		queue + "forward-to: q":                        `line 3: queue "q": forward-to must name another`,
+		queue + "forward-to: topic://t":                `line 3: queue "q": forward-to must name a queue or topic: write "t" with no prefix`,
+		queue + "forward-to: t::s":                     `line 3: queue "q": forward-to must name a queue or topic`,
+		queue + "status: paused":                       `line 3: status: "paused" is not active,`,
+		queue + "auto-delete-on-idle: 1us":             `line 3: queue "q": auto-delete-on-idle must be at least 1ms`,
+		queue + "max-message-size: 1GiB":               `line 3: queue "q": max-message-size must be at most the broker's 100 MiB`,
+		queue + "skip-filter-errors: true":             `line 3: queue "q": skip-filter-errors means nothing on a queue: set it on a subscription`,
+		queue + "rules:":                               "line 3: only a subscription has rules",
+		subscription + "express: true":                 `line 5: topic "t": subscription "s": express means nothing on a subscription`,
+		subscription + "detect-duplicates: true":       `detect-duplicates means nothing on a subscription`,
+		subscription + "max-message-size: 1":           `max-message-size means nothing on a subscription`,
+		"topics:\n  t: {forward-to: q}":                `line 2: topic "t": forward-to means nothing on a topic`,
+		"topics:\n  t: {requires-session: on}":         `line 2: topic "t": requires-session means nothing on a topic`,
+		"express: true":                                "line 1: express means nothing for the whole broker",
 		subscription + "duplicate-window: 1h":          `line 5: topic "t": subscription "s": duplicate-window means nothing`,
 		subscription + "subscriptions:":                "line 5: only a topic has subscriptions",
 		"exclusive-consumer: true":                     "line 1: exclusive-consumer means nothing for the whole broker",
@@ -114,6 +138,8 @@ func TestAMistakeInAnEntityNamesItsLineAndCause(t *testing.T) {
 		"forward-dead-letters-to: $temp-queue.a":       "line 1: --forward-dead-letters-to must name a queue",
 
 		subscription + "default-ttl: off\n    default-ttl: 1s":                   `line 5: topic "t": subscription "s": default-ttl must be at most the topic's 1s`,
+		"duplicate-window: off\n" + queue + "detect-duplicates: true":            `line 4: queue "q": detect-duplicates needs a duplicate-window`,
+		"topics:\n  t:\n    subscriptions:\n      s:\n      rules:":              "line 5: rules stands where a name belongs",
 		"redelivery-delay: 2s\nmax-redelivery-delay: 1s":                         "line 2: --max-redelivery-delay must be at least the redelivery-delay of 2s",
 		"max-redelivery-delay: 1s\n" + subscription + "redelivery-delay: 2s":     "line 6: topic \"t\": subscription \"s\": redelivery-delay must be at most",
 		subscription + "exclusive-consumer: false\n    exclusive-consumer: true": "line 5: topic \"t\": subscription \"s\": exclusive-consumer cannot be off",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -19,8 +20,9 @@ import (
 const defaultAMQPS = "127.0.0.1:5671"
 
 type serveCommand struct {
-	Config string `env:"JETBUS_CONFIG" placeholder:"FILE" help:"A YAML file of these flags, and of queues and topics with their own settings. Flags and variables override it."`
-	Data   string `env:"JETBUS_DATA" default:"${data}" placeholder:"DIR" help:"Where messages are stored (default ${default})."`
+	Config   string `env:"JETBUS_CONFIG" placeholder:"FILE" help:"A YAML file of these flags, and of queues and topics with their own settings. Flags and variables override it."`
+	Entities string `env:"JETBUS_ENTITIES" placeholder:"FILE" help:"A Config.json of the Azure Service Bus emulator, whose queues and topics are declared at each start."`
+	Data     string `env:"JETBUS_DATA" default:"${data}" placeholder:"DIR" help:"Where messages are stored (default ${default})."`
 
 	AMQP           string   `env:"JETBUS_AMQP" default:"${amqp}" placeholder:"HOST:PORT" help:"The AMQP 1.0 address, or off (default ${default})."`
 	STOMP          string   `env:"JETBUS_STOMP" default:"${stomp}" placeholder:"HOST:PORT" help:"The STOMP address, or off (default ${default})."`
@@ -56,7 +58,7 @@ func serveDefaults() kong.Vars {
 }
 
 // Run serves until a signal comes or the store fails.
-func (c *serveCommand) Run(ctx context.Context, stdio *streams) error {
+func (c *serveCommand) Run(ctx context.Context, command *kong.Context, stdio *streams) error {
 	cfg := c.config()
 	cfg.Log = newLog(stdio.err, zerolog.Level(c.LogLevel))
 	defer limitMemory(cfg.Memory)()
@@ -65,7 +67,7 @@ func (c *serveCommand) Run(ctx context.Context, stdio *streams) error {
 		return nil
 	}
 	if err != nil {
-		return err
+		return c.locate(command, err)
 	}
 	if err := announce(stdio.out, cfg.Data, b); err != nil {
 		cfg.Log.Warn().Err(err).Msg("cannot print the addresses")
@@ -84,12 +86,16 @@ func (c *serveCommand) config() jetbus.Config {
 	if amqps == "" && c.TLSCert != "" {
 		amqps = defaultAMQPS
 	}
+	var origins []string
+	for _, origin := range c.AllowOrigin {
+		origins = append(origins, strings.TrimSpace(origin))
+	}
 	return jetbus.Config{
-		AMQPS: address(amqps), TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowOrigins: c.AllowOrigin,
+		AMQPS: address(amqps), TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowOrigins: origins,
 		Data: c.Data, AMQP: address(c.AMQP), STOMP: address(c.STOMP), HTTP: address(c.HTTP), AllowAnonymous: c.AllowAnonymous,
 		MaxMessageSize: int64(c.MaxMessageSize), Memory: int64(c.Memory), MaxDisk: int64(c.MaxDisk),
 		NoAutoCreate: c.NoAutoCreate, ServiceBusAutoCreate: c.ServiceBusAutoCreate,
-		Settings: c.Settings.settings(), Queues: c.file.queues, Topics: c.file.topics,
+		Settings: c.Settings.settings(), Queues: c.file.queues, Topics: c.file.topics, Entities: c.Entities,
 	}
 }
 
@@ -111,6 +117,18 @@ func announce(w io.Writer, data string, b *jetbus.Broker) error {
 			text = fmt.Appendf(text, "  %-6s %s://%s\n", protocol, strings.ToLower(protocol), address)
 		}
 	}
+	if address, err := netip.ParseAddrPort(b.AMQPAddr()); err == nil {
+		text = fmt.Appendf(text, "Azure Service Bus connection string:\n  %s\n", connectionString(address))
+	}
 	_, err = w.Write(text)
 	return err
+}
+
+// connectionString has the emulator's published key, which is no secret: any key is accepted.
+func connectionString(amqp netip.AddrPort) string {
+	host := amqp.String()
+	if amqp.Addr().IsUnspecified() {
+		host = fmt.Sprint("localhost:", amqp.Port())
+	}
+	return "Endpoint=sb://" + host + ";SharedAccessKeyName=RootManageSharedAccessKey;SharedAccessKey=SAS_KEY_VALUE;UseDevelopmentEmulator=true"
 }

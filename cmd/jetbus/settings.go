@@ -19,7 +19,7 @@ type settingFlags struct {
 	MaxDeliveries        countSetting  `env:"JETBUS_MAX_DELIVERIES" default:"${maxDeliveries}" placeholder:"N" help:"Dead-letter a message after this many failed deliveries (default ${default})."`
 	DefaultTTL           timeSetting   `env:"JETBUS_DEFAULT_TTL" name:"default-ttl" placeholder:"TIME" help:"The longest that a message waits for a consumer (default: for ever)."`
 	DeadLetterExpired    switchSetting `env:"JETBUS_DEAD_LETTER_EXPIRED" help:"Dead-letter expired messages instead of discarding them."`
-	ForwardDeadLettersTo queueSetting  `env:"JETBUS_FORWARD_DEAD_LETTERS_TO" placeholder:"QUEUE" help:"Send dead letters on to this queue (default: each queue keeps its own)."`
+	ForwardDeadLettersTo queueSetting  `env:"JETBUS_FORWARD_DEAD_LETTERS_TO" placeholder:"NAME" help:"Send dead letters on to this queue or topic (default: each queue keeps its own)."`
 	RedeliveryDelay      timeSetting   `env:"JETBUS_REDELIVERY_DELAY" placeholder:"TIME" help:"Hide a message for this long after its first failed delivery (default off)."`
 	RedeliveryMultiplier factorSetting `env:"JETBUS_REDELIVERY_MULTIPLIER" default:"${redeliveryMultiplier}" placeholder:"N" help:"Multiply that delay after each further failure, by 1 to 100 (default ${default})."`
 	MaxRedeliveryDelay   timeSetting   `env:"JETBUS_MAX_REDELIVERY_DELAY" placeholder:"TIME" help:"The longest redelivery delay (default: 10 times the first)."`
@@ -111,7 +111,33 @@ func (s *queueSetting) UnmarshalText(text []byte) error { //nolint:unparam // th
 	return nil
 }
 
+type targetSetting string
+
+func (s *targetSetting) UnmarshalText(text []byte) error { //nolint:unparam // the interface requires the result
+	if *s = ""; !saysOff(string(text)) {
+		*s = targetSetting(text)
+	}
+	return nil
+}
+
+type statusSetting jetbus.Status
+
+func (s *statusSetting) UnmarshalText(text []byte) error {
+	// Service Bus writes SendDisabled.
+	status, ok := map[string]jetbus.Status{
+		"active": 0, "senddisabled": jetbus.SendDisabled, "receivedisabled": jetbus.ReceiveDisabled,
+		"disabled": jetbus.SendDisabled | jetbus.ReceiveDisabled,
+	}[strings.ReplaceAll(strings.ToLower(string(text)), "-", "")]
+	if !ok {
+		return fmt.Errorf("%q is not active, disabled, send-disabled or receive-disabled", text)
+	}
+	*s = statusSetting(status)
+	return nil
+}
+
 type switchSetting jetbus.Switch
+
+func (s *switchSetting) on() bool { return jetbus.Switch(*s) == jetbus.On }
 
 // IsBool lets the flag stand without a value.
 func (*switchSetting) IsBool() bool { return true }

@@ -5,11 +5,14 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -101,6 +104,33 @@ func (e entry) errorf(format string, args ...any) error {
 }
 
 func (e entry) text() string { return e.value.GetToken().Value }
+
+// joined turns a list of plain values into one, with commas as a flag has them.
+func (e entry) joined() entry {
+	list, ok := e.value.(*ast.SequenceNode)
+	if !ok || slices.ContainsFunc(list.Values, func(n ast.Node) bool { return !isPlain(n) }) {
+		return e
+	}
+	var items []string
+	for _, item := range list.Values {
+		items = append(items, item.GetToken().Value)
+	}
+	e.value = ast.String(&token.Token{Value: strings.Join(items, ",")})
+	return e
+}
+
+// someText returns text that is not empty, and may be a block of lines.
+func (e entry) someText() (text string, err error) {
+	if block, ok := e.value.(*ast.LiteralNode); ok {
+		text = strings.TrimSpace(block.Value.Value)
+	} else if isPlain(e.value) {
+		text = e.text()
+	}
+	if text == "" {
+		err = e.errorf("%s needs text; put it in quotes if it starts with a bracket or another sign", e.key)
+	}
+	return text, err
+}
 
 // decode reads the value as the command line would read it for flag.
 func (e entry) decode(flag *kong.Flag, target reflect.Value) error {
