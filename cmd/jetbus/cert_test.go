@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"jetbus"
 )
 
 func certify(t *testing.T, dir string, args ...string) (code int, said string) {
@@ -69,6 +71,26 @@ func TestCertReplacesAFileOnlyByForce(t *testing.T) {
 	if info, err := os.Stat(key); err != nil || info.Mode() != 0o600 {
 		t.Errorf("the key is %v, %v", info, err)
 	}
+}
+
+func TestSendAndReceiveTrustTheAuthorityThatTheyAreGiven(t *testing.T) {
+	dir := t.TempDir()
+	certify(t, dir)
+	cfg := jetbus.DefaultConfig()
+	cfg.Data, cfg.AMQP, cfg.STOMP, cfg.HTTP = t.TempDir(), "", "", ""
+	cfg.AMQPS, cfg.TLSCert, cfg.TLSKey = "127.0.0.1:0", filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
+	b, err := jetbus.Start(t.Context(), cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.Close()
+	s, ca := shell{T: t, url: "amqps://" + b.AMQPSAddr()}, "--tls-ca="+filepath.Join(dir, "ca.pem")
+	s.fails("give its authority with --tls-ca", "", "send", "q", "lost")
+	s.fails("has no CERTIFICATE", "", "send", "q", "lost", "--tls-ca", cfg.TLSKey)
+	s.run("", "send", "q", "hello", ca)
+	s.equal(s.run("", "receive", "q", "--count=1", ca), "hello\n")
+	s.url = "amqp://" + b.AMQPSAddr()
+	s.fails("needs an amqps:// URL", "", "send", "q", "lost", ca)
 }
 
 func TestCertRefusesWhatIsNoHost(t *testing.T) {

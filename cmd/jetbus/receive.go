@@ -44,7 +44,7 @@ func (c *receiveCommand) Run(ctx context.Context, stdio *streams) error {
 	// To die of a closed pipe would mark the prefetched messages as redelivered.
 	signal.Ignore(syscall.SIGPIPE)
 
-	conn, err := client.Dial(ctx, c.URL)
+	conn, err := c.dial(ctx)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -23,8 +24,23 @@ const confirmGrace = 2 * time.Second
 type endpoint struct {
 	Destination string `arg:"" help:"A queue or topic: NAME, /queue/NAME or /topic/NAME."`
 
-	URL   string `env:"JETBUS_URL" default:"amqp://127.0.0.1:5672" help:"The broker: amqp://[USER:PASSWORD@]HOST[:PORT], or stomp:// likewise."`
+	URL   string `env:"JETBUS_URL" default:"amqp://127.0.0.1:5672" help:"The broker: amqp://[USER:PASSWORD@]HOST[:PORT], or amqps:// or stomp:// likewise."`
+	TLSCA string `env:"JETBUS_TLS_CA" name:"tls-ca" placeholder:"FILE" help:"The authority to trust for amqps://, in PEM form (default: the system's)."`
 	Topic bool   `help:"The destination is a topic."`
+}
+
+func (e *endpoint) dial(ctx context.Context) (client.Conn, error) {
+	var roots *x509.CertPool
+	if e.TLSCA != "" {
+		text, err := readText(e.TLSCA)
+		if err != nil {
+			return nil, fmt.Errorf("--tls-ca cannot be read: %w", err)
+		}
+		if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(text) {
+			return nil, fmt.Errorf("--tls-ca %s has no CERTIFICATE in PEM form", e.TLSCA)
+		}
+	}
+	return client.Dial(ctx, e.URL, roots)
 }
 
 func (e *endpoint) destination() client.Destination {
@@ -75,7 +91,7 @@ func (c *sendCommand) Run(ctx context.Context, stdio *streams) error {
 }
 
 func (c *sendCommand) send(ctx context.Context, in io.Reader) (confirmed int, err error) {
-	conn, err := client.Dial(ctx, c.URL)
+	conn, err := c.dial(ctx)
 	if err != nil {
 		return 0, err
 	}

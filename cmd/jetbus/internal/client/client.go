@@ -5,6 +5,8 @@ package client
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -59,20 +61,22 @@ type Receiver interface {
 
 type protocol struct {
 	name, port string
+	secure     bool
 	open       func(ctx context.Context, nc net.Conn, u *url.URL) (Conn, error)
 }
 
 var protocols = map[string]protocol{
-	"amqp":  {"AMQP", "5672", openAMQP},
-	"stomp": {"STOMP", "61613", openSTOMP},
+	"amqp":  {"AMQP", "5672", false, openAMQP},
+	"amqps": {"AMQPS", "5671", true, openAMQP},
+	"stomp": {"STOMP", "61613", false, openSTOMP},
 }
 
 // errURL quotes no part of the URL: where it is malformed, any part may be a password.
-var errURL = errors.New("the broker's URL must be amqp://HOST[:PORT] or stomp://HOST[:PORT], " +
+var errURL = errors.New("the broker's URL must be amqp://HOST[:PORT], or amqps:// or stomp:// likewise, " +
 	"with any USER:PASSWORD@ before the host and percent-encoded; check --url or JETBUS_URL")
 
-// Dial connects and logs in.
-func Dial(ctx context.Context, brokerURL string) (Conn, error) {
+// Dial connects and logs in. With nil roots, TLS trusts the system's.
+func Dial(ctx context.Context, brokerURL string, roots *x509.CertPool) (Conn, error) {
 	u, err := url.Parse(brokerURL)
 	if err != nil {
 		return nil, errURL
@@ -80,6 +84,9 @@ func Dial(ctx context.Context, brokerURL string) (Conn, error) {
 	p, known := protocols[u.Scheme]
 	if !known || u.Hostname() == "" || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
 		return nil, errURL
+	}
+	if roots != nil && !p.secure {
+		return nil, errors.New("--tls-ca needs an amqps:// URL: this one has no TLS")
 	}
 	address := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), p.port))
 
@@ -89,6 +96,9 @@ func Dial(ctx context.Context, brokerURL string) (Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf(`no broker answers at %s: start one with "jetbus serve", or name another with --url (%w)`, address, err)
 	}
+	if p.secure {
+		nc = tls.Client(nc, &tls.Config{ServerName: u.Hostname(), RootCAs: roots})
+	}
 	conn, err := p.open(ctx, nc, u)
 	if err == nil {
 		return conn, nil
@@ -96,6 +106,9 @@ func Dial(ctx context.Context, brokerURL string) (Conn, error) {
 	nc.Close()
 	if _, refused := errors.AsType[refusal](err); refused {
 		return nil, err
+	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return nil, fmt.Errorf("cannot trust %s: use a name that its certificate has, and give its authority with --tls-ca (%w)", address, err)
 	}
 	return nil, fmt.Errorf("cannot log in at %s: check that it is the broker's %s port, and any user and password (%w)",
 		address, p.name, err)
