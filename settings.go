@@ -173,6 +173,10 @@ func (s Settings) check(here places, inherited jms.Settings) *ConfigError {
 		return mistake("status", "must be zero, SendDisabled, ReceiveDisabled or both")
 	case s.DetectDuplicates && all.DuplicateWindow == Off:
 		return mistake("detect-duplicates", "needs a duplicate-window, which is off")
+	case s.DetectDuplicates && s.Express:
+		return mistake("detect-duplicates", "cannot stand beside express, which stores nothing before it confirms")
+	case s.RequiresSession && s.ForwardTo != "":
+		return mistake("requires-session", "cannot stand beside forward-to: set it where the messages end up")
 	case badDeadLetterTarget != nil:
 		return mistake("forward-dead-letters-to", "must name a queue or topic: %v", badDeadLetterTarget)
 	case badTarget != nil:

@@ -41,7 +41,8 @@ queues:
   orders: {redelivery-delay: 1s, exclusive-consumer: true}
   plain:            # only created
   007: {}
-  bus: {express: true, detect-duplicates: true, requires-session: true, max-message-size: 1KiB, auto-delete-on-idle: 5m, status: disabled}
+  fast: {express: true}
+  bus: {detect-duplicates: true, requires-session: true, max-message-size: 1KiB, auto-delete-on-idle: 5m, status: disabled}
   idle: {express: false, forward-to: off, status: active}
   off: {max-size: 0, lock-duration: off, default-ttl: 0s, dead-letter-expired: false, forward-dead-letters-to: off}
 topics:
@@ -56,9 +57,10 @@ topics:
 		"orders": {RedeliveryDelay: time.Second, ExclusiveConsumer: jetbus.On},
 		"plain":  {},
 		"007":    {},
+		"fast":   {Express: true},
 		"idle":   {},
 		"bus": {
-			Express: true, DetectDuplicates: true, RequiresSession: true, MaxMessageSize: 1 << 10,
+			DetectDuplicates: true, RequiresSession: true, MaxMessageSize: 1 << 10,
 			AutoDeleteOnIdle: 5 * time.Minute, Status: jetbus.SendDisabled | jetbus.ReceiveDisabled,
 		},
 		"off": {
@@ -138,6 +140,8 @@ func TestAMistakeInAnEntityNamesItsLineAndCause(t *testing.T) {
 		"forward-dead-letters-to: $temp-queue.a":       "line 1: --forward-dead-letters-to must name a queue",
 
 		subscription + "default-ttl: off\n    default-ttl: 1s":                   `line 5: topic "t": subscription "s": default-ttl must be at most the topic's 1s`,
+		queue + "{express: on, detect-duplicates: on}":                           `line 3: queue "q": detect-duplicates cannot stand beside express`,
+		queue + "{forward-to: a, requires-session: on}":                          `line 3: queue "q": requires-session cannot stand beside forward-to`,
 		"duplicate-window: off\n" + queue + "detect-duplicates: true":            `line 4: queue "q": detect-duplicates needs a duplicate-window`,
 		"topics:\n  t:\n    subscriptions:\n      s:\n      rules:":              "line 5: rules stands where a name belongs",
 		"redelivery-delay: 2s\nmax-redelivery-delay: 1s":                         "line 2: --max-redelivery-delay must be at least the redelivery-delay of 2s",
