@@ -90,7 +90,7 @@ func TestAMistakeInEitherFileAppliesNothing(t *testing.T) {
 	}
 
 	cfg.Entities = emulatorFile(t, `"Queues": [{"Name": "q"}],`+badRule)
-	refused(t, cfg, "Config.json", "t/Subscriptions/s")
+	refused(t, cfg, "Config.json", "t/Subscriptions/s", `rule "broken"`)
 	cfg.Entities, cfg.Queues["lost"] = emulatorFile(t, `"Queues": [{"Name": "q"}]`), jetbus.Settings{ForwardTo: "nowhere"}
 	refused(t, cfg, "--config", "lost", "nowhere")
 

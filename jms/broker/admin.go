@@ -39,7 +39,7 @@ func compileDeclaration(d *jms.Declaration) (namespace.Declaration, error) {
 	for i, r := range d.Rules {
 		var err error
 		if compiled.Rules[i], err = compile(r); err != nil {
-			return compiled, fmt.Errorf("subscription %.100q: %w", d.Address, err)
+			return compiled, fmt.Errorf("subscription %.100q: rule %.100q: %w", d.Address, r.Name, err)
 		}
 	}
 	return compiled, nil
