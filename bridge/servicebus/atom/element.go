@@ -32,8 +32,10 @@ const (
 type element struct {
 	XMLName  xml.Name
 	Attrs    []xml.Attr `xml:",attr"`
-	Text     []byte     `xml:",chardata"`
 	Children []*element
+	// Escaped is the text of an answer's element, and read that of a request's.
+	Escaped string `xml:",innerxml"`
+	read    []byte
 }
 
 // node returns an element with those children that are not nil.
@@ -41,8 +43,14 @@ func node(name string, children ...*element) *element {
 	return &element{XMLName: xml.Name{Local: name}, Children: children}
 }
 
+// needless undoes the escapes that XML does not require, since the JavaScript
+// SDK leaves numeric ones in the text: every quote of a filter would be spoilt.
+var needless = strings.NewReplacer("&#34;", `"`, "&#39;", "'", "&#xA;", "\n", "&#x9;", "\t")
+
 func leaf(name, text string) *element {
-	return &element{XMLName: xml.Name{Local: name}, Text: []byte(text)}
+	var escaped strings.Builder
+	_ = xml.EscapeText(&escaped, []byte(text)) // a Builder does not fail
+	return &element{XMLName: xml.Name{Local: name}, Escaped: needless.Replace(escaped.String())}
 }
 
 // optional is nil without a text.
@@ -104,7 +112,7 @@ func (e *element) text() string {
 	if e == nil {
 		return ""
 	}
-	return string(e.Text)
+	return string(e.read)
 }
 
 // repeatable names the elements of which a parent may have several.
@@ -175,7 +183,7 @@ func readDocument(body io.Reader) (*element, error) {
 		case xml.EndElement:
 			open = open[:len(open)-1]
 		case xml.CharData:
-			parent.Text = append(parent.Text, token...)
+			parent.read = append(parent.read, token...)
 		}
 	}
 }

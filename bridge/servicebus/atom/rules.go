@@ -92,10 +92,10 @@ func (x *exchange) writeExpression(name, schemaType string, e jms.Expression) *e
 func readRule(description *element) (rule jms.Rule, err error) {
 	rule.Name = cmp.Or(description.child("Name").text(), jms.DefaultRule)
 	if rule.Filter, err = readFilter(description.child("Filter")); err != nil {
-		return rule, fmt.Errorf("%s: %w", "Filter", err)
+		return rule, fmt.Errorf("in Filter: %w", err)
 	}
 	if rule.Action, err = readAction(description.child("Action")); err != nil {
-		return rule, fmt.Errorf("%s: %w", "Action", err)
+		return rule, fmt.Errorf("in Action: %w", err)
 	}
 	return rule, nil
 }
