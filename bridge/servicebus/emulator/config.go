@@ -2,6 +2,7 @@
 package emulator
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ var schemaDefaults = map[string]string{
 // The file decides what it speaks of. A subscription that lists rules has just
 // those after each start; one that lists none keeps the rules that clients gave it.
 //
-// An error gives the line, the entity and the field. Names, forwarding targets
+// An error gives the line, the entity and the field. Names, ForwardTo
 // and SQL expressions are left for the broker to judge.
 func Parse(data []byte) ([]jms.Declaration, error) {
 	root, err := readJSON(data)
@@ -34,7 +35,7 @@ func Parse(data []byte) ([]jms.Declaration, error) {
 	namespaces := root.object("UserConfig", "$schema")["UserConfig"].required().object("Namespaces", "Logging")["Namespaces"].required()
 	var declarations []jms.Declaration
 	if list := namespaces.list(); len(list) == 1 {
-		declarations = readNamespace(list[0])
+		declarations = resolveTargets(readNamespace(list[0]))
 	} else {
 		namespaces.fail("must list exactly one namespace, not %d", len(list))
 	}
@@ -44,28 +45,55 @@ func Parse(data []byte) ([]jms.Declaration, error) {
 	return declarations, nil
 }
 
-func readNamespace(v value) (declarations []jms.Declaration) {
+// declared is an entity, and where the file has its properties.
+type declared struct {
+	jms.Declaration
+	properties map[string]value
+}
+
+func readNamespace(v value) (all []declared) {
 	namespace := v.object("Name", "Queues", "Topics")
 	taken := names{}
 	for i, item := range namespace["Queues"].list() {
 		name, queue := taken.read(item, "queue", i, "Properties")
-		declarations = append(declarations, declare(jms.Address{Kind: jms.Queue, Name: name}, queue["Properties"]))
+		all = append(all, declare(jms.Address{Kind: jms.Queue, Name: name}, queue["Properties"]))
 	}
 	for i, item := range namespace["Topics"].list() {
 		name, topic := taken.read(item, "topic", i, "Properties", "Subscriptions")
-		declarations = append(declarations, declare(jms.Address{Kind: jms.Topic, Name: name}, topic["Properties"]))
-		declarations = append(declarations, readSubscriptions(name, topic["Subscriptions"])...)
+		all = append(all, declare(jms.Address{Kind: jms.Topic, Name: name}, topic["Properties"]))
+		all = append(all, readSubscriptions(name, topic["Subscriptions"])...)
 	}
-	return declarations
+	return all
 }
 
-func readSubscriptions(topic string, v value) (declarations []jms.Declaration) {
+func readSubscriptions(topic string, v value) (all []declared) {
 	taken := names{}
 	for i, item := range v.list() {
 		name, subscription := taken.read(item, "subscription", i, "Properties", "Rules")
 		d := declare(jms.Address{Kind: jms.Topic, Name: topic, Subscription: name}, subscription["Properties"])
 		d.Rules = readRules(subscription["Rules"])
-		declarations = append(declarations, d)
+		all = append(all, d)
+	}
+	return all
+}
+
+// resolveTargets gives each forwarding target the case of the entity's own name,
+// which counts in the broker. That refuses a missing ForwardTo itself, but would
+// take a misspelt target for dead letters as a queue to create on first use.
+func resolveTargets(all []declared) (declarations []jms.Declaration) {
+	spelling := map[string]string{strings.ToLower(jms.OwnDeadLetterQueue): jms.OwnDeadLetterQueue}
+	for _, d := range all {
+		spelling[strings.ToLower(d.Address.Name)] = d.Address.Name
+	}
+	for _, d := range all {
+		s := &d.Settings
+		s.ForwardTo = cmp.Or(spelling[strings.ToLower(s.ForwardTo)], s.ForwardTo)
+		if name, ok := spelling[strings.ToLower(s.ForwardDeadLettersTo)]; ok {
+			s.ForwardDeadLettersTo = name
+		} else if s.ForwardDeadLettersTo != "" {
+			d.properties["ForwardDeadLetteredMessagesTo"].fail("%.100q is no queue or topic of this file", s.ForwardDeadLettersTo)
+		}
+		declarations = append(declarations, d.Declaration)
 	}
 	return declarations
 }
@@ -95,7 +123,7 @@ func (taken names) read(item value, noun string, index int, keys ...string) (str
 	return name, fields
 }
 
-func declare(address jms.Address, v value) jms.Declaration {
+func declare(address jms.Address, v value) declared {
 	kind := entity.KindOf(address)
 	var keys []string
 	for p := range entity.Properties(kind) {
@@ -122,5 +150,5 @@ func declare(address jms.Address, v value) jms.Declaration {
 	if err != nil {
 		v.fail("%v", err)
 	}
-	return jms.Declaration{Address: address, Settings: settings}
+	return declared{jms.Declaration{Address: address, Settings: settings}, given}
 }
