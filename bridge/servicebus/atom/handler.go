@@ -9,7 +9,6 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -135,14 +134,9 @@ func writeAtom(w http.ResponseWriter, status int, body *element) {
 	write(w, status, "application/atom+xml;type="+body.XMLName.Local+";charset=utf-8", body.with("xmlns", atomNamespace))
 }
 
-// unnumbered undoes encoding/xml's numeric character references, which the
-// JavaScript SDK would leave in a rule's text. A carriage return has no other form.
-var unnumbered = strings.NewReplacer("&#39;", "&apos;", "&#34;", "&quot;", "&#xA;", "\n", "&#x9;", "\t")
-
 func write(w http.ResponseWriter, status int, contentType string, body *element) {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	document, _ := xml.Marshal(body)                   // every element has a name
-	_, _ = unnumbered.WriteString(w, string(document)) // a client that left needs no answer
+	_ = xml.NewEncoder(w).Encode(body) // a client that left needs no answer
 }
