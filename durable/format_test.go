@@ -47,6 +47,36 @@ var encodings = []struct {
 	{"09 02", op.Op{Kind: op.Delete, Entity: 2}},
 	{"0a 01 64 1030313233343536373839616263646566", op.Op{Kind: op.Remember, Seq: 1, Until: 100, Data: []byte("0123456789abcdef")}},
 	{"0b 01", op.Op{Kind: op.Forget, Seq: 1}},
+	{"01 02 01 0171 00 0f e007 000000000000000000 01 02 03 04 03 06 00000000 0166 016e", op.Op{Kind: op.Define, Entity: 2, Definition: &op.Definition{
+		Address: jms.Address{Kind: jms.Queue, Name: "q"}, Ruled: true, Created: 1, Updated: 2,
+		Settings: jms.Settings{
+			MaxMessageSize: 3, AutoDeleteOnIdle: 4, Status: jms.SendDisabled | jms.ReceiveDisabled, ForwardTo: "f", Notes: "n",
+			Express: true, DetectDuplicates: true, RequiresSession: true, SkipFilterErrors: true,
+		},
+	}}},
+	{"04 02 01 07 02 04 64 8007 03", op.Op{Kind: op.Put, Entity: 2, Seq: 1, Entry: op.Entry{
+		Body: 7, Size: 2, Priority: 4, Enqueued: 100, Hops: 3, Flags: op.Deferred | op.Scheduled,
+	}}},
+	{"0c 02 01", op.Op{Kind: op.Defer, Entity: 2, Seq: 1}},
+	{"0d 02 01 07 02 64 0173", op.Op{Kind: op.Session, Entity: 2, Seq: 1, Entry: op.Entry{Body: 7, Size: 2, Enqueued: 100}, Data: []byte("s")}},
+	{"0e 02 01", op.Op{Kind: op.EndSession, Entity: 2, Seq: 1}},
+	{"0f 02 01 0172 64 01 0000", op.Op{Kind: op.Rule, Entity: 2, Seq: 1, Rule: &jms.Rule{Name: "r", Created: 100, Filter: jms.Filter{Kind: jms.FalseFilter}}}},
+	{"0f 02 01 0172 64 02 0166 04 0161 0101 0162 02ffffffffffffffffff01 0163 0305 0164 04808080808080808040 0167 01 0165 050178", op.Op{
+		Kind: op.Rule, Entity: 2, Seq: 1, Rule: &jms.Rule{
+			Name: "r", Created: 100,
+			Filter: jms.Filter{Kind: jms.SQLFilter, SQL: jms.Expression{Text: "f", Parameters: []jms.NamedValue{
+				{Name: "a", Value: true}, {Name: "b", Value: int32(-1)}, {Name: "c", Value: int64(5)}, {Name: "d", Value: 2.0},
+			}}},
+			Action: jms.Expression{Text: "g", Parameters: []jms.NamedValue{{Name: "e", Value: "x"}}},
+		},
+	}},
+	{"0f 02 01 0172 64 03 00000000 016c 000000 03 0161 0664 0162 0705 0163 0810 01000000000000000000000000000000 0000", op.Op{
+		Kind: op.Rule, Entity: 2, Seq: 1, Rule: &jms.Rule{Name: "r", Created: 100, Filter: jms.Filter{
+			Kind: jms.CorrelationFilter, Fields: [jms.CorrelationFields]string{jms.LabelField: "l"},
+			Properties: []jms.NamedValue{{Name: "a", Value: jms.Time(100)}, {Name: "b", Value: time.Duration(5)}, {Name: "c", Value: [16]byte{1}}},
+		}},
+	}},
+	{"10 02 01", op.Op{Kind: op.DropRule, Entity: 2, Seq: 1}},
 }
 
 func wantHex(t *testing.T, got []byte, want string) {

@@ -23,6 +23,7 @@ func TestParseAddress(t *testing.T) {
 		{"topic://größe", jms.AnyKind, jms.Address{Kind: jms.Topic, Name: "größe"}},
 		{"a*.b$", jms.AnyKind, jms.Address{Name: "a*.b$"}},
 		{longest, jms.AnyKind, jms.Address{Name: longest}},
+		{"q/$transfer/$DeadLetterQueue", jms.AnyKind, jms.Address{Name: "q", DeadLetter: true, Transfer: true}},
 		{"q/$DeadLetterQueue", jms.AnyKind, jms.Address{Name: "q", DeadLetter: true}},
 		{"t/Subscriptions/s", jms.Queue, jms.Address{Kind: jms.Topic, Name: "t", Subscription: "s"}},
 		{"t::a", jms.Queue, jms.Address{Kind: jms.Topic, Name: "t", Subscription: "a"}},

@@ -9,6 +9,7 @@ import (
 	"jetbus/jms"
 	"jetbus/jms/broker"
 	"jetbus/jms/message"
+	"jetbus/jms/message/codec"
 )
 
 // Client drives the broker's API as a bridge would, one call at a time.
@@ -35,13 +36,17 @@ func ConnectAs(t testing.TB, b *broker.Broker, client broker.Client) *Client {
 }
 
 // Message returns a message with the given text, and pairs of a property's name
-// and value. JMSCorrelationID and JMSXGroupID set those headers.
+// and value. JMSMessageID, JMSCorrelationID, JMSType and JMSXGroupID set those headers.
 func Message(text string, properties ...string) message.Message {
 	draft := message.Draft{Header: message.Header{Priority: message.DefaultPriority}, Body: []byte(text), Text: true}
 	for pair := range slices.Chunk(properties, 2) {
 		switch name, value := pair[0], pair[1]; name {
 		case "JMSCorrelationID":
 			draft.Properties.CorrelationID = message.ParseID(value)
+		case "JMSMessageID":
+			draft.Properties.MessageID = message.ParseID(value)
+		case "JMSType":
+			draft.Properties.Subject = value
 		case "JMSXGroupID":
 			draft.Properties.GroupID = value
 		case "JMSXGroupSeq":
@@ -52,6 +57,18 @@ func Message(text string, properties ...string) message.Message {
 		}
 	}
 	m, err := draft.Build()
+	if err != nil {
+		panic(err)
+	}
+	return m
+}
+
+// Scheduled returns a [Message] that Service Bus would enqueue at a time.
+func Scheduled(at jms.Time, text string, properties ...string) message.Message {
+	m := Message(text, properties...)
+	changes := message.NewChanges(codec.Map{{Key: codec.Symbol("x-opt-scheduled-enqueue-time"), Value: codec.Timestamp(at)}}, nil)
+	head, tail := message.Outgoing(nil, &jms.Delivery{Encoded: m.Encoded(), Changes: changes}, 0)
+	m, err := message.Parse(append(head, tail...))
 	if err != nil {
 		panic(err)
 	}

@@ -64,7 +64,7 @@ func (r Update) prepare() action {
 			return err
 		}
 		o.spellForwards(a.conn, &settings)
-		if err := o.ns.Declare(namespace.Declaration{Address: old.Address, Settings: settings}); err != nil {
+		if err := o.ns.Update(namespace.Declaration{Address: old.Address, Settings: settings}, old.Settings); err != nil {
 			return err
 		}
 		return o.describe(a, old.Address)

@@ -17,6 +17,7 @@ import (
 
 var (
 	peekLock         = jms.ConsumerOptions{}
+	serviceBus       = jms.ConsumerOptions{LockDuration: time.Minute, KeepLocks: true, Ungrouped: true}
 	receiveAndDelete = jms.ConsumerOptions{ReceiveAndDelete: true}
 )
 
@@ -101,6 +102,57 @@ func (f *fixture) connectAs(id string) *brokertest.Client {
 func (f *fixture) declare(address string, settings jms.Settings) {
 	f.Helper()
 	f.connect().Answer(broker.Declare{Entities: []jms.Declaration{{Address: brokertest.Address(address), Settings: settings}}})
+}
+
+// create is declare for an entity that must be new.
+func (f *fixture) create(address string, settings jms.Settings, rules ...jms.Rule) {
+	f.Helper()
+	f.connect().Answer(broker.Create{Declaration: jms.Declaration{Address: at(address), Settings: settings, Rules: rules}})
+}
+
+func (f *fixture) update(address string, settings jms.Settings) {
+	f.Helper()
+	f.connect().Answer(broker.Update{Address: at(address), Change: func(jms.Settings) (jms.Settings, error) { return settings, nil }})
+}
+
+func (f *fixture) describe(address string) jms.Description {
+	f.Helper()
+	return f.connect().Answer(broker.Describe{Address: at(address)}).Entities[0]
+}
+
+func (f *fixture) peek(address string) []jms.Delivery {
+	f.Helper()
+	return f.connect().Answer(broker.Peek{Address: at(address), Count: 250}).Deliveries
+}
+
+func (f *fixture) wantPeeked(address string, want ...string) {
+	f.Helper()
+	f.equal(address, peekedTexts(f.peek(address)), want)
+}
+
+// wantDeadLetter checks that a dead-letter queue has just one message, and why.
+func (f *fixture) wantDeadLetter(address, reason string) {
+	f.Helper()
+	dead := f.peek(address + "/$DeadLetterQueue")
+	f.equal("dead letters", len(dead), 1)
+	f.equal("reason", propertyOf(broker.Event{Delivery: dead[0]}, "DeadLetterReason"), reason)
+}
+
+// settle waits for the confirmation.
+func settle(c *brokertest.Client, e broker.Event, action jms.Action) {
+	c.SettleAndConfirm(brokertest.Settlement(e, action), 0)
+	c.Expect(broker.Settled)
+}
+
+var at = brokertest.Address
+
+func in(d time.Duration) jms.Time { return jms.TimeOf(time.Now().Add(d)) }
+
+func peekedTexts(deliveries []jms.Delivery) (texts []string) {
+	for _, d := range deliveries {
+		texts = append(texts, brokertest.Text(broker.Event{Delivery: d}))
+	}
+	return texts
 }
 
 // refused checks the next event's error.

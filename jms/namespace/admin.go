@@ -33,7 +33,7 @@ func checkManageable(a jms.Address) error {
 	return nil
 }
 
-// Create is [Namespace.Declare] for one entity that has to be new. Service Bus
+// Create is [Namespace.Update] for an entity that has to be new. Service Bus
 // has one set of names, so a queue and a topic exclude each other here.
 func (n *Namespace) Create(d Declaration) error {
 	taken := d.Address
@@ -44,6 +44,17 @@ func (n *Namespace) Create(d Declaration) error {
 	}
 	if e := n.byAddress[n.qualify(taken)]; e != nil {
 		return jms.Errorf(jms.Exists, "%s %q exists already", noun(e.Address), e.Address)
+	}
+	return n.Update(d, jms.Settings{})
+}
+
+// Update is [Namespace.Declare] for one entity, which had the old settings. A
+// declaration leaves a queue for dead letters to be made on first use, but here it has to exist.
+func (n *Namespace) Update(d Declaration, old jms.Settings) error {
+	if name := d.Settings.ForwardDeadLettersTo; name != old.ForwardDeadLettersTo && name != "" && name != jms.OwnDeadLetterQueue {
+		if _, err := n.stored(jms.Address{Name: name}); err != nil {
+			return jms.Errorf(jms.Invalid, "dead letters cannot be forwarded to %.100q, which is no queue or topic", name)
+		}
 	}
 	return n.Declare(d)
 }

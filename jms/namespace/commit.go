@@ -71,7 +71,7 @@ func (n *Namespace) Commit(sends []Send, settlements []Settlement, now jms.Time)
 			n.send(&sends[i], &routes[i], express)
 		}
 	}
-	if n.Output.Position == before || express {
+	if n.Output.Position == before || (express && n.Output.Binding <= before) {
 		return nil
 	}
 	// Nobody may see a part of what a crash could still undo.

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"cmp"
-	"slices"
 
 	"jetbus/jms"
 	"jetbus/jms/op"
@@ -78,8 +77,13 @@ func (q *Queue) ReceiveDeferred(sequences []uint64, holder *Consumer, options jm
 	var (
 		deliveries []jms.Delivery
 		bytes      int
+		seen       = map[uint64]bool{}
 	)
-	for _, seq := range slices.Compact(slices.Sorted(slices.Values(sequences))) {
+	for _, seq := range sequences {
+		if seen[seq] {
+			continue
+		}
+		seen[seq] = true
 		if err := q.checkDeferred(seq, holder, now); err != nil {
 			return nil, err
 		}

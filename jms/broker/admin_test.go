@@ -1,0 +1,189 @@
+package broker_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"jetbus/internal/brokertest"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+	"jetbus/jms/message"
+)
+
+func (f *fixture) wantList(a jms.Address, page jms.Page, more bool, want ...string) {
+	f.Helper()
+	answer := f.connect().Answer(broker.List{Address: a, Page: page})
+	var names []string
+	for _, d := range answer.Entities {
+		names = append(names, d.Address.String())
+	}
+	f.equal("list", []any{names, answer.More}, []any{want, more})
+}
+
+var (
+	queues, topics = jms.Address{Kind: jms.Queue}, jms.Address{Kind: jms.Topic}
+	everything     = jms.Page{Top: 100}
+)
+
+func TestEntitiesAreListedByName(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		for _, address := range []string{"c", "a", "b", "u/Subscriptions/x", "t/Subscriptions/z", "t/Subscriptions/y"} {
+			f.declare(address, jms.Settings{})
+		}
+		f.wantList(queues, jms.Page{Skip: 1, Top: 1}, true, "b")
+		f.wantList(queues, jms.Page{Skip: 9, Top: 1}, false)
+		f.wantList(topics, everything, false, "t", "u")
+		f.wantList(at("/topic/t"), everything, false, "t/Subscriptions/y", "t/Subscriptions/z")
+		f.connect().Answer(broker.Delete{Address: at("b")})
+		f.wantList(queues, everything, false, "a", "c")
+		f.connect().Refusal(broker.List{Address: at("/topic/none"), Page: everything}, jms.NotFound)
+	})
+}
+
+func TestADeclarationWithAMistakeAppliesNothing(t *testing.T) {
+	rules := []jms.Rule{sqlRule("r", "", ""), sqlRule("R", "", "")}
+	for hint, bad := range map[string]jms.Declaration{
+		`ForwardTo names "none"`:   {Address: at("q"), Settings: jms.Settings{ForwardTo: "none"}},
+		"leads back":               {Address: at("q"), Settings: jms.Settings{ForwardTo: "q"}},
+		"cannot have ForwardTo":    {Address: at("q"), Settings: jms.Settings{ForwardTo: "good", RequiresSession: true}},
+		"cannot detect duplicates": {Address: at("q"), Settings: jms.Settings{Express: true, DetectDuplicates: true}},
+		"only by its topic":        {Address: at("t/Subscriptions/q"), Settings: express},
+		"two rules":                {Address: at("t/Subscriptions/q"), Rules: rules},
+		"at character 4":           {Address: at("t/Subscriptions/q"), Rules: []jms.Rule{sqlRule("r", "a ==", "")}},
+		"not a plain name":         {Address: jms.Address{Kind: jms.Queue, Name: "t/Subscriptions/q"}},
+	} {
+		withBroker(t, nil, func(f *fixture) {
+			err := f.connect().Refusal(broker.Declare{Entities: []jms.Declaration{{Address: at("good")}, bad}}, jms.Invalid)
+			if text := err.Error(); !strings.Contains(text, hint) || !strings.Contains(text, `q"`) {
+				f.Errorf("%q does not say %q, or of which entity", text, hint)
+			}
+			f.wantList(queues, everything, false)
+			f.wantList(topics, everything, false)
+		})
+	}
+}
+
+func TestDeclaringTheSameAgainStoresNothing(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		declare := broker.Declare{Entities: []jms.Declaration{{Address: at("t/Subscriptions/s"), Rules: []jms.Rule{sqlRule("r", "a = 1", "")}}}}
+		f.connect().Answer(declare)
+		f.restart()
+		f.pass(time.Hour)
+		before := f.records()
+		f.connect().Answer(declare)
+		f.equal("records", f.records(), before)
+		f.wantRules("t/Subscriptions/s", "r")
+	})
+}
+
+func TestDeletingATopicEndsAllOfIt(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		const s = "t/Subscriptions/s"
+		f.create("/topic/t", jms.Settings{})
+		f.create(s, jms.Settings{RequiresSession: true}, sqlRule("r", "", ""))
+		c := f.connect()
+		c.Put(c.Producer("t"), "a", "JMSXGroupID", "g")
+		c.Answer(broker.Schedule{Address: at("t"), Messages: []message.Message{brokertest.Scheduled(in(time.Hour), "later")}})
+		c.Consumer(s, sessionReceiver(nextSession), 0)
+		c.Answer(broker.SetSessionState{Address: at(s), Session: "g", State: []byte("state")})
+		f.connect().Answer(broker.Delete{Address: at("t")})
+		f.refused(c, broker.Closed, jms.NotFound, "deleted")
+
+		f.restart()
+		f.wantList(topics, everything, false)
+		f.connect().Refusal(broker.Create{Declaration: jms.Declaration{Address: at(s)}}, jms.NotFound)
+		f.declare(s, jms.Settings{})
+		f.wantRules(s, "$Default")
+		f.equal("bytes", f.describe("t").Bytes, int64(0))
+	})
+}
+
+func TestAServiceBusClientIgnoresCaseAndCreatesNothing(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		for _, address := range []string{"Orders", "orders", "Bills", "News/Subscriptions/All"} {
+			f.declare(address, jms.Settings{})
+		}
+		c := f.connect()
+		c.SetLookup(jms.Lookup{FoldCase: true, NoCreate: true})
+		for written, meant := range map[string]string{"Orders": "Orders", "ORDERS": "orders", "bills": "Bills", "news": "news/subscriptions/all"} {
+			c.SendAll(written, written)
+			f.equal(written, c.Texts(meant), []string{written})
+		}
+		c.OpenProducer(at("none"), jms.ProducerOptions{}, nil)
+		f.refused(c, broker.Opened, jms.NotFound, "--service-bus-auto-create")
+		c.Refusal(broker.Create{Declaration: jms.Declaration{Address: at("/topic/BILLS")}}, jms.Exists)
+		c.Refusal(broker.Create{Declaration: jms.Declaration{Address: at("q"), Settings: jms.Settings{ForwardDeadLettersTo: "none"}}}, jms.Invalid)
+		created := c.Answer(broker.Create{Declaration: jms.Declaration{Address: at("q"), Settings: jms.Settings{ForwardTo: "NEWS"}}})
+		f.equal("forward", created.Entities[0].Settings.ForwardTo, "News")
+		f.equal("the transfer dead-letter queue", c.Texts("bills/$Transfer/$DeadLetterQueue"), []string(nil))
+	})
+}
+
+func TestStatusClosesAnEntity(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		l := c.Producer("q")
+		c.Consumer("q", peekLock, 0)
+		f.update("q", jms.Settings{Status: jms.ReceiveDisabled})
+		f.refused(c, broker.Closed, jms.Disabled, "receiving")
+		c.Put(l, "a")
+		f.update("q", jms.Settings{Status: jms.SendDisabled})
+		c.SendText(l, "b", 0)
+		f.refused(c, broker.Sent, jms.Disabled, "sending")
+		f.wantTexts("q", "a")
+
+		f.declare("t/Subscriptions/s", jms.Settings{Status: jms.SendDisabled})
+		c.SendAll("t", "missed")
+		f.update("t/Subscriptions/s", jms.Settings{})
+		c.SendAll("t", "got")
+		f.wantTexts("t/Subscriptions/s", "got")
+	})
+}
+
+func TestAFullEntityRefusesAnImpatientProducer(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("q", jms.Settings{MaxSize: 1})
+		c := f.connect()
+		l := c.OpenProducer(at("q"), jms.ProducerOptions{Credit: true, Impatient: true}, nil)
+		c.Expect(broker.Opened)
+		c.Put(l, "a")
+		c.SendText(l, "b", 0)
+		f.refused(c, broker.Sent, jms.LimitExceeded, "maximum size")
+		c.Consumer("q", receiveAndDelete, 1)
+		f.delivered(c, "a")
+		c.Put(l, "c")
+	})
+}
+
+func TestAnIdleEntityIsDeleted(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		idle := jms.Settings{AutoDeleteOnIdle: time.Minute}
+		for _, address := range []string{"unused", "sent", "consumed", "scheduled", "target", "/topic/t", "t/Subscriptions/unread"} {
+			f.declare(address, idle)
+		}
+		f.declare("source", jms.Settings{AutoDeleteOnIdle: time.Minute, ForwardTo: "target"})
+		f.declare("t/Subscriptions/read", jms.Settings{})
+		f.restart()
+		c := f.connect()
+		c.Answer(broker.Schedule{Address: at("scheduled"), Messages: []message.Message{brokertest.Scheduled(in(time.Hour), "a")}})
+		consumers := []*broker.Link{c.Consumer("consumed", peekLock, 0), c.Consumer("t/Subscriptions/read", peekLock, 0)}
+		f.pass(59 * time.Second)
+		c.SendAll("sent", "a")
+		f.describe("unused")
+		f.pass(time.Second)
+		f.wantList(queues, everything, false, "consumed", "scheduled", "sent", "source", "target")
+		f.wantList(at("/topic/t"), everything, false, "t/Subscriptions/read")
+
+		f.pass(30 * time.Second)
+		for _, l := range consumers {
+			c.Detach(l)
+		}
+		f.pass(59 * time.Second)
+		f.wantList(queues, everything, false, "consumed", "scheduled", "source", "target")
+		f.wantList(topics, everything, false, "t")
+		f.pass(time.Second)
+		f.wantList(queues, everything, false, "scheduled", "source", "target")
+		f.wantList(topics, everything, false)
+	})
+}
