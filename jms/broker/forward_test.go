@@ -87,3 +87,14 @@ func TestDeadLettersCanGoToATopic(t *testing.T) {
 		f.wantDeadLetter("t/Subscriptions/ring", "Session ID is null")
 	})
 }
+
+func TestForwardedCopiesAreNoDuplicatesOfEachOther(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("q", jms.Settings{})
+		f.declare("t/Subscriptions/a", jms.Settings{ForwardTo: "q"})
+		f.declare("t/Subscriptions/b", jms.Settings{ForwardTo: "q"})
+		c := f.connect()
+		c.Put(c.Producer("t"), "a", "_AMQ_DUPL_ID", "1")
+		f.wantTexts("q", "a", "a")
+	})
+}

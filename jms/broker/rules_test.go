@@ -5,8 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
+	"jetbus/jms/message"
 )
 
 func sqlRule(name, filter, action string) jms.Rule {
@@ -105,5 +107,21 @@ func TestASelectorAndRulesBothApply(t *testing.T) {
 		c.Put(l, "blue", "colour", "blue", "size", "big")
 		c.Put(l, "both", "colour", "red", "size", "big")
 		f.wantTexts("t/Subscriptions/s", "both")
+	})
+}
+
+func TestRulesCanShareOutMessagesByTheirNumber(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.create("/topic/t", jms.Settings{})
+		f.create("t/Subscriptions/even", jms.Settings{}, sqlRule("r", "sys.SequenceNumber % 2 = 0", ""))
+		f.create("t/Subscriptions/again", jms.Settings{}, sqlRule("r", "sys.SequenceNumber = 1", ""))
+		c := f.connect()
+		c.Send(broker.Send{Link: c.Producer("t"), Batch: []message.Message{brokertest.Message("1"), brokertest.Message("2")}}, 0)
+		c.Expect(broker.Sent)
+		c.SendAll("t", "3", "4")
+		f.wantTexts("t/Subscriptions/even", "2", "4")
+		f.restart()
+		f.connect().SendAll("t", "5")
+		f.wantTexts("t/Subscriptions/again", "1")
 	})
 }

@@ -110,7 +110,7 @@ func (n *Namespace) routeSends(sends []Send, needs *room, now jms.Time) ([]route
 		if err := s.Target.checkMessage(&r.parcel); err != nil {
 			return routes, err
 		}
-		if n.identify(s.Target, s.Message, r); r.window != nil {
+		if n.identify(s.Target, n.duplicateID(s.Target, s.Message), r); r.window != nil {
 			if s.Duplicate = r.window.Has(r.digest, now) || seen[r.digest]; s.Duplicate {
 				if s.Transacted && len(s.Message.DuplicateID()) > 0 {
 					return routes, ErrDuplicate
@@ -121,7 +121,7 @@ func (n *Namespace) routeSends(sends []Send, needs *room, now jms.Time) ([]route
 				seen = mark(seen, r.digest)
 			}
 		}
-		n.match(s.Target, s.Message, s.Origin, r)
+		n.match(s.Target, s.Message, s.Origin, i, r)
 		if err := r.checkExcess(); err != nil {
 			return routes, err
 		}

@@ -13,12 +13,25 @@ import (
 // message was sent before. As in Artemis, one id thus stands for all of it.
 var ErrDuplicate = jms.Errorf(jms.NotAllowed, "a message's _AMQ_DUPL_ID was sent to its destination before")
 
-// identify sets the route's window and digest, if the message has an id by which its target knows repeats.
-func (n *Namespace) identify(t *Target, m *message.Message, r *route) {
-	id := m.DuplicateID()
-	if len(id) == 0 && t.Settings.DetectDuplicates {
-		id = n.viewOf(m, r.parcel.Changes).RawMessageID()
+// duplicateID returns the id by which a target knows a repeat from a sender, or nil.
+func (n *Namespace) duplicateID(t *Target, m *message.Message) []byte {
+	if id := m.DuplicateID(); len(id) > 0 {
+		return id
 	}
+	return n.messageID(t, m, nil)
+}
+
+// messageID is that for a forwarded message, of which there may rightly be
+// several copies, unless the target has asked for one.
+func (n *Namespace) messageID(t *Target, m *message.Message, changes jms.Changes) []byte {
+	if !t.Settings.DetectDuplicates {
+		return nil
+	}
+	return n.viewOf(m, changes).RawMessageID()
+}
+
+// identify sets the route's window and digest, if there is an id.
+func (n *Namespace) identify(t *Target, id []byte, r *route) {
 	if len(id) == 0 || n.duplicateWindow(t) < 0 {
 		return
 	}

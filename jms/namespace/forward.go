@@ -58,11 +58,11 @@ func (n neighbours) Forward(from *queue.Queue, p *queue.Parcel, now jms.Time) (r
 		if to, refusal = n.hop(e, &r.parcel); refusal != nil {
 			return refusal, false
 		}
-		if n.identify(to, &m, &r); r.window != nil && r.window.Has(r.digest, now) {
+		if n.identify(to, n.messageID(to, &m, r.parcel.Changes), &r); r.window != nil && r.window.Has(r.digest, now) {
 			return nil, false
 		}
 	}
-	n.match(to, &m, &jms.Origin{}, &r)
+	n.match(to, &m, &jms.Origin{}, 0, &r)
 
 	// A move frees as much as it takes, and must work on a full store. Only copies are new.
 	var needs room

@@ -25,6 +25,8 @@ type route struct {
 	durable, transient []*queue.Queue
 	// ruled has the copies for subscriptions with rules, which are all durable.
 	ruled []topic.Copy
+	// sequence is the message's number in a topic with rules, which can read it.
+	sequence uint64
 	// window is nil unless the message has a duplicate id.
 	window *dedup.Window
 	digest dedup.Digest
@@ -40,13 +42,17 @@ func (n *Namespace) viewOf(m *message.Message, changes jms.Changes) *message.Vie
 	return &n.view
 }
 
-// match sets the route's queues.
-func (n *Namespace) match(t *Target, m *message.Message, from *jms.Origin, r *route) {
+// match sets the route's queues. So many messages of its group come before it.
+func (n *Namespace) match(t *Target, m *message.Message, from *jms.Origin, before int, r *route) {
 	switch p := &r.parcel; {
 	case t.topic != nil && !p.Entry.Is(op.Scheduled):
+		if t.topic.Rules.Len() > 0 {
+			r.sequence = t.queue.Newest() + 1 + uint64(before)
+		}
 		if t.topic.Selective() {
 			n.arrival = rule.Arrival{
-				View: n.viewOf(m, p.Changes), Enqueued: p.Entry.Enqueued, Due: p.Due, Expires: p.Entry.Expires, Size: len(p.Encoded),
+				View: n.viewOf(m, p.Changes), Enqueued: p.Entry.Enqueued, Due: p.Due, Expires: p.Entry.Expires,
+				Sequence: r.sequence, Size: len(p.Encoded),
 			}
 		}
 		earlier := len(n.copies)
@@ -110,6 +116,9 @@ func (n *Namespace) deliver(t *Target, r *route, transient op.BodyID) {
 	p := &r.parcel
 	if t.used = n.now; r.window != nil {
 		r.window.Remember(r.digest, p.Entry.Enqueued.Add(n.duplicateWindow(t)))
+	}
+	if r.sequence != 0 {
+		t.queue.UseUpTo(r.sequence)
 	}
 	for _, q := range r.durable {
 		q.Enqueue(p)

@@ -99,3 +99,12 @@ func (q *Queue) Reserve() uint64 {
 	q.Output.Record(q.Ledger(), op.Op{Kind: op.Sequence, Entity: q.ID, Seq: seq})
 	return seq
 }
+
+// Newest returns the last sequence number that was used.
+func (q *Queue) Newest() uint64 { return q.lastSeq }
+
+// UseUpTo uses sequence numbers for messages that do not enter the queue.
+func (q *Queue) UseUpTo(seq uint64) {
+	q.lastSeq = max(q.lastSeq, seq)
+	q.coverSeq()
+}

@@ -156,10 +156,10 @@ func (q *Queue) isUnstored(o *op.Op) bool {
 	return q.unstored > 0 && q.entries.Get(o.Seq).Is(op.Unstored)
 }
 
-// blockSize is how many sequence numbers an express queue reserves at a time.
+// blockSize is how many sequence numbers are reserved at a time.
 const blockSize = 1 << 16
 
-// coverSeq keeps an express queue from showing a sequence number that a restart would use again.
+// coverSeq keeps a restart from using a sequence number again that no stored entry has.
 func (q *Queue) coverSeq() {
 	if q.lastSeq > q.reserved {
 		q.reserved = q.lastSeq + blockSize - 1

@@ -56,7 +56,7 @@ type Queue struct {
 	hiddenWeight int64
 	groups       groups
 	sessions     sessions
-	// reserved is the highest sequence number that an express queue has recorded.
+	// reserved is the highest sequence number that was recorded ahead of its use.
 	reserved uint64
 	// unstored counts the entries that have the flag [op.Unstored].
 	unstored int
