@@ -15,8 +15,8 @@ import (
 func BenchmarkExpress(b *testing.B) {
 	for _, kind := range []struct {
 		name    string
-		express jetbus.Switch
-	}{{"regular", jetbus.Off}, {"express", jetbus.On}} {
+		express bool
+	}{{"regular", false}, {"express", true}} {
 		b.Run(kind.name, func(b *testing.B) {
 			cfg := testConfig(b)
 			cfg.Queues = map[string]jetbus.Settings{"q": {Express: kind.express}}
@@ -25,7 +25,7 @@ func BenchmarkExpress(b *testing.B) {
 			rate := pass(b, broker, "q", "q", count, func(sender *amqp.Sender) error { return sender.Send(b.Context(), m, nil) })
 			check(b, broker.Close()) // which stores whatever is left
 			written := journalSize(b, cfg) - stored
-			if kind.express == jetbus.On && written >= 1<<10 {
+			if kind.express && written >= 1<<10 {
 				b.Errorf("%d bytes were written, which is room for a body", written)
 			}
 			report(b, map[string]float64{"msgs/s": rate, "journal-B": float64(written)})
