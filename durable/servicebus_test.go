@@ -60,13 +60,13 @@ type ledger struct {
 	allowed map[string][]string
 }
 
-// await returns the next event, unless the broker has failed.
-func (l *ledger) await(kind broker.EventKind) (broker.Event, bool) {
+// await reports whether the next event comes, as it must unless the broker has failed.
+func (l *ledger) await(kind broker.EventKind) bool {
 	e := l.Next()
 	if e.Kind != broker.Ended && (e.Kind != kind || e.Err != nil) {
 		l.Fatalf("got an event of kind %d with the error %v, want kind %d", e.Kind, e.Err, kind)
 	}
-	return e, e.Kind == kind
+	return e.Kind == kind
 }
 
 // change awaits the confirmation that a key has a value.
@@ -75,7 +75,7 @@ func (l *ledger) change(key, value string, confirmation broker.EventKind) bool {
 		l.allowed[key] = []string{""}
 	}
 	l.allowed[key] = append(l.allowed[key], value)
-	_, ok := l.await(confirmation)
+	ok := l.await(confirmation)
 	if ok {
 		l.allowed[key] = []string{value}
 	}
@@ -92,7 +92,7 @@ func (l *ledger) step() bool {
 		return l.visit(session)
 	}
 	producer := l.OpenProducer(brokertest.Address("t"), jms.ProducerOptions{}, nil)
-	if _, ok := l.await(broker.Opened); !ok {
+	if !l.await(broker.Opened) {
 		return false
 	}
 	l.Send(broker.Send{Link: producer, Message: brokertest.Message(textOf(l.count), "shop", session)}, 0)
@@ -113,7 +113,7 @@ func (l *ledger) changeRule(name string) bool {
 // visit sets a session's state, and settles its messages.
 func (l *ledger) visit(session string) bool {
 	consumer := l.OpenConsumer(sessionQueue, jms.ConsumerOptions{Session: &jms.SessionRequest{ID: session}}, nil)
-	if _, ok := l.await(broker.Opened); !ok {
+	if !l.await(broker.Opened) {
 		return false
 	}
 	// The last session's state is set rarely, so that it has to be copied forward.
@@ -137,7 +137,7 @@ func (l *ledger) visit(session string) bool {
 		if l.random.IntN(30) == 0 {
 			action, value = jms.Defer, session+" deferred"
 		}
-		if _, ok := l.await(broker.Drained); !ok {
+		if !l.await(broker.Drained) {
 			return false
 		}
 		if l.SettleAndConfirm(brokertest.Settlement(e, action), 0); !l.change(l.keyOf(e.Delivery), value, broker.Settled) {

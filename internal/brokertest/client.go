@@ -137,11 +137,11 @@ func (c *Client) Answer(r broker.Request) *broker.Answer {
 	return c.Expect(broker.Answered).Answer
 }
 
-// Refusal makes a request, which must fail with the given code.
-func (c *Client) Refusal(r broker.Request, code jms.Code) error {
+// Refusal makes a request, which must fail with the given code, and returns the error's text.
+func (c *Client) Refusal(r broker.Request, code jms.Code) string {
 	c.t.Helper()
 	c.Ask(r, 0)
-	return c.ExpectError(broker.Answered, code)
+	return c.ExpectError(broker.Answered, code).Error()
 }
 
 // Producer opens a link to send on.

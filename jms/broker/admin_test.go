@@ -54,8 +54,8 @@ func TestADeclarationWithAMistakeAppliesNothing(t *testing.T) {
 		"not a plain name":         {Address: jms.Address{Kind: jms.Queue, Name: "t/Subscriptions/q"}},
 	} {
 		withBroker(t, nil, func(f *fixture) {
-			err := f.connect().Refusal(broker.Declare{Entities: []jms.Declaration{{Address: at("good")}, bad}}, jms.Invalid)
-			if text := err.Error(); !strings.Contains(text, hint) || !strings.Contains(text, `q"`) {
+			text := f.connect().Refusal(broker.Declare{Entities: []jms.Declaration{{Address: at("good")}, bad}}, jms.Invalid)
+			if !strings.Contains(text, hint) || !strings.Contains(text, `q"`) {
 				f.Errorf("%q does not say %q, or of which entity", text, hint)
 			}
 			f.wantList(queues, everything, false)
@@ -73,7 +73,7 @@ func TestDeclaringTheSameAgainStoresNothing(t *testing.T) {
 		before := f.records()
 		f.connect().Answer(declare)
 		f.equal("records", f.records(), before)
-		f.wantRules("t/Subscriptions/s", "r")
+		f.wantRules("r")
 	})
 }
 
@@ -94,7 +94,7 @@ func TestDeletingATopicEndsAllOfIt(t *testing.T) {
 		f.wantList(topics, everything, false)
 		f.connect().Refusal(broker.Create{Declaration: jms.Declaration{Address: at(s)}}, jms.NotFound)
 		f.declare(s, jms.Settings{})
-		f.wantRules(s, "$Default")
+		f.wantRules("$Default")
 		f.equal("bytes", f.describe("t").Bytes, int64(0))
 	})
 }

@@ -19,10 +19,11 @@ func sqlRule(name, filter, action string) jms.Rule {
 	return r
 }
 
-func (f *fixture) wantRules(address string, want ...string) {
+// wantRules checks those of t/Subscriptions/s.
+func (f *fixture) wantRules(want ...string) {
 	f.Helper()
 	var names []string
-	for _, r := range f.connect().Answer(broker.ListRules{Address: at(address), Page: jms.Page{Top: 10}}).Rules {
+	for _, r := range f.connect().Answer(broker.ListRules{Address: at("t/Subscriptions/s"), Page: jms.Page{Top: 10}}).Rules {
 		names = append(names, r.Name)
 	}
 	f.equal("rules", names, want)
@@ -33,7 +34,7 @@ func TestRulesDecideTheCopiesAndOutliveARestart(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		f.declare(s, jms.Settings{})
 		f.declare("t/Subscriptions/all", jms.Settings{})
-		f.wantRules(s, "$Default")
+		f.wantRules("$Default")
 		c := f.connect()
 		c.Answer(broker.PutRule{Address: at(s), Rule: sqlRule("red", "colour = 'red'", "")})
 		c.Answer(broker.PutRule{Address: at(s), Rule: sqlRule("Sale", "sys.Label = 'sale'", "SET price = 5")})
@@ -42,11 +43,11 @@ func TestRulesDecideTheCopiesAndOutliveARestart(t *testing.T) {
 		c.Refusal(broker.PutRule{Address: at(s), Rule: sqlRule("bad", "colour = ", "")}, jms.Invalid)
 		c.Refusal(broker.PutRule{Address: at("/topic/t"), Rule: sqlRule("red", "1 = 1", "")}, jms.NotAllowed)
 		c.Put(c.Producer("t"), "once", "colour", "red")
-		f.wantRules(s, "$Default", "Sale", "red")
+		f.wantRules("$Default", "Sale", "red")
 		c.Answer(broker.DeleteRule{Address: at(s), Name: "$default"})
 
 		f.restart()
-		f.wantRules(s, "Sale", "red")
+		f.wantRules("Sale", "red")
 		c = f.connect()
 		l := c.Producer("t")
 		c.Put(l, "never", "colour", "blue")

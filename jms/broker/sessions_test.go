@@ -96,7 +96,7 @@ func TestASessionLockThatRunsOutFailsItsMessages(t *testing.T) {
 		f.pass(time.Second)
 		f.refused(c, broker.Closed, jms.SessionLockLost, `"a"`)
 		c.SettleAndConfirm(brokertest.Settlement(held, jms.Complete), 0)
-		c.ExpectError(broker.Settled, jms.LockLost)
+		f.refused(c, broker.Settled, jms.LockLost, "lock is lost")
 		c.Refusal(renew, jms.SessionLockLost)
 		f.equal("counts", f.counts("q"), []uint32{1, 0})
 	})
@@ -135,7 +135,7 @@ func TestAJMSConsumerAndASessionReceiverExcludeEachOther(t *testing.T) {
 		l := plain.Consumer("q", peekLock, 10)
 		f.delivered(plain, "b1")
 		c.OpenConsumer(at("q"), sessionReceiver(jms.SessionRequest{ID: "b"}), nil)
-		c.ExpectError(broker.Opened, jms.SessionLocked)
+		f.refused(c, broker.Opened, jms.SessionLocked, `"b"`)
 
 		c.Detach(held)
 		f.delivered(plain, "a1")
