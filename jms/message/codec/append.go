@@ -86,12 +86,7 @@ func AppendSymbols(b []byte, symbols []string) []byte {
 	if len(symbols) == 0 {
 		return AppendNull(b)
 	}
-	b, start := begin(b, codeArray32)
-	b = append(b, codeSym32)
-	for _, s := range symbols {
-		b = append(be.AppendUint32(b, uint32(len(s))), s...)
-	}
-	return End(b, start, len(symbols))
+	return appendTexts(b, codeSym32, symbols)
 }
 
 // AppendDescriptor opens a described value. The value itself must follow.
