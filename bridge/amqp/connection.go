@@ -26,6 +26,7 @@ type conn struct {
 	frameSize      int           // the largest frame to send
 	heartbeat      time.Duration // zero if the peer wants none
 	maxMessageSize int
+	extension      *Extension
 	// qpidJMS marks the client that releases a message when a listener throws.
 	qpidJMS bool
 	wake    chan struct{} // tells the writer that the reader left it work
@@ -41,6 +42,9 @@ type conn struct {
 	names        map[linkName]*link
 	linkCount    int
 	transactions transactions
+	calls        calls
+	// dialect is nil while the peer speaks the standard.
+	dialect Dialect
 	// partialBytes is the size of all half-sent messages.
 	partialBytes int
 	// One run for each role, so that sending and receiving do not break each other's.
@@ -67,6 +71,7 @@ func newConn(nc net.Conn, in *inbox, open *wire.Open, client *broker.Conn, maxMe
 		sessions:       map[uint16]*session{},
 		channels:       numbers{highest: uint32(min(open.ChannelMax, maxSessions-1))},
 		names:          map[linkName]*link{},
+		calls:          calls{running: map[uint64]*call{}, repliers: map[string][]*replier{}},
 		sends:          run{role: wire.Receiver},
 		settlements:    run{role: wire.Sender},
 	}

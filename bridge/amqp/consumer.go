@@ -33,7 +33,7 @@ type report struct {
 }
 
 func (l *link) openConsumer(a *wire.Attach) error {
-	address, options, source, err := readSource(a)
+	address, options, source, err := l.readSource(a)
 	if err != nil {
 		return err
 	}
@@ -41,8 +41,11 @@ func (l *link) openConsumer(a *wire.Attach) error {
 	if !source.DefaultOutcome.Terminal() || source.DefaultOutcome.Transactional {
 		source.DefaultOutcome = wire.State{Code: wire.CodeModified, DeliveryFailed: true}
 	}
-	c := &consumer{link: l, presettled: a.SndSettleMode == wire.Settled, maxMessageSize: a.MaxMessageSize}
-	if c.defaultOutcome, err = outcomeOf(&source.DefaultOutcome); err != nil {
+	c := &consumer{link: l, presettled: a.SndSettleMode == wire.Settled}
+	if l.dialect == nil { // a dialect's clients may announce a size that they do not mean
+		c.maxMessageSize = a.MaxMessageSize
+	}
+	if c.defaultOutcome, err = OutcomeOf(&source.DefaultOutcome); err != nil {
 		return err
 	}
 	l.reply.Source, l.reply.Target = source, a.Target
@@ -52,7 +55,16 @@ func (l *link) openConsumer(a *wire.Attach) error {
 	return nil
 }
 
-func (c *consumer) start() {}
+func (l *link) readSource(a *wire.Attach) (jms.Address, jms.ConsumerOptions, *wire.Source, error) {
+	if l.dialect == nil {
+		return readSource(a)
+	}
+	address, options, err := l.dialect.Consumer(a)
+	return address, options, &wire.Source{Terminus: ownTerminus(&a.Source.Terminus), Filter: a.Source.Filter}, err
+}
+
+// start answers the flows that came while the broker's verdict was out.
+func (c *consumer) start() { c.sendReports() }
 
 func (c *consumer) stop() {
 	if c.finished < c.queued {
@@ -83,7 +95,7 @@ func (c *consumer) onEvent(e *broker.Event) {
 	case broker.Delivered:
 		c.onDelivered(&e.Delivery)
 	case broker.Settled:
-		c.session.onSettled(e.Ref, e.Err)
+		c.session.onSettled(e.Ref, c.explain(e.Err))
 	default:
 		c.addReport(report{after: c.queued, drained: e.Kind == broker.Drained, count: e.Count})
 	}
@@ -100,9 +112,13 @@ func (c *consumer) onDelivered(d *jms.Delivery) {
 		s.conn.broker.Written(c.broker, d)
 		return
 	}
+	c.queue(d)
+}
+
+func (c *consumer) queue(d *jms.Delivery) {
 	c.queued++
-	s.deliveries.push(delivery{c, *d})
-	s.schedule()
+	c.session.deliveries.push(delivery{c, *d})
+	c.session.schedule()
 }
 
 // checkLimits closes the link or ends the session if it cannot take d.
@@ -133,7 +149,7 @@ func (c *consumer) addReport(r report) {
 }
 
 func (c *consumer) sendReports() {
-	for c.reports.len() > 0 && c.reports.front().after <= c.finished {
+	for c.attached && c.reports.len() > 0 && c.reports.front().after <= c.finished {
 		r := c.reports.pop()
 		if r.drained {
 			c.credit.advanceTo(r.count)

@@ -16,7 +16,29 @@ type delivery struct {
 
 // release tells the broker that the delivery was written or dropped.
 func (d *delivery) release() {
-	d.consumer.session.conn.broker.Written(d.consumer.broker, &d.Delivery)
+	if c := d.consumer; !c.local {
+		c.session.conn.broker.Written(c.broker, &d.Delivery)
+	}
+}
+
+// finish counts a delivery that leaves the session's queue.
+func (d *delivery) finish() {
+	c := d.consumer
+	if c.finished++; c.local {
+		c.session.conn.calls.unreadBytes -= callWeight(d.Encoded)
+	}
+}
+
+// encode is [message.Outgoing] for any kind of link.
+func (d *delivery) encode(buf []byte, now jms.Time) (head, tail []byte) {
+	switch c := d.consumer; {
+	case c.local:
+		return buf, d.Encoded
+	case c.dialect != nil:
+		return c.dialect.Outgoing(buf, &d.Delivery, now)
+	default:
+		return message.Outgoing(buf, &d.Delivery, now)
+	}
 }
 
 // sending is how far the first of a session's deliveries has got.
@@ -53,9 +75,9 @@ func (s *session) transmitFrame(now jms.Time) {
 	c := d.consumer
 	t := wire.Transfer{Handle: c.handle, Settled: c.presettled}
 	if !p.started {
-		p.room, p.tail = message.Outgoing(p.room[:0], &d.Delivery, now)
+		p.room, p.tail = d.encode(p.room[:0], now)
 		p.started, p.head = true, p.room
-		tag := deliveryTag(d.Token)
+		tag := DeliveryTag(d.Token)
 		t.DeliveryID, t.DeliveryTag, t.MessageFormat = wire.Some(s.unsettled.issue(c, d.Token)), tag[:], wire.Some(0)
 		c.credit.use()
 	}
@@ -64,8 +86,8 @@ func (s *session) transmitFrame(now jms.Time) {
 	s.outgoing.use()
 	if !t.More {
 		*p = sending{room: p.room}
+		d.finish()
 		out.finished = append(out.finished, s.deliveries.pop())
-		c.finished++
 		c.sendReports()
 	}
 }
@@ -87,10 +109,16 @@ func (p *sending) appendFrame(out *outbox, channel uint16, t *wire.Transfer, fra
 	p.head, p.tail = p.head[fromHead:], p.tail[fromTail:]
 }
 
-func deliveryTag(token jms.LockToken) (tag [16]byte) {
+// DeliveryTag returns the tag of the delivery that a lock is for.
+func DeliveryTag(token jms.LockToken) (tag [16]byte) {
 	binary.BigEndian.PutUint64(tag[:], token.Issuer)
 	binary.BigEndian.PutUint64(tag[8:], token.Number)
 	return tag
+}
+
+// LockToken reverses [DeliveryTag].
+func LockToken(tag [16]byte) jms.LockToken {
+	return jms.LockToken{Issuer: binary.BigEndian.Uint64(tag[:]), Number: binary.BigEndian.Uint64(tag[8:])}
 }
 
 // dropDeliveries gives up the queued deliveries of a consumer, or of all if it
@@ -105,7 +133,7 @@ func (s *session) dropDeliveries(of *consumer) {
 		if !drops(&d) {
 			return false
 		}
-		d.consumer.finished++
+		d.finish()
 		d.release()
 		return true
 	})

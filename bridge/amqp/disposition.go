@@ -27,7 +27,7 @@ func (s *session) onDisposition(body *wire.Body) error {
 // settled already, or their link is gone.
 func (s *session) settle(d *wire.Disposition) {
 	var txn txnID
-	outcome, err := outcomeOf(&d.State)
+	outcome, err := OutcomeOf(&d.State)
 	if d.State.Transactional && err == nil {
 		txn, err = s.conn.transactions.find(d.State.TxnID)
 	}
@@ -43,6 +43,11 @@ func (s *session) settle(d *wire.Disposition) {
 		settlement := broker.Settlement{Link: l.consumer.broker, Token: l.token, Outcome: outcome, Transaction: t}
 		if !d.State.Terminal() {
 			settlement.Outcome = l.consumer.defaultOutcome
+		} else if dialect := l.consumer.dialect; dialect != nil {
+			if settlement.Outcome, err = dialect.Outcome(d.State, l.consumer.broker.Address()); err != nil {
+				s.refuseOutcome(l, d.Settled, t, err)
+				return
+			}
 		}
 		switch {
 		case d.Settled:
@@ -57,6 +62,19 @@ func (s *session) settle(d *wire.Disposition) {
 	})
 	if unknown > 0 && s.unsettled.mayHaveForgotten(d.First) {
 		s.conn.leaveOut(&d.State)
+	}
+}
+
+// refuseOutcome leaves the message locked. If the peer takes no answer, only
+// the link's end can tell of it.
+func (s *session) refuseOutcome(l lock, settled bool, t *broker.Transaction, err error) {
+	if t != nil {
+		s.conn.broker.Fail(t, err)
+	}
+	if settled {
+		l.consumer.close(err)
+	} else {
+		s.reject(wire.Sender, uint32(l.id), l.consumer.explain(err))
 	}
 }
 

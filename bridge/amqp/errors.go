@@ -22,23 +22,36 @@ var conditions = map[jms.Code]wire.Condition{
 	jms.InUse:          wire.ResourceLocked,
 	jms.LockLost:       wire.PreconditionFailed,
 	jms.Stopping:       wire.ConnectionForced,
+
+	jms.Exists:          wire.NotAllowed,
+	jms.Disabled:        wire.NotAllowed,
+	jms.NoSuchMessage:   wire.NotFound,
+	jms.SessionLocked:   wire.ResourceLocked,
+	jms.SessionLockLost: wire.PreconditionFailed,
+	jms.TimedOut:        wire.ResourceLocked,
 }
 
 // errorOverhead is room for all of a frame but its error's description.
 const errorOverhead = 128
 
-// wireError names err, which may be nil, in AMQP's terms, and cuts its
-// description to fit a frame.
-func wireError(err error, frameSize int) *wire.Error {
-	if err == nil {
-		return nil
-	}
+// StandardError names err in AMQP's terms.
+func StandardError(err error) wire.Error {
 	e := wire.Error{Condition: wire.InternalError, Description: err.Error()}
 	if own, ok := errors.AsType[*wire.Error](err); ok {
 		e = *own
 	} else if condition, ok := conditions[jms.CodeOf(err)]; ok {
 		e.Condition = condition
 	}
+	return e
+}
+
+// wireError is [StandardError] for an error that may be nil, and cuts its
+// description to fit a frame.
+func wireError(err error, frameSize int) *wire.Error {
+	if err == nil {
+		return nil
+	}
+	e := StandardError(err)
 	e.Description = clip(e.Description, frameSize-errorOverhead)
 	return &e
 }

@@ -19,6 +19,8 @@ type handshake struct {
 	broker *broker.Broker
 	nc     net.Conn
 	in     *inbox
+	// anonymous are further names of SASL ANONYMOUS.
+	anonymous []string
 }
 
 func (h *handshake) run() (open *wire.Open, client *broker.Conn, err error) {

@@ -19,6 +19,13 @@ const (
 	// maxUnsettled limits the deliveries that a session's consumers leave unsettled.
 	maxUnsettled = 1 << 22
 
+	// maxRunningCalls is how many of a connection's requests to nodes are with the
+	// broker at once. The others wait, as all do while the unread replies are at
+	// their limit. Both limits are in bytes.
+	maxRunningCalls  = 8
+	maxUnreadReplies = 32 << 20
+	maxWaitingCalls  = 64 << 20
+
 	// producerCredit is how many sends a link may have unanswered.
 	producerCredit = 1000
 	// sessionWindow is in frames. It is reopened as they are read, so it is

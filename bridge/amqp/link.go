@@ -12,6 +12,11 @@ type link struct {
 	session *session
 	name    linkName
 	handle  uint32 // ours, once attached
+	// address is as the peer wrote it, and dialect is nil for the standard.
+	address string
+	dialect Dialect
+	// local marks a link to a node, which the broker knows nothing of.
+	local bool
 	// endpoint is nil if the link was refused before it reached the broker.
 	endpoint endpoint
 	// broker is the link as the broker knows it, and held says that the broker
@@ -75,14 +80,14 @@ func (s *session) onAttach(body *wire.Body) error {
 	s.links[a.Handle] = l
 	s.linkCount++
 	c.linkCount++
-	if err := l.open(&a); err != nil {
+	if err := l.open(&a); err != nil || l.local {
 		l.onOpened(err)
 	}
 	return nil
 }
 
 // open asks the broker for the link, unless it can be refused here.
-func (l *link) open(a *wire.Attach) (err error) {
+func (l *link) open(a *wire.Attach) error {
 	c := l.session.conn
 	switch {
 	case c.linkCount > maxLinks:
@@ -93,10 +98,18 @@ func (l *link) open(a *wire.Attach) (err error) {
 		return notImplemented("resuming a link is not supported; attach a new one")
 	}
 	l.name = linkName{a.Name, a.Role}
-	if earlier := c.names[l.name]; earlier != nil {
+	node, err := l.extend(a)
+	if err != nil {
+		return err
+	}
+	// Only the standard says that a name is unique within the whole connection.
+	if earlier := c.names[l.name]; earlier != nil && l.dialect == nil {
 		earlier.close(wire.Errorf(wire.Stolen, "another link was attached under the same name"))
 	}
 	switch {
+	case node != nil:
+		l.local = true
+		l.openNode(a, node)
 	case a.Role == wire.Receiver:
 		err = l.openConsumer(a)
 	case a.Target != nil && a.Target.Coordinator:
@@ -105,7 +118,7 @@ func (l *link) open(a *wire.Attach) (err error) {
 		err = l.openProducer(a)
 	}
 	if err == nil {
-		l.held, c.names[l.name] = true, l
+		l.held, c.names[l.name] = !l.local, l
 	}
 	return err
 }
@@ -118,8 +131,8 @@ func (l *link) onOpened(err error) {
 	if err != nil {
 		reply.Source, reply.Target = nil, nil
 		s.conn.log.Debug().Str("link", clip(reply.Name, maxLoggedName)).Err(err).Msg("AMQP link refused")
-	} else {
-		nameTerminus(reply, l.broker.Address())
+	} else if !l.local {
+		l.describe(reply)
 	}
 	if l.handle, l.attached = s.handles.take(); l.attached {
 		reply.Handle = l.handle
@@ -132,6 +145,17 @@ func (l *link) onOpened(err error) {
 		l.onClosed(err)
 	} else if !l.closing {
 		l.endpoint.start()
+	}
+}
+
+// describe adds to our attach what the broker has granted.
+func (l *link) describe(reply *wire.Attach) {
+	nameTerminus(reply, l.broker.Address())
+	if reply.Role == wire.Receiver {
+		reply.MaxMessageSize = uint64(l.broker.MaxMessageSize())
+	}
+	if l.dialect != nil {
+		l.dialect.Opened(reply, l.broker)
 	}
 }
 
@@ -155,7 +179,10 @@ func (l *link) close(err error) {
 	c := l.session.conn
 	l.closeErr = cmp.Or(l.closeErr, err)
 	switch {
-	case l.closing || !l.held:
+	case l.closing:
+	case l.local:
+		l.endpoint.stop()
+	case !l.held:
 	case l.unsubscribes:
 		c.broker.Unsubscribe(l.broker)
 	default:
@@ -185,7 +212,7 @@ func (l *link) advance() {
 	}
 	if l.attached && !l.detachSent && (l.detachReceived || l.closeErr != nil) {
 		l.detachSent = true
-		s.send(&wire.Detach{Handle: l.handle, Closed: !l.suspended || l.closeErr != nil, Error: s.conn.wireError(l.closeErr)})
+		s.send(&wire.Detach{Handle: l.handle, Closed: !l.suspended || l.closeErr != nil, Error: s.conn.wireError(l.explain(l.closeErr))})
 	}
 	if !l.detachReceived && !s.ending {
 		return

@@ -11,8 +11,8 @@ var outcomes = []string{
 	wire.CodeAccepted.Symbol(), wire.CodeRejected.Symbol(), wire.CodeReleased.Symbol(), wire.CodeModified.Symbol(),
 }
 
-// outcomeOf gives an outcome its standard meaning. Any other state releases.
-func outcomeOf(state *wire.State) (jms.Outcome, error) {
+// OutcomeOf gives an outcome its standard meaning. Any other state releases.
+func OutcomeOf(state *wire.State) (jms.Outcome, error) {
 	switch state.Code {
 	case wire.CodeAccepted:
 		return jms.Outcome{Action: jms.Complete}, nil

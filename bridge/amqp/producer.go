@@ -21,11 +21,14 @@ type producer struct {
 	relay *relay
 	// coordinator is set if the messages are declares and discharges.
 	coordinator *coordinator
+	// node is set if they are requests.
+	node Node
 }
 
 // arrival is a delivery from the peer.
 type arrival struct {
 	id      uint32
+	format  uint32
 	settled bool
 	txn     txnID
 	// err is why it will be rejected. Its remaining frames are discarded.
@@ -54,17 +57,21 @@ func (l *link) openProducer(a *wire.Attach) error {
 	if a.Target != nil {
 		asked = a.Target.Terminus
 	}
+	options := jms.ProducerOptions{Temporary: asked.Dynamic, Credit: true}
 	anonymous := asked.Address == "" && !asked.Dynamic
-	if !anonymous {
-		if address, err = nodeAddress(&asked); err != nil {
-			return err
-		}
+	if l.dialect != nil {
+		address, options, err = l.dialect.Producer(a)
+	} else if !anonymous {
+		address, err = nodeAddress(&asked)
+	}
+	if err != nil {
+		return err
 	}
 	p := l.acceptSends(a, &wire.Target{Terminus: ownTerminus(&asked)})
 	if anonymous {
 		p.relay = new(relay)
 	}
-	l.broker = l.session.conn.broker.OpenProducer(address, jms.ProducerOptions{Temporary: asked.Dynamic, Credit: true}, l)
+	l.broker = l.session.conn.broker.OpenProducer(address, options, l)
 	return nil
 }
 
@@ -138,7 +145,7 @@ func (p *producer) onTransfer(t *wire.Transfer, payload []byte) error {
 		p.session.conn.leaveOut(&t.State)
 		return nil
 	default:
-		*a = arrival{id: t.DeliveryID.Value}
+		*a = arrival{id: t.DeliveryID.Value, format: t.MessageFormat.Value}
 		if p.credit.withdrawn {
 			// go-amqp takes credit that is less than its sends under way for a huge one.
 			p.announceCredit()
@@ -180,8 +187,8 @@ func (p *producer) onTransfer(t *wire.Transfer, payload []byte) error {
 func (p *producer) admit(t *wire.Transfer, size int) error {
 	c := p.session.conn
 	switch limit := c.maxMessageSize + partialAllowance; {
-	case t.MessageFormat.Value != 0:
-		return wire.Errorf(wire.NotImplemented, "message-format 0x%x is not supported", t.MessageFormat.Value)
+	case t.MessageFormat.Value != 0 && !p.translates():
+		return ErrFormat(t.MessageFormat.Value)
 	case t.Resume:
 		return notImplemented("resuming a delivery is not supported; send the message anew")
 	case p.partial.size+size > c.maxMessageSize:
@@ -193,37 +200,55 @@ func (p *producer) admit(t *wire.Transfer, size int) error {
 	return nil
 }
 
+// ErrFormat refuses a delivery for its message-format.
+func ErrFormat(format uint32) error {
+	return wire.Errorf(wire.NotImplemented, "message-format 0x%x is not supported", format)
+}
+
+// translates reports whether a dialect reads the link's deliveries.
+func (p *producer) translates() bool { return p.dialect != nil && !p.local }
+
 // complete hands the broker a delivery whose last frame has come.
 func (p *producer) complete(payload []byte) {
 	a := &p.arrival
-	m, err := message.Parse(p.partial.join(payload))
+	var (
+		s   broker.Send
+		err error
+	)
+	if whole := p.partial.join(payload); p.translates() {
+		s, err = p.dialect.Incoming(a.format, whole)
+	} else {
+		s.Message, err = message.Parse(whole)
+	}
 	p.dropPartial()
 	switch {
 	case err != nil:
 	case p.coordinator != nil:
-		err = p.control(&m)
+		err = p.control(&s.Message)
+	case p.node != nil:
+		err = p.request(&s.Message)
 	default:
-		err = p.send(&m)
+		err = p.send(&s)
 	}
 	if a.err = err; err != nil {
 		p.refuse(*a)
 	}
 }
 
-func (p *producer) send(m *message.Message) (err error) {
+func (p *producer) send(s *broker.Send) (err error) {
 	c, a := p.session.conn, &p.arrival
-	s := broker.Send{Link: p.broker, Message: *m}
+	s.Link = p.broker
 	if a.txn != 0 {
 		if s.Transaction = c.transactions.get(a.txn); s.Transaction == nil {
 			return wire.Errorf(wire.UnknownTransaction, "the transaction ended while the message was being sent")
 		}
 	}
 	if p.relay != nil {
-		if s.To, err = p.relay.addressOf(m); err != nil {
+		if s.To, err = p.relay.addressOf(&s.Message); err != nil {
 			return err
 		}
 	}
-	c.broker.Send(s, a.ref())
+	c.broker.Send(*s, a.ref())
 	return nil
 }
 
@@ -263,7 +288,7 @@ func (p *producer) answer(a arrival) {
 	case a.settled && a.err != nil:
 		p.close(a.err) // the only way left to say that a message was lost
 	case a.err != nil:
-		s.reject(wire.Receiver, a.id, a.err)
+		s.reject(wire.Receiver, a.id, p.explain(a.err))
 	case !a.settled:
 		s.conn.sends.add(s, a.id, wire.CodeAccepted, a.txn)
 	}

@@ -3,6 +3,7 @@ package amqp
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"jetbus/bridge/amqp/wire"
@@ -16,7 +17,7 @@ const (
 
 // authenticate runs the SASL layer, once the peer's header has asked for it.
 func (h *handshake) authenticate() (identity jms.Identity, err error) {
-	offer := wire.SASLMechanisms{Mechanisms: []string{mechanismPlain, mechanismAnonymous}}
+	offer := wire.SASLMechanisms{Mechanisms: append([]string{mechanismPlain, mechanismAnonymous}, h.anonymous...)}
 	if err := h.write(wire.AppendFrame([]byte(wire.HeaderSASL), wire.FrameSASL, 0, &offer)); err != nil {
 		return identity, err
 	}
@@ -34,10 +35,10 @@ func (h *handshake) credentials() (user, password string, err error) {
 	if err := h.read(wire.FrameSASL, wire.CodeSASLInit, &init); err != nil {
 		return "", "", err
 	}
-	switch init.Mechanism {
-	case mechanismAnonymous:
+	switch {
+	case init.Mechanism == mechanismAnonymous || slices.Contains(h.anonymous, init.Mechanism):
 		return "", "", nil
-	case mechanismPlain:
+	case init.Mechanism == mechanismPlain:
 		return h.plain(init.InitialResponse)
 	default:
 		return "", "", jms.Errorf(jms.Unauthorized, "the SASL mechanism %.64q is not offered", init.Mechanism)

@@ -18,13 +18,14 @@ import (
 
 // Server is the AMQP bridge to a broker.
 type Server struct {
-	broker *broker.Broker
-	log    zerolog.Logger
+	broker    *broker.Broker
+	log       zerolog.Logger
+	extension Extension
 }
 
 // NewServer makes a bridge. It does not listen: hand its connections to [Server.Serve].
-func NewServer(b *broker.Broker, log zerolog.Logger) *Server {
-	return &Server{broker: b, log: log}
+func NewServer(b *broker.Broker, log zerolog.Logger, extension Extension) *Server {
+	return &Server{broker: b, log: log, extension: extension}
 }
 
 // Serve speaks AMQP on nc until the connection is over, and closes it. Once
@@ -35,7 +36,7 @@ func (s *Server) Serve(ctx context.Context, nc net.Conn) {
 	defer in.release()
 	log := s.log.With().Stringer("remote", nc.RemoteAddr()).Logger()
 
-	h := handshake{broker: s.broker, nc: nc, in: in}
+	h := handshake{broker: s.broker, nc: nc, in: in, anonymous: s.extension.Mechanisms}
 	stop := context.AfterFunc(ctx, func() { nc.Close() })
 	open, client, err := h.run()
 	stop()
@@ -45,6 +46,7 @@ func (s *Server) Serve(ctx context.Context, nc net.Conn) {
 	}
 
 	c := newConn(nc, in, open, client, s.broker.MaxMessageSize())
+	c.extension = &s.extension
 	c.log = log.With().Str("container", clip(open.ContainerID, maxLoggedName)).Logger()
 	defer context.AfterFunc(ctx, c.shutdown)()
 	c.run()

@@ -38,7 +38,7 @@ func (u *unsettled) len() int { return len(u.entries) - u.dead }
 func (u *unsettled) issue(c *consumer, token jms.LockToken) uint32 {
 	id := u.nextID
 	u.nextID++
-	if !c.presettled {
+	if !c.presettled && !c.local {
 		u.entries = append(u.entries, lock{id, c, token})
 		c.unsettled++
 	}

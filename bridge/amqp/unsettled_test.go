@@ -14,7 +14,7 @@ func TestUnsettledAgainstAMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		start := rapid.SampledFrom([]int64{0, math.MaxUint32 - 20, 3<<32 - 5}).Draw(t, "start")
 		u, model := unsettled{nextID: start}, map[uint32]*consumer{}
-		consumers := []*consumer{{}, {}, {presettled: true}}
+		consumers := []*consumer{{link: new(link)}, {link: new(link)}, {link: new(link), presettled: true}}
 		anyID := rapid.OneOf(rapid.Uint32(), rapid.Map(rapid.Int64Range(start-5, start+60), func(id int64) uint32 { return uint32(id) }))
 		t.Repeat(map[string]func(*rapid.T){
 			"issue": func(t *rapid.T) {
@@ -40,7 +40,7 @@ func TestUnsettledAgainstAMap(t *testing.T) {
 				i := rapid.IntRange(0, 1).Draw(t, "consumer")
 				u.forget(consumers[i])
 				maps.DeleteFunc(model, func(_ uint32, c *consumer) bool { return c == consumers[i] })
-				consumers[i] = &consumer{}
+				consumers[i] = &consumer{link: new(link)}
 			},
 			"trim": func(*rapid.T) { u.trim() },
 			"": func(t *rapid.T) {

@@ -74,6 +74,7 @@ func (w *writer) collect() (out *outbox, more bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for !w.out.full() && !w.closeSent {
+		w.startCalls() // an answer or a written reply may have made room
 		if w.ready.len() > 0 && !w.broken {
 			w.ready.pop().transmit(now)
 			continue
@@ -94,20 +95,21 @@ func (w *writer) collect() (out *outbox, more bool) {
 }
 
 func (c *conn) onEvent(e *broker.Event) {
-	if e.Kind == broker.Ended {
-		c.onEnded(e.Err)
-		return
-	}
-	l := e.Link.Context.(*link)
 	switch e.Kind {
+	case broker.Ended:
+		c.onEnded(e.Err)
+	case broker.Answered:
+		c.onAnswered(e)
 	case broker.Opened:
-		l.onOpened(e.Err)
+		linkOf(e).onOpened(e.Err)
 	case broker.Closed:
-		l.onClosed(e.Err)
+		linkOf(e).onClosed(e.Err)
 	default:
-		l.endpoint.onEvent(e)
+		linkOf(e).endpoint.onEvent(e)
 	}
 }
+
+func linkOf(e *broker.Event) *link { return e.Link.Context.(*link) }
 
 func (w *writer) write(out *outbox) {
 	if !w.broken {
