@@ -1,11 +1,16 @@
 // Package servicebus adds to the AMQP bridge what the Azure Service Bus SDKs
-// expect. It translates, and decides nothing.
+// expect: the nodes $cbs and $management, and the meanings that a connection's
+// links have once it has used $cbs. It translates, and decides nothing.
 package servicebus
 
 import (
+	"strings"
+
 	"github.com/rs/zerolog"
 
 	"jetbus/bridge/amqp"
+	"jetbus/bridge/amqp/wire"
+	"jetbus/jms"
 	"jetbus/jms/broker"
 )
 
@@ -16,6 +21,22 @@ type Options struct {
 }
 
 // NewServer makes an AMQP bridge that serves Service Bus clients as well as all others.
-func NewServer(core *broker.Broker, log zerolog.Logger, _ Options) *amqp.Server {
-	return amqp.NewServer(core, log)
+func NewServer(core *broker.Broker, log zerolog.Logger, options Options) *amqp.Server {
+	return amqp.NewServer(core, log, amqp.Extension{Mechanisms: []string{"MSSBCBS"}, Node: options.node})
+}
+
+func (o Options) node(peer amqp.Peer, address string, a *wire.Attach) (amqp.Node, error) {
+	path := pathOf(address)
+	if strings.EqualFold(path, "$cbs") {
+		peer.Adopt(dialect{}, jms.Lookup{FoldCase: true, NoCreate: !o.AutoCreate})
+		return putToken, nil
+	}
+	if i := strings.LastIndexByte(path, '/'); i >= 0 && strings.EqualFold(path[i+1:], "$management") {
+		entity, err := entityOf(path[:i], a)
+		if err != nil {
+			return nil, err
+		}
+		return management{peer, entity}.serve, nil
+	}
+	return nil, nil
 }
