@@ -29,7 +29,7 @@ public final class Broker {
     private String[] flags;
     private Process process;
 
-    Broker(Path directory) {
+    public Broker(Path directory) {
         data = directory.resolve("data");
         log = directory.resolve("jetbus.log");
     }
@@ -90,11 +90,15 @@ public final class Broker {
         return urls.get("AMQP");
     }
 
+    public String amqpsUrl() {
+        return urls.get("AMQPS");
+    }
+
     public String stompUrl() {
         return urls.get("STOMP");
     }
 
-    boolean isStarted() {
+    public boolean isStarted() {
         return process != null;
     }
 
