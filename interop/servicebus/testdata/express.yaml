@@ -1,0 +1,2 @@
+queues:
+  fast: {express: true}
