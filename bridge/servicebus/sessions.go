@@ -25,7 +25,8 @@ func getSessionState(r *request) (broker.Request, result) {
 
 func setSessionState(r *request) (broker.Request, result) {
 	set := broker.SetSessionState{Address: r.entity, Session: r.text("session-id")}
-	if r.has("session-state") {
+	// An empty state clears too: that is how the Go SDK sends nil.
+	if r.has("session-state") && len(r.bytes("session-state")) > 0 {
 		set.State = bytes.Clone(r.bytes("session-state"))
 	}
 	return set, nothing
