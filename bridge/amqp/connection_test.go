@@ -196,3 +196,13 @@ func TestAnswersKeepToASmallFrameSize(t *testing.T) {
 		p.expectClose(wire.FrameSizeTooSmall, "max-frame-size of 512")
 	})
 }
+
+func TestADetachAfterTheEndIsIgnored(t *testing.T) {
+	script(t, func(b *bench) {
+		p := b.connect()
+		handle := p.attach(receiver("q"))
+		p.write(frame(&wire.End{}), frame(&wire.Detach{Handle: handle}), frame(&wire.Close{}))
+		expect[wire.End](p)
+		equal(t, "the close's error", expect[wire.Close](p).Error, nil)
+	})
+}

@@ -90,6 +90,9 @@ func (c *conn) onFrame(frame wire.Frame) error {
 		return c.onClose(&body)
 	case wire.CodeAttach, wire.CodeFlow, wire.CodeTransfer, wire.CodeDisposition, wire.CodeDetach, wire.CodeEnd:
 		s := c.sessions[frame.Channel]
+		if s == nil && body.Code == wire.CodeDetach {
+			return nil // Azure's Python SDK detaches a session's last links after it has ended it
+		}
 		if s == nil {
 			return wire.Errorf(wire.IllegalState, "%s came on channel %d, which has no session", body.Code, frame.Channel)
 		}
