@@ -31,12 +31,17 @@ type call struct {
 // callWeight is what a request or a reply counts for.
 func callWeight(encoded []byte) int { return len(encoded) + 512 }
 
-func (l *link) openNode(a *wire.Attach, node Node) {
-	if a.Role == wire.Receiver {
-		l.openReplier(a)
-	} else {
+func (l *link) openNode(a *wire.Attach, node Node) error {
+	switch {
+	case a.Role == wire.Sender:
 		l.acceptSends(a, &wire.Target{Terminus: ownTerminus(&a.Target.Terminus)}).node = node
+	case len(l.session.conn.calls.repliers[l.address]) >= maxRepliers:
+		return wire.Errorf(wire.ResourceLimitExceeded, "a connection may have at most %d links from one node", maxRepliers)
+	default:
+		l.openReplier(a)
 	}
+	l.local = true
+	return nil
 }
 
 // request accepts a request. Whatever becomes of it is told in its reply.

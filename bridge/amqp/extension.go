@@ -45,7 +45,7 @@ type Dialect interface {
 	Outgoing(buf []byte, d *jms.Delivery, now jms.Time) (head, tail []byte)
 	// Outcome translates a terminal state, or refuses it for that one delivery.
 	Outcome(state wire.State, from jms.Address) (jms.Outcome, error)
-	// Error translates an error on a link to an address.
+	// Error translates an error on a link, whose address may be empty.
 	Error(err error, address string) error
 }
 
@@ -89,10 +89,10 @@ func (l *link) extend(a *wire.Attach) (node Node, err error) {
 	return node, err
 }
 
-// explain puts an error, which may be nil, in the terms of the link's dialect.
+// explain puts an error, which may be nil, in the terms of the connection's dialect.
 func (l *link) explain(err error) error {
-	if err == nil || l.dialect == nil {
-		return err
+	if d := l.session.conn.dialect; d != nil && err != nil {
+		return d.Error(err, l.address)
 	}
-	return l.dialect.Error(err, l.address)
+	return err
 }

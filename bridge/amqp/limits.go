@@ -25,6 +25,8 @@ const (
 	maxRunningCalls  = 8
 	maxUnreadReplies = 32 << 20
 	maxWaitingCalls  = 64 << 20
+	// maxRepliers limits a connection's links from one node, among which each request looks for its own.
+	maxRepliers = maxSessions
 
 	// producerCredit is how many sends a link may have unanswered.
 	producerCredit = 1000

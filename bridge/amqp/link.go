@@ -108,8 +108,7 @@ func (l *link) open(a *wire.Attach) error {
 	}
 	switch {
 	case node != nil:
-		l.local = true
-		l.openNode(a, node)
+		err = l.openNode(a, node)
 	case a.Role == wire.Receiver:
 		err = l.openConsumer(a)
 	case a.Target != nil && a.Target.Coordinator:

@@ -193,7 +193,7 @@ func TestMessagesOfOtherSendersAreReadable(t *testing.T) {
 func TestSchedulingAndCancelling(t *testing.T) {
 	script(t, func(b *bench) {
 		s, r, due := b.queue(jms.Settings{}), b.receiver("q"), time.Now().Add(5*time.Minute)
-		numbers := must(s.ScheduleMessages(b.ctx, []*sdk.Message{{Body: []byte("cancelled")}, {Body: []byte("kept")}}, due, nil))(b)
+		numbers := must(s.ScheduleMessages(b.ctx, []*sdk.Message{{Body: []byte("cancelled")}, {Body: []byte("kept"), TimeToLive: new(time.Hour)}}, due, nil))(b)
 		b.check(s.CancelScheduledMessages(b.ctx, numbers[:1], nil))
 		peeked := must(r.PeekMessages(b.ctx, 9, nil))(b)
 		equal(b, "the peek", bodies(peeked), []string{"kept"})
@@ -202,6 +202,7 @@ func TestSchedulingAndCancelling(t *testing.T) {
 		m := b.expect(r, "kept", 1)
 		b.sameTime("the delivery", time.Now(), due)
 		b.sameTime("the schedule", *m.ScheduledEnqueueTime, due)
+		equal(b, "the time to live", *m.TimeToLive, time.Hour)
 		equal(b, "the state", m.State, sdk.MessageStateActive)
 	})
 }
