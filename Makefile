@@ -9,14 +9,22 @@ RABBITMQ_VERSION := 4.2.5
 # A conda environment with rabbitmq-server. It is created if it does not exist.
 RABBITMQ ?= $(CACHE)/rabbitmq-$(RABBITMQ_VERSION)
 
-MVN := mvn --batch-mode --no-transfer-progress --file interop/jms/pom.xml
+MVN := mvn --batch-mode --no-transfer-progress
 INTEROP_TEST := go test -tags interop -count=1 -timeout 20m -v
+
+PYTHON_SUITE := interop/servicebus/python
+VENV := $(CACHE)/venv
+JS_SUITE := interop/servicebus/js
+NODE_MODULES := $(JS_SUITE)/node_modules/.package-lock.json
 
 CLIENT := $(CACHE)/bin/bench-client
 CLIENT_SOURCES := $(wildcard interop/bench/client/*.c)
 CLIENT_CFLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -O2 -Wall -Wextra -Werror
 
-.PHONY: build test race lint lint-go lint-java lint-c interop interop-jms interop-crash interop-reclaim bench bench-jms
+LINTS := lint-go lint-java lint-c lint-python lint-js
+INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-crash interop-reclaim
+
+.PHONY: build test race lint $(LINTS) interop $(INTEROPS) bench bench-jms
 
 build:
 	go build -o jetbus ./cmd/jetbus
@@ -27,24 +35,48 @@ test:
 race:
 	go test -race ./...
 
-lint: lint-go lint-java lint-c
+lint: $(LINTS)
 
 lint-go: $(GOLANGCI_LINT)
 	go vet -tags interop ./...
 	$(GOLANGCI_LINT) run ./...
 
 lint-java:
-	$(MVN) --quiet test-compile checkstyle:check
+	$(MVN) --file interop/jms/pom.xml --quiet test-compile checkstyle:check
+	$(MVN) --file interop/servicebus/java/pom.xml --quiet test-compile checkstyle:check
 
 lint-c: $(CLIENT)
 	cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,style,performance,portability $(CLIENT_SOURCES)
 
-interop: interop-jms interop-crash interop-reclaim
+lint-python: $(VENV)/installed
+	$(VENV)/bin/ruff check $(PYTHON_SUITE)
+	$(VENV)/bin/ruff format --check $(PYTHON_SUITE)
+
+lint-js: $(NODE_MODULES)
+	cd $(JS_SUITE) && node_modules/.bin/eslint --max-warnings 0
+
+interop: $(INTEROPS)
 
 # One class: make interop-jms JMS_FLAGS=-Dtest=PullTest
 interop-jms: build
 	go build -o $(CACHE)/bin/ ./interop/jms/stompreply
-	$(MVN) test $(JMS_FLAGS)
+	$(MVN) --file interop/jms/pom.xml test $(JMS_FLAGS)
+
+interop-servicebus:
+	$(INTEROP_TEST) ./interop/servicebus
+
+# One class: make interop-servicebus-java JAVA_FLAGS=-Dtest=SessionTest
+interop-servicebus-java: build
+	go build -o $(CACHE)/bin/ ./interop/servicebus/java/stompsend
+	$(MVN) --file interop/servicebus/java/pom.xml test $(JAVA_FLAGS)
+
+# Some tests: make interop-python PYTHON_FLAGS='-k sessions'
+interop-python: build $(VENV)/installed
+	$(VENV)/bin/python -B -m pytest $(PYTHON_SUITE) $(PYTHON_FLAGS)
+
+# One file: make interop-js JS_FLAGS=sessions.test.js
+interop-js: build $(NODE_MODULES)
+	node $(JS_SUITE)/run.js $(JS_FLAGS)
 
 # Other kill points: make interop-crash CRASH_FLAGS='-seed 7 -kills 100'
 interop-crash:
@@ -64,6 +96,14 @@ bench-jms:
 $(CLIENT): $(CLIENT_SOURCES) $(wildcard interop/bench/client/*.h)
 	mkdir -p $(@D)
 	$(CC) $(CLIENT_CFLAGS) -o $@ $(CLIENT_SOURCES) -lqpid-proton
+
+$(VENV)/installed: $(PYTHON_SUITE)/requirements.txt
+	python3 -m venv --clear $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement $<
+	touch $@
+
+$(NODE_MODULES): $(JS_SUITE)/package.json $(JS_SUITE)/package-lock.json
+	cd $(JS_SUITE) && npm ci --ignore-scripts
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
