@@ -22,7 +22,7 @@ func renewLock(r *request) (broker.Request, result) {
 var dispositions = map[string]jms.Action{
 	"completed": jms.Complete,
 	"abandoned": jms.Abandon,
-	"defered":   jms.Defer, //nolint:misspell // Service Bus spells it so
+	"defered":   jms.Defer, // Service Bus spells it so
 	"suspended": jms.DeadLetter,
 }
 

@@ -106,12 +106,11 @@ func (p *peer) flow(handle, credit uint32, drain bool) {
 	p.write(&wire.Flow{IncomingWindow: math.MaxInt32, Handle: wire.Some(handle), LinkCredit: wire.Some(credit), Drain: drain})
 }
 
-func (p *peer) attachReceiver(a wire.Attach, credit uint32) *wire.Attach {
+func (p *peer) attachReceiver(a wire.Attach, credit uint32) {
 	p.Helper()
 	handle := p.request(a)
-	answer := read[wire.Attach](p, wire.CodeAttach)
+	read[wire.Attach](p, wire.CodeAttach)
 	p.flow(handle, credit, false)
-	return answer
 }
 
 func (p *peer) transfer(t wire.Transfer, payload []byte) {
