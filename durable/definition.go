@@ -29,6 +29,8 @@ const (
 	detectsDuplicates
 	requiresSession
 	skipsFilterErrors
+	forwardsToTopic
+	deadLettersToTopic
 	knownFlags = 1<<iota - 1
 )
 
@@ -37,7 +39,8 @@ func appendDefinition(b []byte, d *op.Definition) []byte {
 	flags := flag(s.ExclusiveConsumer, isExclusive) | flag(subscriber.Shared, isShared) |
 		flag(subscriber.NoLocal, isNoLocal) | flag(d.Deleted, isDeleted) | flag(d.Adopted, isAdopted) |
 		flag(d.Ruled, isRuled) | flag(s.Express, isExpress) | flag(s.DetectDuplicates, detectsDuplicates) |
-		flag(s.RequiresSession, requiresSession) | flag(s.SkipFilterErrors, skipsFilterErrors)
+		flag(s.RequiresSession, requiresSession) | flag(s.SkipFilterErrors, skipsFilterErrors) |
+		flag(d.Targets.ToTopic, forwardsToTopic) | flag(d.Targets.DeadLettersToTopic, deadLettersToTopic)
 	numbers := trimZeros([]uint64{
 		flags, uint64(s.LockDuration), uint64(s.MaxDeliveries), uint64(s.TimeToLive), uint64(s.Expired),
 		uint64(s.RedeliveryDelay), math.Float64bits(s.RedeliveryMultiplier), uint64(s.MaxRedeliveryDelay),
@@ -96,6 +99,7 @@ func (d *decoder) definition() *op.Definition {
 		},
 		Created: jms.Time(n[10]),
 		Updated: jms.Time(n[11]),
+		Targets: op.Targets{ToTopic: flags&forwardsToTopic != 0, DeadLettersToTopic: flags&deadLettersToTopic != 0},
 		Ruled:   flags&isRuled != 0,
 		Adopted: flags&isAdopted != 0,
 		Deleted: flags&isDeleted != 0,

@@ -47,8 +47,9 @@ var encodings = []struct {
 	{"09 02", op.Op{Kind: op.Delete, Entity: 2}},
 	{"0a 01 64 1030313233343536373839616263646566", op.Op{Kind: op.Remember, Seq: 1, Until: 100, Data: []byte("0123456789abcdef")}},
 	{"0b 01", op.Op{Kind: op.Forget, Seq: 1}},
-	{"01 02 01 0171 00 0f e007 000000000000000000 01 02 03 04 03 06 00000000 0166 016e", op.Op{Kind: op.Define, Entity: 2, Definition: &op.Definition{
+	{"01 02 01 0171 00 0f e01f 000000000000000000 01 02 03 04 03 06 00000000 0166 016e", op.Op{Kind: op.Define, Entity: 2, Definition: &op.Definition{
 		Address: jms.Address{Kind: jms.Queue, Name: "q"}, Ruled: true, Created: 1, Updated: 2,
+		Targets: op.Targets{ToTopic: true, DeadLettersToTopic: true},
 		Settings: jms.Settings{
 			MaxMessageSize: 3, AutoDeleteOnIdle: 4, Status: jms.SendDisabled | jms.ReceiveDisabled, ForwardTo: "f", Notes: "n",
 			Express: true, DetectDuplicates: true, RequiresSession: true, SkipFilterErrors: true,

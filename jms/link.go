@@ -26,7 +26,7 @@ type ConsumerOptions struct {
 	Browse bool
 	// LockDuration applies where the entity sets none.
 	LockDuration time.Duration
-	// KeepLocks lets locks that have a duration outlive the link.
+	// KeepLocks lets locks that have a duration outlive the link, and a rollback.
 	KeepLocks bool
 	// ReleasesOnFailure marks a client that releases a message not only unseen,
 	// but also when its application has failed on it.

@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -185,5 +186,87 @@ func TestAnIdleEntityIsDeleted(t *testing.T) {
 		f.pass(time.Second)
 		f.wantList(queues, everything, false, "scheduled", "source", "target")
 		f.wantList(topics, everything, false)
+	})
+}
+
+func TestIdlenessCountsFromWhenALastingUseEnds(t *testing.T) {
+	for name, begin := range map[string]func(*fixture, *brokertest.Client) (end func()){
+		"a scheduled message": func(f *fixture, c *brokertest.Client) func() {
+			c.Answer(broker.Schedule{Address: at("t"), Messages: []message.Message{brokertest.Scheduled(in(119*time.Second), "a")}})
+			return func() { f.equal("scheduled", f.describe("t").Scheduled, 0) }
+		},
+		"a subscriber": func(_ *fixture, c *brokertest.Client) func() {
+			l := c.Consumer("t", peekLock, 0)
+			return func() { c.Detach(l) }
+		},
+		"a forward": func(f *fixture, _ *brokertest.Client) func() {
+			f.declare("q", jms.Settings{ForwardTo: "t"})
+			return func() { f.update("q", jms.Settings{}) }
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withBroker(t, nil, func(f *fixture) {
+				f.declare("/topic/t", jms.Settings{AutoDeleteOnIdle: time.Minute})
+				end := begin(f, f.connect())
+				f.pass(119 * time.Second)
+				end()
+				f.pass(59 * time.Second)
+				f.wantList(topics, everything, false, "t")
+				f.pass(time.Second)
+				f.wantList(topics, everything, false)
+			})
+		})
+	}
+}
+
+func TestARefusedSubscriberChangesNothing(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("t/Subscriptions/disabled", jms.Settings{Status: jms.ReceiveDisabled})
+		f.create("t/Subscriptions/ruled", jms.Settings{}, sqlRule("r", "", ""))
+		c := f.connect()
+		c.SendAll("t", "a")
+		for name, code := range map[string]jms.Code{"disabled": jms.Disabled, "ruled": jms.InUse} {
+			c.OpenConsumer(at("t"), jms.ConsumerOptions{Selector: "x = 1", Subscription: jms.Subscription{Name: name, Durable: true, Global: true}}, nil)
+			f.refused(c, broker.Opened, code, name)
+			f.wantPeeked("t/Subscriptions/"+name, "a")
+		}
+	})
+}
+
+func TestAFullSubscriptionThatTakesNothingHoldsNobodyUp(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("t/Subscriptions/s", jms.Settings{MaxSize: 1})
+		c := f.connect()
+		c.OpenProducer(at("t"), jms.ProducerOptions{Impatient: true}, nil)
+		l := c.Expect(broker.Opened).Link
+		c.Put(l, "fills it")
+		f.update("t/Subscriptions/s", jms.Settings{MaxSize: 1, Status: jms.SendDisabled})
+		c.Put(l, "passes")
+	})
+}
+
+func TestATemporaryDestinationCannotBeDeclared(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		c.OpenProducer(topics, jms.ProducerOptions{Temporary: true}, nil)
+		c.Refusal(broker.Declare{Entities: []jms.Declaration{{Address: c.Expect(broker.Opened).Link.Address()}}}, jms.NotAllowed)
+	})
+}
+
+func TestAListFollowsSmallChangesAmongMany(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		for i := 100; i < 200; i += 2 {
+			f.declare(fmt.Sprint("q", i), jms.Settings{})
+		}
+		page := jms.Page{Top: 4}
+		f.wantList(queues, page, true, "q100", "q102", "q104", "q106")
+		for _, name := range []string{"q103", "q101"} {
+			f.declare(name, jms.Settings{})
+		}
+		for _, name := range []string{"q103", "q102"} {
+			f.connect().Answer(broker.Delete{Address: at(name)})
+		}
+		f.declare("q102", jms.Settings{})
+		f.wantList(queues, page, true, "q100", "q101", "q102", "q104")
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
+	"jetbus/jms/message"
 )
 
 func TestADuplicateIsConfirmedAndDroppedWithinItsWindow(t *testing.T) {
@@ -53,5 +54,36 @@ func TestADuplicateIsNotConfirmedBeforeItsOriginalIsStored(t *testing.T) {
 		resume()
 		second.Expect(broker.Sent)
 		f.refused(third, broker.Discharged, jms.NotAllowed, "_AMQ_DUPL_ID")
+	})
+}
+
+func TestAMessageIDIsKnownAgainWithinItsWindow(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		settings := jms.Settings{DetectDuplicates: true, DuplicateWindow: time.Minute}
+		f.declare("q", settings)
+		withID := func(text, id string) message.Message { return brokertest.Message(text, "JMSMessageID", id) }
+		c := f.connect()
+		c.Put(c.Producer("q"), "first", "JMSMessageID", "1")
+		c.Consumer("q", receiveAndDelete, 1)
+		f.delivered(c, "first")
+
+		f.restart()
+		c = f.connect()
+		l := c.Producer("q")
+		tx := c.Transaction(c.Coordinator())
+		c.Send(broker.Send{Link: l, Transaction: tx, Batch: []message.Message{withID("repeat", "1"), withID("a", "2"), withID("twin", "2")}}, 0)
+		c.Expect(broker.Sent)
+		c.Commit(tx, 0)
+		c.Expect(broker.Discharged)
+		c.Answer(broker.Schedule{Address: at("q"), Messages: []message.Message{brokertest.Scheduled(in(time.Hour), "scheduled", "JMSMessageID", "2")}})
+		c.SendAll("q", "no id", "no id")
+		f.pass(time.Minute)
+		c.Put(l, "late", "JMSMessageID", "1")
+		f.wantPeeked("q", "a", "no id", "no id", "late")
+
+		c.Answer(broker.Delete{Address: at("q")})
+		f.declare("q", settings)
+		c.Put(l, "new queue", "JMSMessageID", "1")
+		f.wantPeeked("q", "new queue")
 	})
 }

@@ -136,3 +136,35 @@ func TestWhatTouchesARegularEntityIsStoredFirst(t *testing.T) {
 		f.wantPeeked("via")
 	})
 }
+
+func TestTurningExpressOffStoresWhatIsHeld(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("q", express)
+		f.connect().SendAll("q", "a")
+		f.update("q", jms.Settings{})
+		f.restart()
+		f.wantTexts("q", "a")
+	})
+}
+
+func TestAnExpressTransactionKeepsItsSendWithItsCompletion(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("in", express)
+		f.declare("out", express)
+		c := f.connect()
+		c.SendAll("in", "old")
+		f.pass(time.Hour)
+		out, tx := c.Producer("out"), c.Transaction(c.Coordinator())
+		c.Consumer("in", peekLock, 1)
+		s := brokertest.Settlement(f.delivered(c, "old"), jms.Complete)
+		s.Transaction = tx
+		c.Settle(s)
+		c.Send(broker.Send{Link: out, Message: brokertest.Message("new"), Transaction: tx}, 0)
+		c.Expect(broker.Sent)
+		c.Commit(tx, 0)
+		c.Expect(broker.Discharged)
+		f.restart()
+		f.wantTexts("in")
+		f.wantTexts("out", "new")
+	})
+}

@@ -2,6 +2,7 @@ package broker_test
 
 import (
 	"testing"
+	"time"
 
 	"jetbus/jms"
 	"jetbus/jms/broker"
@@ -96,5 +97,54 @@ func TestForwardedCopiesAreNoDuplicatesOfEachOther(t *testing.T) {
 		c := f.connect()
 		c.Put(c.Producer("t"), "a", "_AMQ_DUPL_ID", "1")
 		f.wantTexts("q", "a", "a")
+	})
+}
+
+func TestAForwardDoesNotOvertakeTheStore(t *testing.T) {
+	for _, to := range []string{"/queue/to", "/topic/to"} { // an express queue, and a non-durable subscriber
+		withBroker(t, nil, func(f *fixture) {
+			f.declare(to, express)
+			f.declare("from", jms.Settings{ForwardTo: "to"})
+			c, consumer := f.connect(), f.connect()
+			consumer.Consumer(to, peekLock, 2)
+			l := c.Producer("from")
+			c.Put(l, "reserves sequence numbers")
+			consumer.Expect(broker.Delivered)
+			resume := f.stall()
+			c.SendText(l, "a", 0)
+			f.equal("held back", c.Quiet() && consumer.Quiet(), true)
+			resume()
+			f.delivered(consumer, "a")
+		})
+	}
+}
+
+func TestAForwardKeepsToItsTopic(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("t/Subscriptions/s", jms.Settings{})
+		f.declare("q", jms.Settings{ForwardTo: "t"})
+		f.declare("/queue/t", jms.Settings{})
+		f.restart()
+		f.declare("q", jms.Settings{ForwardTo: "t"})
+		f.connect().SendAll("q", "a")
+		f.wantTexts("t/Subscriptions/s", "a")
+	})
+}
+
+func TestDeadLettersWaitForTheirTopic(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.create("/topic/t", jms.Settings{})
+		f.create("q", jms.Settings{ForwardDeadLettersTo: "t", TimeToLive: time.Second, Expired: jms.DeadLetterExpired})
+		c := f.connect()
+		c.SendAll("q", "a")
+		c.Answer(broker.Delete{Address: at("t")})
+		f.pass(time.Minute)
+		f.create("/topic/t", jms.Settings{Status: jms.SendDisabled})
+		f.create("t/Subscriptions/s", jms.Settings{})
+		f.pass(time.Minute)
+		f.wantDeadLetter("q", "TTLExpiredException")
+		f.update("t", jms.Settings{})
+		f.pass(time.Second)
+		f.wantTexts("t/Subscriptions/s", "a")
 	})
 }

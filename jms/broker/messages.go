@@ -127,7 +127,7 @@ func (r Schedule) prepare() action {
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(target.Check(), o.ns.CheckFull(target), o.checkSizes(r.Messages)); err != nil {
+		if err := cmp.Or(target.Check(), o.ns.CheckFull(target), o.checkSizes(r.Messages), o.cfg.Durable.Admit(r.weight())); err != nil {
 			return err
 		}
 		sends := appendSends(nil, a.conn, target, r.Messages)

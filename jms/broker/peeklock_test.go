@@ -138,49 +138,6 @@ func TestDeletingByAgeSparesWhatIsLockedOrNewer(t *testing.T) {
 	})
 }
 
-func TestAScheduledMessageArrivesAnewUnlessItIsCancelled(t *testing.T) {
-	for target, source := range map[string]string{"q": "q", "/topic/t": "t/Subscriptions/s"} {
-		withBroker(t, nil, func(f *fixture) {
-			f.declare(target, jms.Settings{TimeToLive: time.Minute})
-			messages := []message.Message{brokertest.Scheduled(in(time.Hour), "due"), brokertest.Scheduled(in(time.Hour), "cancelled")}
-			numbers := f.connect().Answer(broker.Schedule{Address: at(target), Messages: messages}).Sequences
-			f.declare(source, jms.Settings{TimeToLive: time.Minute}) // a topic routes when the message is due
-
-			f.restart()
-			c := f.connect()
-			f.wantPeeked(target, "due", "cancelled")
-			f.equal("state", f.peek(target)[0].State, jms.Scheduled)
-			f.equal("scheduled", f.describe(target).Scheduled, 2)
-			c.Refusal(broker.Cancel{Address: at(target), Sequences: []uint64{numbers[0], 99}}, jms.NoSuchMessage)
-			c.Answer(broker.Cancel{Address: at(target), Sequences: numbers[1:]})
-			f.pass(time.Hour - time.Second)
-			c.SendAll(target, "earlier")
-			f.pass(time.Second)
-			f.wantTexts(source, "earlier", "due")
-			due := f.peek(source)[1]
-			f.equal("enqueued, expires", []jms.Time{due.Enqueued, due.Expires}, []jms.Time{in(0), in(time.Minute)})
-			c.Refusal(broker.Cancel{Address: at(target), Sequences: numbers[:1]}, jms.NoSuchMessage)
-		})
-	}
-}
-
-func TestSchedulingInATransactionGivesItsNumberAtOnce(t *testing.T) {
-	withBroker(t, nil, func(f *fixture) {
-		f.declare("q", jms.Settings{})
-		c := f.connect()
-		tx := c.Transaction(c.Coordinator())
-		schedule := broker.Schedule{Address: at("q"), Messages: []message.Message{brokertest.Scheduled(in(time.Hour), "a")}, Transaction: tx}
-		numbers := c.Answer(schedule).Sequences
-		c.SendAll("q", "b")
-		f.wantPeeked("q", "b")
-		c.Commit(tx, 0)
-		c.Expect(broker.Discharged)
-		f.wantPeeked("q", "a", "b")
-		c.Answer(broker.Cancel{Address: at("q"), Sequences: numbers})
-		f.wantPeeked("q", "b")
-	})
-}
-
 func TestABatchIsSentWholeOrNotAtAll(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		f.declare("q", jms.Settings{MaxMessageSize: 200})
@@ -192,36 +149,5 @@ func TestABatchIsSentWholeOrNotAtAll(t *testing.T) {
 		c.Send(broker.Send{Link: l, Batch: []message.Message{brokertest.Message("b"), brokertest.Message("c")}}, 0)
 		c.Expect(broker.Sent)
 		f.wantTexts("q", "b", "c")
-	})
-}
-
-func TestAMessageIDIsKnownAgainWithinItsWindow(t *testing.T) {
-	withBroker(t, nil, func(f *fixture) {
-		settings := jms.Settings{DetectDuplicates: true, DuplicateWindow: time.Minute}
-		f.declare("q", settings)
-		withID := func(text, id string) message.Message { return brokertest.Message(text, "JMSMessageID", id) }
-		c := f.connect()
-		c.Put(c.Producer("q"), "first", "JMSMessageID", "1")
-		c.Consumer("q", receiveAndDelete, 1)
-		f.delivered(c, "first")
-
-		f.restart()
-		c = f.connect()
-		l := c.Producer("q")
-		tx := c.Transaction(c.Coordinator())
-		c.Send(broker.Send{Link: l, Transaction: tx, Batch: []message.Message{withID("repeat", "1"), withID("a", "2"), withID("twin", "2")}}, 0)
-		c.Expect(broker.Sent)
-		c.Commit(tx, 0)
-		c.Expect(broker.Discharged)
-		c.Answer(broker.Schedule{Address: at("q"), Messages: []message.Message{brokertest.Scheduled(in(time.Hour), "scheduled", "JMSMessageID", "2")}})
-		c.SendAll("q", "no id", "no id")
-		f.pass(time.Minute)
-		c.Put(l, "late", "JMSMessageID", "1")
-		f.wantPeeked("q", "a", "no id", "no id", "late")
-
-		c.Answer(broker.Delete{Address: at("q")})
-		f.declare("q", settings)
-		c.Put(l, "new queue", "JMSMessageID", "1")
-		f.wantPeeked("q", "new queue")
 	})
 }

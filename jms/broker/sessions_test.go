@@ -209,3 +209,16 @@ func TestServiceBusReceiversIgnoreGroupsWithoutSessions(t *testing.T) {
 		}
 	})
 }
+
+func TestASessionLockWaitsForTheDisk(t *testing.T) {
+	withSessions(t, nil, func(f *fixture, c *brokertest.Client) {
+		receiver, l := f.connect(), c.Producer("q")
+		f.accept(receiver, jms.SessionRequest{ID: "a"}, "a", 1)
+		resume := f.stall()
+		c.Send(broker.Send{Link: l, Message: brokertest.Message("a1", "JMSXGroupID", "a")}, 0)
+		c.Flush()
+		f.pass(90 * time.Second)
+		resume()
+		settle(receiver, f.delivered(receiver, "a1"), jms.Complete)
+	})
+}

@@ -78,10 +78,11 @@ func (n *Namespace) Declare(all ...Declaration) error {
 	}
 	for _, d := range all {
 		e := n.byAddress[d.Address]
+		targets := plan.targetsOf(&d.Settings, e)
 		if e == nil {
-			e = n.build(op.Definition{Address: d.Address, Settings: d.Settings}, nil)
+			e = n.build(op.Definition{Address: d.Address, Settings: d.Settings, Targets: targets}, nil)
 		}
-		n.setSettings(e, d.Settings)
+		n.setSettings(e, d.Settings, targets)
 		if d.Rules != nil {
 			n.setRules(e, d.Rules)
 		}
@@ -92,12 +93,15 @@ func (n *Namespace) Declare(all ...Declaration) error {
 	return nil
 }
 
-func (n *Namespace) setSettings(e *entity, s jms.Settings) {
-	if n.use(e); e.Settings == s {
+func (n *Namespace) setSettings(e *entity, s jms.Settings, targets op.Targets) {
+	if n.use(e); e.Settings == s && e.Targets == targets {
 		return
 	}
+	if e.Settings.Express && !s.Express {
+		n.StoreExpress() // from now on, what is confirmed of its messages has to last
+	}
 	n.countForwards(e, -1)
-	e.Settings, e.Updated = s, n.now
+	e.Settings, e.Targets, e.Updated = s, targets, n.now
 	n.countForwards(e, 1)
 	n.define(e)
 	n.configure(e)

@@ -88,7 +88,7 @@ func (n *Namespace) Commit(sends []Send, settlements []Settlement, now jms.Time)
 
 // isExpress reports whether a group may be confirmed before it is stored: it
 // touches no regular entity. A message that is delayed would be stored anyway,
-// and a duplicate id must not outlive a message that was lost.
+// and neither a duplicate id nor a settlement may outlive a send that was lost.
 func isExpress(sends []Send, routes []route, settlements []Settlement, now jms.Time) bool {
 	regular := func(q *queue.Queue) bool { return q != nil && q.ID != 0 && !q.Settings().Express }
 	for i := range sends {
@@ -96,7 +96,7 @@ func isExpress(sends []Send, routes []route, settlements []Settlement, now jms.T
 			return false
 		}
 	}
-	return !slices.ContainsFunc(settlements, func(s Settlement) bool { return regular(s.Queue) })
+	return !slices.ContainsFunc(settlements, func(s Settlement) bool { return len(sends) > 0 || regular(s.Queue) })
 }
 
 // routeSends decides where the sends go.

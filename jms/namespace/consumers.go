@@ -89,12 +89,9 @@ func (n *Namespace) source(r *Request) (*entity, error) {
 // CloseConsumer removes a consumer. A non-durable subscription ends with its last.
 func (n *Namespace) CloseConsumer(c *queue.Consumer, how jms.Ending, now jms.Time) {
 	c.Close(how, now)
-	switch e := entityOf(c.Queue()); {
-	case e.Deleted:
-	case e.isNonDurableSubscription() && e.queue.Consumers() == 0:
+	e := entityOf(c.Queue())
+	if n.use(e); e.isNonDurableSubscription() && !e.Deleted && e.queue.Consumers() == 0 {
 		n.delete(e, nil, now)
-	default:
-		n.use(e)
 	}
 }
 

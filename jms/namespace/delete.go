@@ -16,6 +16,9 @@ func (n *Namespace) delete(e *entity, why error, now jms.Time) {
 		}
 	}
 	if e.parent != nil {
+		if n.busy(e) {
+			n.use(e.parent)
+		}
 		n.detach(e)
 	}
 	if n.byAddress[e.Address] == e {

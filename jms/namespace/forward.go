@@ -25,12 +25,28 @@ type neighbours struct{ *Namespace }
 // DeadLetterTarget creates a queue that is missing, whether or not clients may create on first use.
 func (n neighbours) DeadLetterTarget(from *queue.Queue) (*queue.Queue, string) {
 	e := entityOf(from)
-	to, err := n.Target(jms.Address{Name: from.Settings().ForwardDeadLettersTo}, true)
+	a := e.deadLetterAddress()
+	to, err := n.Target(a, a.Kind != jms.Topic)
 	if n.routeDeadLetters(e); err != nil || to.id == 0 || to.readsMessages() || to.Check() != nil {
 		return nil, ""
 	}
 	to.used = n.now
 	return to.queue, e.Address.String()
+}
+
+func (e *entity) deadLetterAddress() jms.Address {
+	name := e.queue.Settings().ForwardDeadLettersTo
+	if e.Settings.ForwardDeadLettersTo == "" && e.parent != nil {
+		e = e.parent
+	}
+	return targetAddress(name, e.Targets.DeadLettersToTopic)
+}
+
+func targetAddress(name string, isTopic bool) jms.Address {
+	if isTopic {
+		return jms.Address{Kind: jms.Topic, Name: name}
+	}
+	return jms.Address{Name: name}
 }
 
 // readsMessages reports whether the target needs a message in memory to take it.
@@ -42,8 +58,9 @@ func (n *Namespace) routeDeadLetters(e *entity) {
 	if e.Deleted || e.queue.DeadLetters == nil {
 		return
 	}
-	to, err := n.Target(jms.Address{Name: e.queue.Settings().ForwardDeadLettersTo}, false)
-	e.queue.DeadLetters.SetForwarding(err == nil && to.readsMessages())
+	a := e.deadLetterAddress()
+	to := (*Target)(n.byAddress[n.qualify(a)])
+	e.queue.DeadLetters.SetForwarding(a.Kind == jms.Topic || (to != nil && to.readsMessages()))
 }
 
 // Forward moves a message on from a queue or subscription, from a dead-letter queue, or from a topic's schedule.
@@ -54,8 +71,14 @@ func (n neighbours) Forward(from *queue.Queue, p *queue.Parcel, now jms.Time) (r
 
 	e := entityOf(from)
 	to := (*Target)(e)
+	// A dead letter is safe where it is, so it waits until its target takes messages again.
+	patient := from.DeadLetters == nil
 	if e.topic == nil {
-		if to, refusal = n.hop(e, &r.parcel); refusal != nil {
+		var err error
+		if to, err = n.forwardTarget(e); err != nil {
+			return failure(err), patient
+		}
+		if refusal = n.hop(e, to, &r.parcel); refusal != nil {
 			return refusal, false
 		}
 		if n.identify(to, n.messageID(to, &m, r.parcel.Changes), &r); r.window != nil && r.window.Has(r.digest, now) {
@@ -70,7 +93,7 @@ func (n neighbours) Forward(from *queue.Queue, p *queue.Parcel, now jms.Time) (r
 		needs.durable = 0
 	}
 	if err := n.admit(room{durable: needs.durable}, now); err != nil {
-		return &queue.Cause{Reason: reasonForward, Description: err.Error()}, false
+		return failure(err), patient
 	}
 	if n.admit(room{transient: needs.transient}, now) != nil {
 		return nil, true
@@ -80,26 +103,39 @@ func (n neighbours) Forward(from *queue.Queue, p *queue.Parcel, now jms.Time) (r
 	return nil, false
 }
 
-// hop finds where an entity forwards to, and readies the message for it.
-func (n *Namespace) hop(e *entity, p *queue.Parcel) (*Target, *queue.Cause) {
-	if p.Entry.Hops++; p.Entry.Hops > MaxHops {
-		return nil, &queue.Cause{Reason: reasonMaxHops, Description: fmt.Sprintf("the message has been forwarded %d times, which is the limit", MaxHops)}
-	}
-	name := e.Settings.ForwardTo
+func failure(err error) *queue.Cause {
+	return &queue.Cause{Reason: reasonForward, Description: err.Error()}
+}
+
+// forwardTarget returns where an entity forwards to, if that takes messages now.
+func (n *Namespace) forwardTarget(e *entity) (*Target, error) {
+	a := targetAddress(e.Settings.ForwardTo, e.Targets.ToTopic)
 	if owner := n.ownerOf(e); owner != e {
-		name = owner.queue.Settings().ForwardDeadLettersTo
+		a = owner.deadLetterAddress()
+	}
+	to, err := n.Target(a, false)
+	if err != nil {
+		return nil, err
+	}
+	return to, cmp.Or(to.Check(), n.CheckFull(to))
+}
+
+// hop readies a message for its target, or says why it cannot go there.
+func (n *Namespace) hop(e *entity, to *Target, p *queue.Parcel) *queue.Cause {
+	limit := uint8(MaxHops)
+	if owner := n.ownerOf(e); owner != e {
+		limit++ // so that a message that died of its hops still reaches the dead letters' target
 		source := codec.Map{{Key: queue.SourceProperty, Value: owner.Address.String()}}
 		p.Changes = message.MergeChanges(p.Changes, message.NewChanges(nil, source))
 	}
-	to, err := n.Target(jms.Address{Name: name}, false)
-	if err == nil {
-		err = cmp.Or(to.checkMessage(p), n.CheckFull(to))
+	if p.Entry.Hops++; p.Entry.Hops > limit {
+		return &queue.Cause{Reason: reasonMaxHops, Description: fmt.Sprintf("the message has been forwarded %d times, which is the limit", MaxHops)}
 	}
-	if err != nil {
-		return nil, &queue.Cause{Reason: reasonForward, Description: err.Error()}
+	if err := to.checkMessage(p); err != nil {
+		return failure(err)
 	}
 	to.limitLife(p)
-	return to, nil
+	return nil
 }
 
 // countForwards notes that an entity forwards as its settings say, or no longer does.
@@ -110,6 +146,8 @@ func (n *Namespace) countForwards(e *entity, change int) {
 		}
 		if n.forwards[name] += change; n.forwards[name] == 0 {
 			delete(n.forwards, name)
+			n.use(n.byAddress[jms.Address{Kind: jms.Queue, Name: name}])
+			n.use(n.byAddress[jms.Address{Kind: jms.Topic, Name: name}])
 		}
 	}
 }

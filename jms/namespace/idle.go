@@ -7,7 +7,7 @@ import (
 	"jetbus/jms/queue"
 )
 
-// use notes a client's activity. A subscription's is also its topic's.
+// use notes a client's activity. A subscription's is also its topic's. e may be nil.
 func (n *Namespace) use(e *entity) {
 	for e = n.ownerOf(e); e != nil; e = e.parent {
 		e.used = n.now
@@ -26,8 +26,9 @@ func (n *Namespace) idleDeadline(e *entity, now jms.Time) jms.Time {
 // busy reports whether an entity is in a use that lasts: it has a consumer or
 // a message that is not yet due, or is at either end of a forward.
 func (n *Namespace) busy(e *entity) bool {
-	inUse := func(q *queue.Queue) bool { return q.InUse() || q.Delayed() > 0 }
 	return slices.ContainsFunc(e.queues(), inUse) ||
 		e.Settings.ForwardTo != "" || (e.parent == nil && n.forwards[e.Address.Name] > 0) ||
 		(e.topic != nil && slices.ContainsFunc(e.subscriptions(), n.busy))
 }
+
+func inUse(q *queue.Queue) bool { return q.InUse() || q.Delayed() > 0 }

@@ -2,6 +2,7 @@ package namespace
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,8 +13,15 @@ import (
 type names struct {
 	// folded has those whose own name is not in lower case, by that form, oldest first.
 	folded map[jms.Address][]*entity
-	// sorted is nil from a change until the next listing.
-	sorted []*entity
+	// sorted is nil until a listing. Each later one merges in the few changes since, and many start it afresh.
+	sorted, added []*entity
+	changes       int
+}
+
+func (all *names) change() {
+	if all.changes++; all.changes > len(all.sorted)/8 {
+		all.sorted, all.added = nil, nil
+	}
 }
 
 // fold puts the last part of an address in lower case.
@@ -30,7 +38,8 @@ func (all *names) add(e *entity) {
 	if e.id == 0 {
 		return
 	}
-	all.sorted = nil
+	all.added = append(all.added, e)
+	all.change()
 	if key := fold(e.Address); key != e.Address {
 		if all.folded == nil {
 			all.folded = map[jms.Address][]*entity{}
@@ -43,7 +52,7 @@ func (all *names) remove(e *entity) {
 	if e.id == 0 {
 		return
 	}
-	all.sorted = nil
+	all.change()
 	key := fold(e.Address)
 	if rest := slices.DeleteFunc(all.folded[key], func(other *entity) bool { return other == e }); len(rest) > 0 {
 		all.folded[key] = rest
@@ -94,19 +103,31 @@ func compareLists(e *entity, list jms.Address) int {
 	return cmp.Or(cmp.Compare(own.Kind, list.Kind), cmp.Compare(own.Name, list.Name))
 }
 
+func compareEntities(a, b *entity) int {
+	return cmp.Or(compareLists(a, listOf(b.Address)),
+		cmp.Compare(a.Address.Name, b.Address.Name), cmp.Compare(a.Address.Subscription, b.Address.Subscription))
+}
+
+// sort brings the sorted entities up to date.
+func (all *names) sort(byAddress map[jms.Address]*entity) {
+	if all.sorted == nil {
+		all.added = slices.Collect(maps.Values(byAddress))
+	}
+	slices.SortFunc(all.added, compareEntities)
+	merged, rest := make([]*entity, 0, len(all.sorted)+len(all.added)), all.sorted
+	for _, e := range all.added {
+		i, _ := slices.BinarySearchFunc(rest, e, compareEntities)
+		merged, rest = append(append(merged, rest[:i]...), e), rest[i:]
+	}
+	all.sorted = slices.DeleteFunc(append(merged, rest...), func(e *entity) bool { return e.Deleted || e.id == 0 })
+	all.added, all.changes = nil, 0
+}
+
 // list returns the entities of one list, by name.
 func (n *Namespace) list(list jms.Address) []*entity {
 	all := &n.names
-	if all.sorted == nil {
-		for _, e := range n.byAddress {
-			if e.id != 0 {
-				all.sorted = append(all.sorted, e)
-			}
-		}
-		slices.SortFunc(all.sorted, func(a, b *entity) int {
-			return cmp.Or(compareLists(a, listOf(b.Address)),
-				cmp.Compare(a.Address.Name, b.Address.Name), cmp.Compare(a.Address.Subscription, b.Address.Subscription))
-		})
+	if all.changes > 0 {
+		all.sort(n.byAddress)
 	}
 	first, _ := slices.BinarySearchFunc(all.sorted, list, compareLists)
 	rest := all.sorted[first:]

@@ -118,7 +118,7 @@ func AddressOf(q *queue.Queue) jms.Address { return entityOf(q).Address }
 
 // ownerOf returns the queue or subscription of a dead-letter queue, or else e.
 func (n *Namespace) ownerOf(e *entity) *entity {
-	if e.id&1 == 1 {
+	if e != nil && e.id&1 == 1 {
 		return n.entity(e.id - 1)
 	}
 	return e

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"jetbus/jms"
+	"jetbus/jms/op"
 )
 
 // plan checks declarations against each other and the namespace, before any is applied.
@@ -17,6 +18,9 @@ type plan struct {
 }
 
 func (p *plan) check(d *Declaration) error {
+	if err := checkManageable(d.Address); err != nil {
+		return err
+	}
 	e := p.byAddress[d.Address]
 	var old jms.Settings
 	if e != nil {
@@ -43,9 +47,6 @@ func (p *plan) check(d *Declaration) error {
 
 // checkPlainName refuses a name with which a client would reach something else, or nothing.
 func checkPlainName(a jms.Address) error {
-	if err := checkManageable(a); err != nil {
-		return err
-	}
 	parsed, err := jms.ParseAddress(a.String(), a.Kind)
 	if err == nil && parsed != a {
 		err = jms.Errorf(jms.Invalid, "this is an address, not a plain name")
@@ -74,20 +75,35 @@ func checkSettings(a jms.Address, s *jms.Settings) error {
 	return jms.Errorf(jms.Invalid, "%s", problem)
 }
 
-func (p *plan) checkForward(from jms.Address, name string) error {
-	if name == "" {
-		return nil
-	}
+// kindOf returns what a name will mean, or else AnyKind.
+func (p *plan) kindOf(name string) jms.Kind {
 	for _, kind := range [...]jms.Kind{jms.Queue, jms.Topic} {
-		switch to := (jms.Address{Kind: kind, Name: name}); {
-		case to.Temporary() || (p.byAddress[to] == nil && !p.declared[to]):
-		case to.Kind == from.Kind && name == from.Name:
-			return jms.Errorf(jms.Invalid, "ForwardTo leads back to where the message came from")
-		default:
-			return nil
+		if a := (jms.Address{Kind: kind, Name: name}); !a.Temporary() && (p.byAddress[a] != nil || p.declared[a]) {
+			return kind
 		}
 	}
-	return jms.Errorf(jms.Invalid, "ForwardTo names %.100q, which is no queue or topic", name)
+	return jms.AnyKind
+}
+
+// targetsOf takes the entity as it is now, or nil. A name that meant a topic still does.
+func (p *plan) targetsOf(s *jms.Settings, e *entity) op.Targets {
+	t := op.Targets{ToTopic: p.kindOf(s.ForwardTo) == jms.Topic, DeadLettersToTopic: p.kindOf(s.ForwardDeadLettersTo) == jms.Topic}
+	if e != nil {
+		t.ToTopic = t.ToTopic || (e.Targets.ToTopic && s.ForwardTo == e.Settings.ForwardTo)
+		t.DeadLettersToTopic = t.DeadLettersToTopic || (e.Targets.DeadLettersToTopic && s.ForwardDeadLettersTo == e.Settings.ForwardDeadLettersTo)
+	}
+	return t
+}
+
+func (p *plan) checkForward(from jms.Address, name string) error {
+	switch kind := p.kindOf(name); {
+	case name == "":
+	case kind == jms.AnyKind:
+		return jms.Errorf(jms.Invalid, "ForwardTo names %.100q, which is no queue or topic", name)
+	case kind == from.Kind && name == from.Name:
+		return jms.Errorf(jms.Invalid, "ForwardTo leads back to where the message came from")
+	}
+	return nil
 }
 
 // checkRules takes e as it is now, or nil.

@@ -187,7 +187,10 @@ func (w *world) transact() {
 	switch l := w.pickLock(); {
 	case l == nil:
 	case l.enlisted:
-		if l.consumer.real.Queue().RollBack(l.token, w.now); l.inForce(w.now) {
+		if l.consumer.real.Queue().RollBack(l.token, w.now); !l.inForce(w.now) {
+			break
+		}
+		if l.enlisted = false; !l.consumer.options.KeepLocks || (l.until == 0 && l.consumer.closed) {
 			l.settle(jms.Outcome{Action: jms.Abandon}, w.now)
 		}
 	default:

@@ -51,6 +51,9 @@ func (n *Namespace) run(q *queue.Queue, now jms.Time) {
 		n.purge(q)
 		return
 	}
+	if inUse(q) {
+		n.use(e) // the run may end that, and idleness counts from then
+	}
 	q.Run(now)
 	if e.parent != nil {
 		e.parent.topic.Measure(q)

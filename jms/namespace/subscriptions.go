@@ -1,6 +1,8 @@
 package namespace
 
 import (
+	"cmp"
+
 	"jetbus/jms"
 	"jetbus/jms/op"
 	"jetbus/jms/queue"
@@ -123,7 +125,7 @@ func (n *Namespace) subscribeDurably(t, old *entity, r *Request, now jms.Time) (
 	case there.queue.InUse() && (!adopt || !d.Subscriber.Shared):
 		return nil, errChanged(d.Subscriber.Name)
 	}
-	if err := n.canCreate(&d); err != nil {
+	if err := cmp.Or(n.checkTakeOver(there, adopt), n.canCreate(&d)); err != nil {
 		return nil, err
 	}
 
@@ -141,12 +143,23 @@ func (n *Namespace) subscribeDurably(t, old *entity, r *Request, now jms.Time) (
 		return there, nil
 	}
 	if there != nil {
-		if d.Settings = there.Settings; there != old {
+		if d.Settings, d.Targets = there.Settings, there.Targets; there != old {
 			n.delete(there, replaced, now)
 		}
 	}
 	err := n.create(d, r.Selector)
 	return n.byAddress[d.Address], err
+}
+
+// checkTakeOver says why a subscriber must not adopt or replace the subscription at its address, which may be nil.
+func (n *Namespace) checkTakeOver(there *entity, adopt bool) error {
+	switch {
+	case there == nil:
+		return nil
+	case !adopt && there.Ruled && there.Subscriber.Name == "":
+		return jms.Errorf(jms.InUse, "the subscription %q has rules, and a selector or no-local would replace it: use another name", there.Address)
+	}
+	return n.checkReceivable(there)
 }
 
 // rename gives a name to a subscription that was made by its address, or takes it back.

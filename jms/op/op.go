@@ -84,9 +84,14 @@ type Definition struct {
 	// has the default rule, which is not stored.
 	Ruled            bool
 	Created, Updated jms.Time
+	Targets          Targets
 	// Deleted is set while the entries are being removed. The address is free again.
 	Deleted bool
 }
+
+// Targets says which of the names that an entity forwards to meant a topic when
+// they were set, so that a queue of the same name does not take the messages.
+type Targets struct{ ToTopic, DeadLettersToTopic bool }
 
 // Subscriber is what a consumer asked of its subscription.
 type Subscriber struct {

@@ -65,7 +65,8 @@ func (q *Queue) deadLetter(seq uint64, cause Cause, now jms.Time) {
 	} else {
 		e.Enqueued, e.Expires, e.State = now, 0, op.State{Deliveries: e.State.Deliveries}
 		e.Flags, e.Group = e.Flags&op.EndsGroup|op.DeadLetter, q.groupKey(&e)
-		to.Enqueue(&Parcel{Entry: e, Changes: message.MergeChanges(q.changesOf(seq), message.NewChanges(nil, why)), Due: now})
+		changes := message.MergeChanges(q.changesOf(seq), message.NewChanges(nil, why))
+		to.Enqueue(&Parcel{Entry: e, Changes: changes, Due: now, After: q.barrier})
 	}
 	q.remove(seq)
 }

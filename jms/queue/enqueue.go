@@ -17,10 +17,13 @@ type Parcel struct {
 	Due jms.Time
 	// Seq is zero, or what [Queue.Reserve] gave for a scheduled message.
 	Seq uint64
+	// After is what its delivery had to wait for where it comes from.
+	After op.Position
 }
 
 // Enqueue adds a message. If it lacks a session that the queue requires, it is dead-lettered.
 func (q *Queue) Enqueue(p *Parcel) {
+	q.DependOn(p.After)
 	e := p.Entry
 	if q.settings.RequiresSession {
 		id, err := SessionID(p)
@@ -47,6 +50,7 @@ func (q *Queue) Enqueue(p *Parcel) {
 
 // Reject dead-letters a message as it arrives.
 func (q *Queue) Reject(p *Parcel, cause Cause) {
+	q.DependOn(p.After)
 	e, seq := p.Entry, q.nextSeq()
 	if q.settings.RequiresSession {
 		e.Group = 0
@@ -70,6 +74,7 @@ func SessionID(p *Parcel) ([]byte, error) {
 
 // put adds an entry, and leaves it for the caller to place.
 func (q *Queue) put(seq uint64, e *op.Entry, changes jms.Changes) {
+	q.Output.entered++
 	q.decideStorage(e)
 	q.do(op.Op{Kind: op.Put, Seq: seq, Entry: *e, Data: changes})
 	q.raiseBarrier()

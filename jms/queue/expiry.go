@@ -31,8 +31,9 @@ func (q *Queue) expireLocks(now jms.Time) (finished bool) {
 	return false
 }
 
+// watchExpiry leaves what is scheduled on a topic to the subscriptions, which may want it as a dead letter.
 func (q *Queue) watchExpiry(seq uint64, e *op.Entry) {
-	if e.Expires != 0 {
+	if e.Expires != 0 && (q.ID == 0 || q.DeadLetters != nil) {
 		q.expiries.Push(e.Expires, seq)
 	}
 }

@@ -16,7 +16,7 @@ type Neighbours interface {
 	// nil, and the address of the one that it comes from.
 	DeadLetterTarget(from *Queue) (to *Queue, source string)
 	// Forward enqueues a message where the queue forwards to. Otherwise it says
-	// why that is refused, or that it is to be tried again.
+	// why that is refused or, with later, that it is to be tried again.
 	Forward(from *Queue, p *Parcel, now jms.Time) (refusal *Cause, later bool)
 }
 
@@ -43,9 +43,9 @@ func (q *Queue) forward(now jms.Time) (finished bool) {
 		if !ok {
 			return steps > 0
 		}
-		seq, before := seqOf(rank), q.Output.Position
+		seq, before := seqOf(rank), q.Output.entered
 		e := *q.entries.Get(seq)
-		p := Parcel{Entry: e, Encoded: encoded, Changes: q.changesOf(seq), Due: now}
+		p := Parcel{Entry: e, Encoded: encoded, Changes: q.changesOf(seq), Due: now, After: q.barrier}
 		p.Entry.Enqueued, p.Entry.State = now, op.State{}
 		switch refusal, later := q.Neighbours.Forward(q, &p, now); {
 		case later:
@@ -60,7 +60,7 @@ func (q *Queue) forward(now jms.Time) (finished bool) {
 			q.unready(seq, &e)
 			q.deadLetter(seq, *refusal, now)
 		}
-		steps -= int(q.Output.Position - before)
+		steps -= q.Output.entered - before
 	}
 	return false
 }

@@ -40,6 +40,8 @@ type Output struct {
 	Touched []*Queue
 
 	express express
+	// entered counts the entries that were ever made, as a measure of work.
+	entered int
 }
 
 // Record adds an operation to one of the two ledgers.

@@ -30,7 +30,7 @@ type Config struct {
 	ID op.EntityID
 	// Issuer makes the queue's lock tokens unlike those of any other queue or start-up.
 	Issuer uint64
-	// DeadLetters is nil for a dead-letter queue and for a transient one.
+	// DeadLetters is nil for a dead-letter queue, a topic's schedule and a transient queue.
 	DeadLetters *Queue
 	Neighbours  Neighbours
 	// Owner is the caller's own.

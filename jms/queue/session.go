@@ -35,7 +35,9 @@ type sessions struct {
 	// free has the sessions that had ready entries and no holder, in the order in which that began.
 	free  paged.Table[*session]
 	turns uint64
-	// unpinned says that some may have been left out of free, for a consumer that has now gone.
+	// pinned has the numbers of those that were left out of free, since a consumer
+	// without a claim had them. unpinned says that such a consumer has gone.
+	pinned   paged.Set
 	unpinned bool
 
 	// claims counts the consumers that hold a session or wait for one, and seekers has the latter.
@@ -103,6 +105,7 @@ func (q *Queue) endSession(s *session) {
 	all := &q.sessions
 	all.byNumber.Delete(uint64(s.number))
 	all.free.Delete(s.turn)
+	all.pinned.Delete(uint64(s.number))
 	if delete(all.byID, s.id); len(all.byID) == 0 {
 		all.byID = nil // a map never shrinks
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"jetbus/jms"
+	"jetbus/jms/paged"
 )
 
 // claim is a consumer's lock on a session, or its wait for one.
@@ -151,6 +152,8 @@ func (q *Queue) runSessions(now jms.Time) {
 			all.deadlines.Push(c.claim.until, c) // it was renewed
 		case c.awaitsSession():
 			late = append(late, c)
+		case c.awaitsDisk():
+			all.deadlines.Push(c.RenewSession(now), c)
 		default:
 			c.loseSession(now)
 		}
@@ -161,6 +164,14 @@ func (q *Queue) runSessions(now jms.Time) {
 			c.evict(jms.Errorf(jms.TimedOut, "no session had messages and was free within %v", c.options.Session.Wait), now)
 		}
 	}
+}
+
+// awaitsDisk reports whether a delivery has not reached the consumer yet, which is not its failure.
+func (c *Consumer) awaitsDisk() bool {
+	return slices.ContainsFunc(c.held, func(number uint64) bool {
+		l := c.queue.locks.Get(number)
+		return l != nil && l.after > c.queue.Output.Stored
+	})
 }
 
 func (c *Consumer) loseSession(now jms.Time) {
@@ -178,16 +189,20 @@ func (c *Consumer) loseSession(now jms.Time) {
 func (q *Queue) grantFreeSessions(now jms.Time) {
 	all := &q.sessions
 	if all.unpinned && all.seekers.Len() > 0 {
-		all.unpinned = false
-		for _, s := range all.byNumber.From(0) {
-			q.offerSession(*s)
+		for number := range all.pinned.From(0) {
+			q.offerSession(*all.byNumber.Get(number))
 		}
+		all.pinned, all.unpinned = paged.Set{}, false
 	}
 	for all.seekers.Len() > 0 && all.free.Len() > 0 {
 		turn, _ := all.free.Next(0)
 		s := *all.free.Get(turn)
 		all.free.Delete(turn)
-		if s.turn = 0; s.holder == nil && s.ready.Len() > 0 && !q.isPinned(s.number) {
+		switch s.turn = 0; {
+		case s.holder != nil || s.ready.Len() == 0:
+		case q.isPinned(s.number):
+			all.pinned.Put(uint64(s.number), struct{}{})
+		default:
 			all.seekers.Front().Value.(*Consumer).grant(s, now)
 		}
 	}

@@ -73,9 +73,14 @@ func (q *Queue) Enlist(token jms.LockToken, now jms.Time) {
 	}
 }
 
-// RollBack abandons an enlisted lock, if it is still in force.
+// RollBack abandons an enlisted lock, if it is still in force. A consumer that
+// keeps its locks has this one back instead, and may settle it again.
 func (q *Queue) RollBack(token jms.LockToken, now jms.Time) {
-	if q.lockOf(token, now) != nil {
+	switch l := q.lockOf(token, now); {
+	case l == nil:
+	case l.consumer.options.KeepLocks && (l.until != 0 || !l.consumer.closed):
+		l.enlisted = false
+	default:
 		q.giveBack(q.unlock(token.Number).seq, failed, now)
 	}
 }

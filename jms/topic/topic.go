@@ -106,9 +106,9 @@ func (t *Topic) Match(a *rule.Arrival, from *jms.Origin, copies []Copy) (durable
 // Full reports whether a subscription is at its maximum size.
 func (t *Topic) Full() bool { return len(t.full) > 0 }
 
-// Measure notes whether a subscription is at its maximum size.
+// Measure notes whether a subscription that takes messages is at its maximum size.
 func (t *Topic) Measure(q *queue.Queue) {
-	if _, full := q.Excess(); full {
+	if _, full := q.Excess(); full && q.Settings().Status&jms.SendDisabled == 0 {
 		t.full[q] = struct{}{}
 	} else if t.Full() {
 		delete(t.full, q)
