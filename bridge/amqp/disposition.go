@@ -63,6 +63,10 @@ func (s *session) settle(d *wire.Disposition) {
 	if unknown > 0 && s.unsettled.mayHaveForgotten(d.First) {
 		s.conn.leaveOut(&d.State)
 	}
+	// Azure's clients wait for an answer, and on this one settle by the lock token instead.
+	if unknown == 1 && d.First == d.Last && !d.Settled && s.conn.dialect != nil {
+		s.reject(wire.Sender, d.First, wire.Errorf(wire.NotFound, "the delivery %d is settled already", d.First))
+	}
 }
 
 // refuseOutcome leaves the message locked. If the peer takes no answer, only

@@ -96,3 +96,25 @@ func TestCommitReportsALostLock(t *testing.T) {
 		equal(b, "the commit", tx.discharge(false).Error.Condition, "com.microsoft:message-lock-lost")
 	})
 }
+
+func TestARollbackLeavesTheMessageLocked(t *testing.T) {
+	script(t, func(b *bench) {
+		b.send(b.queue(jms.Settings{}), "a")
+		tx := b.peer().begin()
+		tx.attachReceiver(receiving("q"), 1)
+		delivery, m := tx.receive()
+		complete := wire.Disposition{Role: wire.Receiver, First: delivery.DeliveryID.Value, Last: delivery.DeliveryID.Value, State: tx.state}
+		complete.State.Code = wire.CodeAccepted
+		tx.write(&complete)
+		tx.answer()
+		tx.discharge(true)
+
+		complete.State, tx.state = wire.State{Code: wire.CodeAccepted}, wire.State{}
+		tx.write(&complete)
+		equal(b, "settling on the link again", tx.answer().Error.Condition, wire.NotFound)
+		tag := delivery.DeliveryTag
+		token := goamqp.UUID(append([]byte{tag[3], tag[2], tag[1], tag[0], tag[5], tag[4], tag[7], tag[6]}, tag[8:]...))
+		equal[any](b, "settling "+string(m.GetData()), tx.status("update-disposition", object{"lock-tokens": []goamqp.UUID{token}, "disposition-status": "completed"}), int32(200))
+		equal(b, "what is left", b.active("q"), 0)
+	})
+}

@@ -15,6 +15,7 @@ import com.azure.messaging.servicebus.models.CompleteOptions;
 import com.azure.messaging.servicebus.models.DeadLetterOptions;
 import com.azure.messaging.servicebus.models.DeferOptions;
 import com.azure.messaging.servicebus.models.ServiceBusMessageState;
+import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -46,6 +47,7 @@ class TransactionTest extends ServiceBusTest {
 
     @Test
     void rollbackUndoesAllOfThem() {
+        admin.updateQueue(admin.getQueue(name).setLockDuration(Duration.ofSeconds(2)));
         send("request");
         ServiceBusReceiverClient receiver = receiver();
         ServiceBusTransactionContext transaction = answer(receiver, expect(receiver, "request"), sender());
@@ -53,6 +55,7 @@ class TransactionTest extends ServiceBusTest {
         receiver.rollbackTransaction(transaction);
 
         assertHolds(receiver, "request");
+        // As on Azure, it comes back when its lock runs out.
         assertEquals(1, expect(receiver, "request").getDeliveryCount());
     }
 
