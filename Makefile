@@ -24,7 +24,7 @@ CLIENT_CFLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -O2 -Wall -Wextra -Werror
 LINTS := lint-go lint-java lint-c lint-python lint-js
 INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-crash interop-reclaim
 
-.PHONY: build test race lint $(LINTS) interop $(INTEROPS) bench bench-jms
+.PHONY: build test race lint $(LINTS) interop $(INTEROPS) bench bench-jms bench-servicebus
 
 build:
 	go build -o jetbus ./cmd/jetbus
@@ -91,7 +91,10 @@ bench: $(CLIENT) $(if $(filter jetbus,$(ONLY)),,$(RABBITMQ)/bin/rabbitmq-server)
 
 # A hundredth of the work: make bench-jms BENCH_FLAGS=-short
 bench-jms:
-	go test -run '^$$' -bench . -benchtime 1x -timeout 30m $(BENCH_FLAGS) .
+	go test -run '^$$' -bench 'Temporary|Selective|FanOut' -benchtime 1x -timeout 30m $(BENCH_FLAGS) .
+
+bench-servicebus:
+	go test -run '^$$' -bench 'Express|Rules' -benchtime 1x -timeout 30m $(BENCH_FLAGS) .
 
 $(CLIENT): $(CLIENT_SOURCES) $(wildcard interop/bench/client/*.h)
 	mkdir -p $(@D)
