@@ -1,5 +1,7 @@
 package jms
 
+import "time"
+
 // Declaration is a queue, a topic or a subscription as somebody wants it.
 type Declaration struct {
 	Address  Address
@@ -38,3 +40,6 @@ type Lookup struct {
 	// NoCreate turns off creation on first use.
 	NoCreate bool
 }
+
+// AutoDelete is the AutoDeleteOnIdle of the entities that a connection creates on first use.
+type AutoDelete struct{ Queues, Topics, Subscriptions time.Duration }

@@ -2,6 +2,7 @@ package amqp
 
 import (
 	"io"
+	"math"
 	"net"
 	"slices"
 	"time"
@@ -106,6 +107,7 @@ func (h *handshake) open(identity jms.Identity) (*wire.Open, *broker.Conn, error
 	client, err := h.broker.Connect(broker.Client{
 		Namespace: open.Hostname, Identity: identity,
 		ID: open.ContainerID, Sole: slices.Contains(open.DesiredCapabilities, capabilitySoleConnection),
+		AutoDelete: autoDeleteOf(open),
 	})
 	if jms.CodeOf(err) == jms.InUse {
 		// Exactly this makes Qpid JMS throw InvalidClientIDException.
@@ -113,6 +115,15 @@ func (h *handshake) open(identity jms.Identity) (*wire.Open, *broker.Conn, error
 		err = &wire.Error{Condition: wire.InvalidField, Description: err.Error(), Info: info}
 	}
 	return open, client, err
+}
+
+// autoDeleteOf reads the settings of Azure's JMS library, which is otherwise plain Qpid JMS.
+func autoDeleteOf(open *wire.Open) jms.AutoDelete {
+	idle := func(kind string) time.Duration {
+		seconds := open.Properties.Long("com.microsoft:" + kind + "-auto-delete-on-idle-duration-in-seconds")
+		return time.Duration(min(max(seconds, 0), math.MaxInt32)) * time.Second
+	}
+	return jms.AutoDelete{Queues: idle("queue"), Topics: idle("topic"), Subscriptions: idle("subscriber")}
 }
 
 func idleTimeoutOf(open *wire.Open) time.Duration {

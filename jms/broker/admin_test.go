@@ -270,3 +270,35 @@ func TestAListFollowsSmallChangesAmongMany(t *testing.T) {
 		f.wantList(queues, page, true, "q100", "q101", "q102", "q104")
 	})
 }
+
+func TestAConnectionCanHaveWhatItCreatesDeletedWhenIdle(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("old", jms.Settings{})
+		c := brokertest.ConnectAs(f, f.broker, broker.Client{AutoDelete: jms.AutoDelete{Queues: time.Second, Topics: time.Hour, Subscriptions: time.Minute}})
+		c.Producer("old")
+		c.Producer("q")
+		c.Consumer("t/Subscriptions/s", peekLock, 0)
+		for address, want := range map[string]time.Duration{"old": 0, "q": time.Second, "t": time.Hour, "t/Subscriptions/s": time.Minute} {
+			f.equal(address, f.describe(address).Settings.AutoDeleteOnIdle, want)
+		}
+	})
+}
+
+func TestDeadLettersCountTowardAQuota(t *testing.T) {
+	for target, source := range map[string]string{"q": "q", "t": "t/Subscriptions/s"} {
+		withBroker(t, nil, func(f *fixture) {
+			f.declare(source, jms.Settings{MaxSize: 1})
+			c := f.connect()
+			c.OpenProducer(at(target), jms.ProducerOptions{Impatient: true}, nil)
+			l := c.Expect(broker.Opened).Link
+			c.Put(l, "a")
+			c.Consumer(source, peekLock, 1)
+			settle(c, f.delivered(c, "a"), jms.DeadLetter)
+			c.SendText(l, "b", 0)
+			f.refused(c, broker.Sent, jms.LimitExceeded, "dead letters")
+			c.Consumer(source+"/$DeadLetterQueue", peekLock, 1)
+			settle(c, f.delivered(c, "a"), jms.Complete)
+			c.Put(l, "c")
+		})
+	}
+}

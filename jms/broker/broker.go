@@ -50,7 +50,8 @@ type Client struct {
 	// Sole makes the connection the only one that may have its ID, as in JMS.
 	Sole bool
 	// Lookup holds until [Conn.SetLookup].
-	Lookup jms.Lookup
+	Lookup     jms.Lookup
+	AutoDelete jms.AutoDelete
 }
 
 // Broker serves the default namespace.

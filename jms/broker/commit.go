@@ -71,6 +71,7 @@ func (o *owner) targetOf(cmd *command) (*namespace.Target, error) {
 }
 
 func (o *owner) target(c *Conn, a jms.Address) (*namespace.Target, error) {
+	defer o.ns.AutoDeleteSince(o.ns.Newest(), c.client.AutoDelete)
 	target, err := o.ns.Target(o.spell(c, a), o.creates(c))
 	return target, o.advise(c, a, err)
 }

@@ -109,6 +109,7 @@ func (o *owner) bind(l *Link) (err error) {
 		if err := o.cfg.Transient.CanConsume(l.address, l.conn.origin.Connection); err != nil {
 			return err
 		}
+		defer o.ns.AutoDeleteSince(o.ns.Newest(), l.conn.client.AutoDelete)
 		l.consumer, err = o.ns.Consume(&namespace.Request{
 			Address: l.address, Create: o.creates(l.conn), Options: l.options, Selector: l.selector, Origin: l.conn.origin, Owner: taker{l},
 		}, o.now)

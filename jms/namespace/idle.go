@@ -1,9 +1,11 @@
 package namespace
 
 import (
+	"cmp"
 	"slices"
 
 	"jetbus/jms"
+	"jetbus/jms/op"
 	"jetbus/jms/queue"
 )
 
@@ -32,3 +34,21 @@ func (n *Namespace) busy(e *entity) bool {
 }
 
 func inUse(q *queue.Queue) bool { return q.InUse() || q.Delayed() > 0 }
+
+// Newest returns the id of the entity that was created last.
+func (n *Namespace) Newest() op.EntityID { return n.lastID }
+
+// AutoDeleteSince has the entities that are newer than an id deleted when they are idle.
+func (n *Namespace) AutoDeleteSince(id op.EntityID, after jms.AutoDelete) {
+	for id += 2; id <= n.lastID; id += 2 {
+		e, idle := n.entity(id), after.Queues
+		if e.parent != nil {
+			idle = after.Subscriptions
+		} else if e.topic != nil {
+			idle = after.Topics
+		}
+		s := e.Settings
+		s.AutoDeleteOnIdle = cmp.Or(s.AutoDeleteOnIdle, idle)
+		n.setSettings(e, s, e.Targets)
+	}
+}

@@ -33,12 +33,20 @@ func (n *Namespace) Full(t *Target) bool {
 	return full || (t.id == 0 && t.queue.Weight() >= temporaryBacklogs*n.cfg.SubscriberBacklog)
 }
 
-// CheckFull is [Namespace.Full] for a sender that does not wait.
+// CheckFull is [Namespace.Full] for a sender that does not wait. Its quota covers dead letters too.
 func (n *Namespace) CheckFull(t *Target) error {
-	if !n.Full(t) {
+	if !n.Full(t) && !t.overQuota() {
 		return nil
 	}
-	return jms.Errorf(jms.LimitExceeded, "%s %q has reached its maximum size: consume some messages, or raise that quota", noun(t.Address), t.Address)
+	return jms.Errorf(jms.LimitExceeded, "%s %q has reached its maximum size: consume some messages or dead letters, or raise that quota",
+		noun(t.Address), t.Address)
+}
+
+func (t *Target) overQuota() bool {
+	if t.topic != nil {
+		return t.topic.OverQuota()
+	}
+	return t.queue.OverQuota()
 }
 
 func checkExcess(q *queue.Queue) error {

@@ -55,8 +55,8 @@ func (n *Namespace) run(q *queue.Queue, now jms.Time) {
 		n.use(e) // the run may end that, and idleness counts from then
 	}
 	q.Run(now)
-	if e.parent != nil {
-		e.parent.topic.Measure(q)
+	if owner := n.ownerOf(e); owner.parent != nil {
+		owner.parent.topic.Measure(owner.queue)
 	}
 	wake := q.Deadline()
 	if e.isNonDurableSubscription() {

@@ -120,6 +120,12 @@ func (q *Queue) Excess() (bytes int64, full bool) {
 	return 0, false
 }
 
+// OverQuota reports whether the queue has reached its maximum size if its dead letters count too, as in Service Bus.
+func (q *Queue) OverQuota() bool {
+	limit := q.settings.MaxSize
+	return limit > 0 && q.DeadLetters != nil && q.bytes+q.DeadLetters.bytes >= limit
+}
+
 // Len returns the number of messages, locked ones included.
 func (q *Queue) Len() int { return q.entries.Len() }
 

@@ -22,12 +22,23 @@ type Topic struct {
 	Rules rule.Index[*queue.Queue]
 
 	lagging map[*queue.Queue]lag
-	full    map[*queue.Queue]struct{}
+	// full has the subscriptions that are at their maximum size, and overQuota those that are with their dead letters.
+	full, overQuota set
+}
+
+type set map[*queue.Queue]struct{}
+
+func (s set) put(q *queue.Queue, member bool) {
+	if member {
+		s[q] = struct{}{}
+	} else {
+		delete(s, q)
+	}
 }
 
 // New returns a topic with no subscription.
 func New() *Topic {
-	return &Topic{lagging: map[*queue.Queue]lag{}, full: map[*queue.Queue]struct{}{}}
+	return &Topic{lagging: map[*queue.Queue]lag{}, full: set{}, overQuota: set{}}
 }
 
 // lag is what a non-durable subscription that is full must achieve, and by when.
@@ -72,6 +83,7 @@ func (t *Topic) Unsubscribe(q *queue.Queue) {
 	t.listOf(q).remove(q)
 	delete(t.lagging, q)
 	delete(t.full, q)
+	delete(t.overQuota, q)
 }
 
 // Subscriptions returns all of them.
@@ -106,13 +118,15 @@ func (t *Topic) Match(a *rule.Arrival, from *jms.Origin, copies []Copy) (durable
 // Full reports whether a subscription is at its maximum size.
 func (t *Topic) Full() bool { return len(t.full) > 0 }
 
+// OverQuota is [Topic.Full] with dead letters counted.
+func (t *Topic) OverQuota() bool { return len(t.overQuota) > 0 }
+
 // Measure notes whether a subscription that takes messages is at its maximum size.
 func (t *Topic) Measure(q *queue.Queue) {
-	if _, full := q.Excess(); full && q.Settings().Status&jms.SendDisabled == 0 {
-		t.full[q] = struct{}{}
-	} else if t.Full() {
-		delete(t.full, q)
-	}
+	_, full := q.Excess()
+	open := q.Settings().Status&jms.SendDisabled == 0
+	t.full.put(q, open && full)
+	t.overQuota.put(q, open && q.OverQuota())
 }
 
 // Congested reports whether publishers should wait for a subscriber.

@@ -80,6 +80,14 @@ func (m Map) Text(key string) string {
 	return r.Text()
 }
 
+// Long returns the long under a key, or zero.
+func (m Map) Long(key string) int64 {
+	value, _ := m.Entries().Get(key).(codec.Raw)
+	r := codec.NewReader(value)
+	n, _ := r.Value().(int64)
+	return n
+}
+
 // readMap checks the entries, so that no later use of them can fail.
 func readMap(r *codec.Reader) Map {
 	start := r.Rest()

@@ -11,14 +11,16 @@ import com.azure.servicebus.jms.ServiceBusJmsConnectionFactorySettings;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
 import jakarta.jms.Queue;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Azure's own JMS library, which speaks only TLS. */
 class AzureJmsTest extends ServiceBusTest {
+    private final ServiceBusJmsConnectionFactorySettings settings = new ServiceBusJmsConnectionFactorySettings();
+
     private JMSContext context(int sessionMode) {
-        ServiceBusJmsConnectionFactorySettings settings = new ServiceBusJmsConnectionFactorySettings();
         settings.setShouldReconnect(false);
         // The constructors that take a connection string drop its port.
         return closing(new ServiceBusJmsConnectionFactory(Namespace.KEY_NAME, Namespace.KEY,
@@ -39,6 +41,16 @@ class AzureJmsTest extends ServiceBusTest {
                 context.createConsumer(queue).receiveBody(byte[].class, PATIENCE.toMillis()));
         context.commit();
         assertHolds(receiver());
+    }
+
+    @Test
+    void newQueueGetsTheFactorysIdleTime() {
+        settings.setQueueAutoDeleteOnIdleDurationInSeconds(600);
+        JMSContext context = context(JMSContext.AUTO_ACKNOWLEDGE);
+
+        context.createProducer().send(context.createQueue(name), "from JMS");
+
+        assertEquals(Duration.ofMinutes(10), admin.getQueue(name).getAutoDeleteOnIdle());
     }
 
     @Test
