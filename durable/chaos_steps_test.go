@@ -31,7 +31,7 @@ func (c *chaos) step() {
 		c.transact(u)
 	case n < 96:
 		c.listen()
-		<-time.After(pick[time.Duration](c, 1, 10, 100, 250, 500, 1000) * time.Millisecond)
+		<-time.After(time.Duration(pick(c, 1, 10, 100, 250, 500, 1000)) * time.Millisecond)
 	case n < 99:
 		if c.resume(); c.oneIn(3) {
 			c.resume = c.journal.Stall()
@@ -92,7 +92,7 @@ func (c *chaos) send(u *user) {
 		}
 		m := brokertest.Message(textOf(c.sent), properties...)
 		if scheduled {
-			m = brokertest.Scheduled(jms.TimeOf(time.Now().Add(pick[time.Duration](c, -1, 0, 300, 2000)*time.Millisecond)), textOf(c.sent), properties...)
+			m = brokertest.Scheduled(jms.TimeOf(time.Now().Add(time.Duration(pick(c, -1, 0, 300, 2000))*time.Millisecond)), textOf(c.sent), properties...)
 		}
 		batch = append(batch, m)
 	}
