@@ -92,7 +92,7 @@ func incoming(encoded []byte, shared bool) (message.Message, error) {
 	// A time to live that overflows the header is told by the two times, if at all.
 	if p.Header.TTL == math.MaxUint32 {
 		if p.Header.TTL = 0; p.Created != nil && lifetime >= math.MaxUint32 && lifetime < forever {
-			p.AbsoluteExpiry = e.value(codec.Timestamp(jms.TimeOf(time.Now()) + lifetime))
+			p.AbsoluteExpiry = e.value(codec.Timestamp(m.DeliveryTime(jms.TimeOf(time.Now())) + lifetime))
 		}
 	}
 	return message.Parse(p.Encode())

@@ -163,6 +163,22 @@ func TestAbsoluteExpiryCountsOnlyWhereTheHeaderOverflows(t *testing.T) {
 	})
 }
 
+func TestLongTimeToLiveCountsFromTheSchedule(t *testing.T) {
+	script(t, func(b *bench) {
+		const life = 60 * 24 * time.Hour
+		now := time.Now()
+		due := now.Add(90 * 24 * time.Hour)
+		b.check(b.queue(jms.Settings{}).SendAMQPAnnotatedMessage(b.ctx, &sdk.AMQPAnnotatedMessage{
+			Header:             &sdk.AMQPAnnotatedMessageHeader{TTL: math.MaxUint32 * time.Millisecond},
+			MessageAnnotations: map[any]any{"x-opt-scheduled-enqueue-time": due},
+			Properties:         &sdk.AMQPAnnotatedMessageProperties{CreationTime: &now, AbsoluteExpiryTime: new(now.Add(life))},
+		}, nil))
+		peeked := must(b.receiver("q").PeekMessages(b.ctx, 1, nil))(b)
+		equal(b, "the messages", len(peeked), 1)
+		b.sameTime("the expiry", *peeked[0].RawAMQPMessage.Properties.AbsoluteExpiryTime, due.Add(life))
+	})
+}
+
 func TestMessagesOfOtherSendersAreReadable(t *testing.T) {
 	script(t, func(b *bench) {
 		b.queue(jms.Settings{})
