@@ -105,6 +105,13 @@ func TestKeysThatAreLeftOutAreMade(t *testing.T) {
 	}
 }
 
+func TestAnEndlessDeliveryCountIsTheMostThatTheBrokerCounts(t *testing.T) {
+	got := must(start(t, nil).CreateQueue(t.Context(), "q", &admin.CreateQueueOptions{
+		Properties: &admin.QueueProperties{MaxDeliveryCount: new(int32(math.MaxInt32))},
+	}))(t)
+	equal(t, *got.MaxDeliveryCount, math.MaxUint16)
+}
+
 func TestAnEntityMadeInAnotherWayShowsWhatIsInForce(t *testing.T) {
 	f := start(t, nil)
 	brokertest.Connect(t, f.core).SendAll("first-use", "a")

@@ -123,7 +123,7 @@ func TestAMistakeNamesTheLineTheEntityAndTheField(t *testing.T) {
 		{`"PT15S"`, `"00:00:15"`, `line 15: queue "intake": LockDuration: "00:00:15" is not an ISO 8601 duration, such as PT30S`},
 		{`"PT15S"`, `"PT0S"`, `line 15: queue "intake": LockDuration: must be at least a millisecond, not PT0S`},
 		{`"PT15S"`, `["PT15S"]`, `line 15: queue "intake": LockDuration: must be a single value, not a list`},
-		{`Count": 7`, `Count": 7.5`, `line 16: queue "intake": MaxDeliveryCount: must be a whole number from 1 to 65535, not "7.5"`},
+		{`Count": 7`, `Count": 7.5`, `line 16: queue "intake": MaxDeliveryCount: must be a whole number from 1 to 2147483647, not "7.5"`},
 		{`Session": true`, `Session": "yes"`, `line 30: ` + zurich + `RequiresSession: must be true or false, not "yes"`},
 		{`To": "failed/intake"`, `To": "lost"`, `line 13: queue "intake": ForwardDeadLetteredMessagesTo: "lost" is no queue or topic of this file`},
 		{`{ "Name": "failed/intake" }`, `{}`, `line 21: queue number 2: Name: is missing`},

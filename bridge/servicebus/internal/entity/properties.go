@@ -229,9 +229,10 @@ func getMaxDeliveries(e *Entity) string {
 	return strconv.Itoa(int(cmp.Or(e.settings.MaxDeliveries, jms.DefaultMaxDeliveries)))
 }
 
+// setMaxDeliveries takes all that Azure does, since applications that retry by themselves ask for the most.
 func setMaxDeliveries(e *Entity, text string) error {
-	n, err := parseCount(text, math.MaxUint16)
-	e.settings.MaxDeliveries = uint16(n)
+	n, err := parseCount(text, math.MaxInt32)
+	e.settings.MaxDeliveries = uint16(min(n, math.MaxUint16))
 	return err
 }
 
