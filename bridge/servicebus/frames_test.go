@@ -76,6 +76,18 @@ func TestDeadLetteringIsConfirmedWithoutAnError(t *testing.T) {
 	})
 }
 
+func TestDeadLetteringWithoutAnErrorGivesNoReason(t *testing.T) {
+	script(t, func(b *bench) {
+		b.send(b.queue(jms.Settings{}), "m")
+		p := b.peer()
+		p.attachReceiver(receiving("q"), 1)
+		p.receive()
+		p.write(&wire.Disposition{Role: wire.Receiver, State: wire.State{Code: wire.CodeRejected}})
+		equal(b, "the answer", p.answer(), wire.State{Code: wire.CodeRejected})
+		equal(b, "the properties", b.expect(b.deadLetters("q"), "m", 1).ApplicationProperties, nil)
+	})
+}
+
 func TestLinksFromOneNodeAreLimited(t *testing.T) {
 	script(t, func(b *bench) {
 		p := b.peer()

@@ -22,7 +22,9 @@ func (dialect) Outcome(state wire.State, from jms.Address) (jms.Outcome, error) 
 		return settlement(from, jms.Outcome{Action: jms.Defer}, state.MessageAnnotations.Entries())
 	case state.Code == wire.CodeModified:
 		return settlement(from, jms.Outcome{Action: jms.Abandon}, state.MessageAnnotations.Entries())
-	case state.Code == wire.CodeRejected && state.Error != nil && state.Error.Condition == deadLetter:
+	case state.Code == wire.CodeRejected && state.Error == nil: // .NET's way to give no reason
+		return settlement(from, jms.Outcome{Action: jms.DeadLetter, Verbatim: true}, nil)
+	case state.Code == wire.CodeRejected && state.Error.Condition == deadLetter:
 		return settlement(from, jms.Outcome{Action: jms.DeadLetter, Verbatim: true}, state.Error.Info.Entries())
 	}
 	o, err := amqp.OutcomeOf(&state)
