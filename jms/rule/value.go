@@ -133,11 +133,17 @@ func order(a, b value) (sign int, ok bool) {
 	}
 }
 
+// maxStandIn is longer than any date, span or GUID. Trying to read a string as one copies it.
+const maxStandIn = 64
+
 // canonical returns the form in which a value meets those of another kind. The
 // language has no literals for dates, spans and GUIDs, so strings stand for them.
 func (v value) canonical() value {
 	if v.kind != stringKind {
 		return v.whole()
+	}
+	if len(v.text) > maxStandIn {
+		return v
 	}
 	for _, k := range [...]kind{guidKind, dateKind, spanKind} {
 		if parsed, ok := parse(v.text, k); ok {
