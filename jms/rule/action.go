@@ -137,7 +137,11 @@ var errTooManyChanges = fmt.Errorf("its changes take more than the limit of %d b
 // appendEdit keeps the sender's spelling of a name, and removes every spelling.
 func (e *evaluator) appendEdit(application codec.Map, p property, v any) codec.Map {
 	if v == nil {
-		e.spellings(p, func(s *sent) { application = append(application, codec.Pair{Key: string(s.name)}) })
+		for _, s := range e.withKey(p) {
+			if s.is(p) {
+				application = append(application, codec.Pair{Key: string(s.name)})
+			}
+		}
 		return application
 	}
 	if s := e.find(p); s != nil {

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"sort"
@@ -23,7 +24,7 @@ type Arrival struct {
 // reader reads the properties of an arrival.
 type reader struct {
 	Arrival
-	// user is in the order of the keys, and is filled on first use.
+	// user is in the order of the keys and then the names, and is filled on first use.
 	user    []sent
 	hasUser bool
 }
@@ -46,31 +47,34 @@ func (r *reader) userProperties() []sent {
 		r.View.EachProperty(func(name []byte, value message.Value) {
 			r.user = append(r.user, sent{nameKey(name), name, value})
 		})
-		slices.SortStableFunc(r.user, func(a, b sent) int { return cmp.Compare(a.key, b.key) })
+		slices.SortStableFunc(r.user, func(a, b sent) int { return cmp.Or(cmp.Compare(a.key, b.key), bytes.Compare(a.name, b.name)) })
 		r.hasUser = true
 	}
 	return r.user
 }
 
-// spellings yields the user properties that have p's name in any case.
-func (r *reader) spellings(p property, yield func(*sent)) {
+// withKey returns the user properties that may have p's name in some case.
+func (r *reader) withKey(p property) []sent {
 	all := r.userProperties()
-	for i := sort.Search(len(all), func(i int) bool { return all[i].key >= p.key }); i < len(all) && all[i].key == p.key; i++ {
-		if s := &all[i]; string(s.name) == p.name || strings.EqualFold(string(s.name), p.name) {
-			yield(s)
-		}
-	}
+	all = all[sort.Search(len(all), func(i int) bool { return all[i].key >= p.key }):]
+	return all[:sort.Search(len(all), func(i int) bool { return all[i].key > p.key })]
 }
 
-// find returns the user property that is spelled as p is, or else the first in
-// another case, or else nil.
-func (r *reader) find(p property) (found *sent) {
-	r.spellings(p, func(s *sent) {
-		if found == nil || string(s.name) == p.name {
-			found = s
+func (s *sent) is(p property) bool { return strings.EqualFold(string(s.name), p.name) }
+
+// find returns the last user property that is spelled as p is, or else the least
+// in another case, or else nil. It does not visit them all: a sender may give thousands.
+func (r *reader) find(p property) *sent {
+	all := r.withKey(p)
+	if i := sort.Search(len(all), func(i int) bool { return string(all[i].name) > p.name }); i > 0 && string(all[i-1].name) == p.name {
+		return &all[i-1]
+	}
+	for i := range all {
+		if all[i].is(p) {
+			return &all[i]
 		}
-	})
-	return found
+	}
+	return nil
 }
 
 func (r *reader) read(p property) (v value, exists bool) {
