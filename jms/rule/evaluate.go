@@ -32,13 +32,14 @@ type evaluator struct {
 	reader
 	// edits are what the current action has set so far.
 	edits []edit
-	// joined counts toward MaxJoined.
-	joined int
+	// joined counts toward MaxJoined, and searched toward MaxSearched.
+	joined   int
+	searched int64
 }
 
 // matches starts on a rule.
 func (e *evaluator) matches(r *Rule) (bool, error) {
-	e.joined = 0
+	e.joined, e.searched = 0, 0
 	t, err := e.test(&r.filter)
 	return t == isTrue, err
 }
@@ -126,6 +127,9 @@ func (e *evaluator) like(text value, n *node) (t truth, err error) {
 	}
 	if pattern == nil || text.kind != stringKind {
 		return isUnknown, err
+	}
+	if e.searched += int64(pattern.Effort()) * int64(len(text.text)); e.searched > MaxSearched {
+		return hasFailed, fmt.Errorf("its LIKE patterns may take more than the limit of %d steps", MaxSearched)
 	}
 	return truthOf(pattern.Matches(text.text)), nil
 }

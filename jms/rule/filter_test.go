@@ -92,7 +92,10 @@ func TestFilters(t *testing.T) {
 		"LIKE needs a string, not an integer":                {"text LIKE quantity"},
 		`there is no system property "15"`:                   {"p('sys.' + text) = 1"},
 
-		"the computed pattern takes 400000 bytes, over the limit of 1024":     {"text LIKE long"},
+		"the computed pattern takes 400000 bytes, over the limit of 1024": {"text LIKE long"},
+		"its LIKE patterns may take more than the limit of 33554432 steps": {
+			"long LIKE '%" + strings.Repeat("x_", 50) + "y%'", strings.Repeat("long LIKE '%y%' OR ", 90) + "1 = 0",
+		},
 		"the strings that it joins take more than the limit of 1048576 bytes": {"long + long + long = ''"},
 	} {
 		for _, text := range texts {

@@ -22,6 +22,9 @@ const (
 	MaxStatements = 256
 	// MaxJoined limits the bytes that all the + of one rule produce for one message.
 	MaxJoined = 1 << 20
+	// MaxSearched limits the steps that all the LIKEs of one rule may take for one
+	// message. It admits Azure's longest filter on Azure's longest property.
+	MaxSearched = 1 << 25
 	// MaxComputedPattern limits a LIKE pattern that is not a constant, in bytes.
 	MaxComputedPattern = 1 << 10
 )

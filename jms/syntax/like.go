@@ -79,6 +79,18 @@ func (s *segment) addWildcard() {
 	s.length++
 }
 
+// Effort bounds the steps that [Pattern.Matches] takes for each byte of a text.
+func (p *Pattern) Effort() (steps int) {
+	for i := 1; i < len(p.segments)-1; i++ {
+		if s := &p.segments[i]; len(s.pieces) > 1 {
+			steps = max(steps, s.length)
+		} else {
+			steps = max(steps, 1)
+		}
+	}
+	return steps
+}
+
 // Matches counts a byte that is not valid UTF-8 as one character.
 func (p *Pattern) Matches(text []byte) bool {
 	text, ok := cutPrefix(text, p.segments[0].pieces)
