@@ -140,8 +140,8 @@ func (e *evaluator) computePattern(operands []node) (*syntax.Pattern, error) {
 	if err != nil || pattern.kind == nullKind {
 		return nil, err
 	}
-	if len(pattern.text) > MaxComputedPattern {
-		return nil, fmt.Errorf("the computed pattern takes %d bytes, over the limit of %d", len(pattern.text), MaxComputedPattern)
+	if len(pattern.text) > MaxComputed {
+		return nil, errComputed("pattern", pattern)
 	}
 	escape := syntax.NoEscape
 	if len(operands) > 1 {
@@ -154,6 +154,10 @@ func (e *evaluator) computePattern(operands []node) (*syntax.Pattern, error) {
 		}
 	}
 	return patternOf(pattern, escape)
+}
+
+func errComputed(what string, v value) error {
+	return fmt.Errorf("the computed %s takes %d bytes, over the limit of %d", what, len(v.text), MaxComputed)
 }
 
 func patternOf(v value, escape rune) (*syntax.Pattern, error) {
@@ -208,6 +212,9 @@ func (e *evaluator) reference(n *node) (v value, exists bool, err error) {
 		name, err := e.value(&n.operands[0])
 		if err != nil || name.kind == nullKind {
 			return value{}, false, err
+		}
+		if len(name.text) > MaxComputed {
+			return value{}, false, errComputed("name", name)
 		}
 		if p, err = propertyNamed(name); err != nil {
 			return value{}, false, err

@@ -96,6 +96,7 @@ func TestFilters(t *testing.T) {
 		"its LIKE patterns may take more than the limit of 33554432 steps": {
 			"long LIKE '%" + strings.Repeat("x_", 50) + "y%'", strings.Repeat("long LIKE '%y%' OR ", 90) + "1 = 0",
 		},
+		"the computed name takes 400000 bytes, over the limit of 1024":        {"p(long) = 1", "EXISTS(p(long))"},
 		"the strings that it joins take more than the limit of 1048576 bytes": {"long + long + long = ''"},
 	} {
 		for _, text := range texts {

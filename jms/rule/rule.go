@@ -25,8 +25,8 @@ const (
 	// MaxSearched limits the steps that all the LIKEs of one rule may take for one
 	// message. It admits Azure's longest filter on Azure's longest property.
 	MaxSearched = 1 << 25
-	// MaxComputedPattern limits a LIKE pattern that is not a constant, in bytes.
-	MaxComputedPattern = 1 << 10
+	// MaxComputed limits a LIKE pattern or a property's name that is not a constant, in bytes.
+	MaxComputed = 1 << 10
 )
 
 // Rule is a compiled rule. It never changes.
