@@ -26,8 +26,14 @@ func (s *session) onDisposition(body *wire.Body) error {
 // settle applies a disposition. Ids that are unknown are passed over: they are
 // settled already, or their link is gone.
 func (s *session) settle(d *wire.Disposition) {
-	var txn txnID
-	outcome, err := OutcomeOf(&d.State)
+	var (
+		txn txnID
+		err error
+	)
+	outcome, unfit := OutcomeOf(&d.State)
+	if s.conn.dialect == nil { // with one, only the deliveries are refused
+		err = unfit
+	}
 	if d.State.Transactional && err == nil {
 		txn, err = s.conn.transactions.find(d.State.TxnID)
 	}
@@ -41,15 +47,15 @@ func (s *session) settle(d *wire.Disposition) {
 	s.unsettled.take(d.First, d.Last, func(l lock) {
 		unknown--
 		settlement := broker.Settlement{Link: l.consumer.broker, Token: l.token, Outcome: outcome, Transaction: t}
+		refusal := unfit
 		if !d.State.Terminal() {
 			settlement.Outcome = l.consumer.defaultOutcome
 		} else if dialect := l.consumer.dialect; dialect != nil {
-			if settlement.Outcome, err = dialect.Outcome(d.State, l.consumer.broker.Address()); err != nil {
-				s.refuseOutcome(l, d.Settled, t, err)
-				return
-			}
+			settlement.Outcome, refusal = dialect.Outcome(d.State, l.consumer.broker.Address())
 		}
 		switch {
+		case refusal != nil:
+			s.refuseOutcome(l, d.Settled, t, refusal)
 		case d.Settled:
 			b.Settle(settlement)
 		case txn != 0:

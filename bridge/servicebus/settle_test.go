@@ -134,3 +134,14 @@ func TestOutcomesMeanWhatTheirClientMeans(t *testing.T) {
 		equal(b, "the count after a Service Bus client", countAfterModified(b.authorized()), 1)
 	})
 }
+
+func TestTooManyPropertiesRefuseOnlyTheSettlement(t *testing.T) {
+	script(t, func(b *bench) {
+		b.send(b.queue(jms.Settings{}), "m")
+		r := must(b.authorized().NewReceiver(b.ctx, "q", &goamqp.ReceiverOptions{SettlementMode: goamqp.ReceiverSettleModeSecond.Ptr()}))(b)
+		large := &goamqp.ModifyMessageOptions{Annotations: goamqp.Annotations{"a": strings.Repeat("x", 70_000)}}
+		b.expectCondition(r.ModifyMessage(b.ctx, must(r.Receive(b.ctx, nil))(b), large), goamqp.ErrCondMessageSizeExceeded, "properties to modify")
+		b.send(b.sender("q"), "next")
+		equal(b, "the next message", string(must(r.Receive(b.ctx, nil))(b).GetData()), "next")
+	})
+}
