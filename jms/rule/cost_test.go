@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"jetbus/jms/message"
 )
 
 func TestALongStringIsNotCopiedToBeCompared(t *testing.T) {
@@ -31,5 +33,17 @@ func TestManySpellingsOfANameDoNotSlowEachRule(t *testing.T) {
 	started := time.Now()
 	if copies, took := len(x.Route(a, nil)), time.Since(started); copies != rules || took > 5*time.Second {
 		t.Errorf("got %d copies in %v", copies, took)
+	}
+}
+
+func TestASystemPropertyIsReadOnceForAllRules(t *testing.T) {
+	const rules = 100
+	var x Index[int]
+	r, a := compile(t, sql("sys.CorrelationId < ''")), sections{fields: fields{message.CorrelationIDPlace: make([]byte, 1000)}}.arrival()
+	for s := range rules {
+		x.Add(s, r)
+	}
+	if n := testing.AllocsPerRun(1, func() { x.Route(a, nil) }); n >= rules {
+		t.Errorf("a message allocates %v times", n)
 	}
 }

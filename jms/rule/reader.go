@@ -27,6 +27,9 @@ type reader struct {
 	// user is in the order of the keys and then the names, and is filled on first use.
 	user    []sent
 	hasUser bool
+	// stored has the system properties that were looked up in the message, each marked by a bit of hasStored.
+	stored    [scheduledTime + 1]value
+	hasStored uint32
 }
 
 // sent is a user property of the message.
@@ -102,7 +105,7 @@ func (r *reader) readSystem(which int) value {
 		if r.Due > r.Enqueued {
 			return dateValue(r.Due)
 		}
-		if v := decode(r.View.Annotation(systemProperties[which].annotation)); v.kind == dateKind && v.n > 0 {
+		if v := r.readStored(which); v.kind == dateKind && v.n > 0 {
 			return v
 		}
 		return value{}
@@ -117,8 +120,21 @@ func (r *reader) readSystem(which int) value {
 	case messageSize:
 		return integerValue(int64(r.Size))
 	default:
-		return r.readText(&systemProperties[which])
+		return r.readStored(which)
 	}
+}
+
+// readStored looks once for all the rules, since that can take as long as the message's metadata is.
+func (r *reader) readStored(which int) value {
+	switch s := &systemProperties[which]; {
+	case r.hasStored&(1<<which) != 0:
+	case s.kind == stringKind:
+		r.stored[which] = r.readText(s)
+	default:
+		r.stored[which] = decode(r.View.Annotation(s.annotation))
+	}
+	r.hasStored |= 1 << which
+	return r.stored[which]
 }
 
 // readText renders an id of another type, since to Service Bus all ids are strings.
