@@ -31,10 +31,9 @@ func entityOf(address string, a *wire.Attach) (jms.Address, error) {
 	if destination := a.Properties.Text(destinationProperty); destination != "" {
 		return jms.ParseAddress(pathOf(destination), jms.AnyKind)
 	}
+	// A queue comes first anyway, and Java calls a topic a queue if its application does.
 	kind := jms.AnyKind
-	if entityType, ok := integerOf(linkProperty(a, entityTypeProperty)); ok && entityType == 0 {
-		kind = jms.Queue
-	} else if ok && entityType == 1 {
+	if entityType, _ := integerOf(linkProperty(a, entityTypeProperty)); entityType == 1 {
 		kind = jms.Topic
 	}
 	return jms.ParseAddress(pathOf(address), kind)

@@ -1,6 +1,7 @@
 package servicebus
 
 import (
+	"math"
 	"time"
 
 	"jetbus/jms"
@@ -115,7 +116,7 @@ func dotNetValue(v codec.Described) any {
 	case name == uriType && isText:
 		return text
 	case name == timeSpanType && isLong:
-		return time.Duration(ticks) * tick
+		return time.Duration(min(max(ticks, math.MinInt64/int64(tick)), math.MaxInt64/int64(tick))) * tick
 	case name == dateTimeOffsetType && isLong:
 		return jms.Time((ticks - ticksAtUnixEpoch) / ticksPerMillisecond)
 	default:

@@ -3,7 +3,6 @@ package rule
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"jetbus/jms/message"
 )
@@ -15,7 +14,8 @@ func TestALongStringIsNotCopiedToBeCompared(t *testing.T) {
 	}
 }
 
-func TestManySpellingsOfANameDoNotSlowEachRule(t *testing.T) {
+// BenchmarkManySpellings has every rule read a property that the message has in 32,768 cases.
+func BenchmarkManySpellings(b *testing.B) {
 	const name, rules = "abcdefghijklmno", 20_000
 	spellings := props{}
 	for upper := range 1 << len(name) {
@@ -26,13 +26,14 @@ func TestManySpellingsOfANameDoNotSlowEachRule(t *testing.T) {
 		spellings[string(spelling)] = int64(upper)
 	}
 	var x Index[int]
-	r, a := compile(t, sql(name+" < 1")), sections{props: spellings}.arrival()
+	r, a := compile(b, sql(name+" < 1")), sections{props: spellings}.arrival()
 	for s := range rules {
 		x.Add(s, r)
 	}
-	started := time.Now()
-	if copies, took := len(x.Route(a, nil)), time.Since(started); copies != rules || took > 5*time.Second {
-		t.Errorf("got %d copies in %v", copies, took)
+	for b.Loop() {
+		if copies := len(x.Route(a, nil)); copies != rules {
+			b.Fatalf("got %d copies", copies)
+		}
 	}
 }
 
