@@ -13,7 +13,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus"
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus/admin"
-	"github.com/Azure/go-amqp"
 	"github.com/coder/websocket"
 
 	"jetbus"
@@ -92,7 +91,7 @@ func TestAServiceBusClientCreatesAQueueOnlyIfItMay(t *testing.T) {
 		cfg.ServiceBusAutoCreate = may
 		client := dataClient(t, connectionString(start(t, cfg).AMQPAddr())+emulatorFlag, azservicebus.ClientOptions{})
 		err := must(client.NewSender("new", nil)).SendMessage(t.Context(), &azservicebus.Message{}, nil)
-		if e, ok := errors.AsType[*amqp.Error](err); may && err != nil || !may && (!ok || e.Condition != amqp.ErrCondNotFound) {
+		if e, ok := errors.AsType[*azservicebus.Error](err); may && err != nil || !may && (!ok || e.Code != azservicebus.CodeNotFound) {
 			t.Errorf("with creation %v: %v", may, err)
 		}
 	}

@@ -1,6 +1,7 @@
 package servicebus
 
 import (
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -14,17 +15,28 @@ import (
 )
 
 // putToken is the node $cbs, to which a client presents a token for each entity.
-func putToken(m *message.Message, _ *broker.Transaction) amqp.Call {
+// As on Azure, this is where it hears that the entity is missing: the Go SDK
+// gives that a code only here. The Python SDK, which alone sends no reply-to,
+// would report a failed login, and so hears it from its link.
+func (o Options) putToken(m *message.Message, _ *broker.Transaction) amqp.Call {
 	request := message.PartsOf(m.Encoded())
-	return amqp.Call{
-		Err: checkToken(request.Application, m.AMQPValue()),
-		Reply: func(_ *broker.Answer, err error) []byte {
-			if err != nil {
-				return cbsNames.failure(&request, errorAt("$cbs", err))
-			}
-			return cbsNames.success(&request, http.StatusAccepted, nil)
-		},
+	call := amqp.Call{Err: checkToken(request.Application, m.AMQPValue())}
+	path, _ := cutManagement(pathOf(request.Application.Get("name").String()))
+	a, noEntity := jms.ParseAddress(path, jms.AnyKind)
+	if noEntity == nil && call.Err == nil && !o.AutoCreate && !a.Temporary() && request.ReplyTo() != "" {
+		a.DeadLetter, a.Transfer = false, false
+		call.Ask = broker.Describe{Address: a}
 	}
+	call.Reply = func(_ *broker.Answer, err error) []byte {
+		if jms.CodeOf(err) == jms.NotFound {
+			err = fmt.Errorf("%w: check the name, create it first, or start the broker with --service-bus-auto-create", err)
+		}
+		if err != nil {
+			return cbsNames.failure(&request, errorAt(path, err))
+		}
+		return cbsNames.success(&request, http.StatusAccepted, nil)
+	}
+	return call
 }
 
 // checkToken does not look at a signature, since the broker has no users and so

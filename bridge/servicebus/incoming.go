@@ -37,7 +37,7 @@ func (dialect) Incoming(format uint32, payload []byte) (s broker.Send, err error
 }
 
 func batchOf(payload []byte) (batch []message.Message, err error) {
-	envelope, err := message.Parse(payload)
+	envelope, err := parse(payload)
 	if err != nil {
 		return nil, err
 	}
@@ -67,16 +67,17 @@ func appendIncoming(batch []message.Message, encoded []byte) ([]message.Message,
 // incoming returns a message that means in plain AMQP what its sender meant.
 // One that shares its bytes with others is copied, so that it does not keep them in memory.
 func incoming(encoded []byte, shared bool) (message.Message, error) {
-	m, err := message.Parse(encoded)
+	m, err := parse(encoded)
 	if err != nil {
 		return m, err
 	}
-	p := message.PartsOf(encoded)
+	p := message.PartsOf(m.Encoded())
 	if !shared && p.MessageID != nil && p.AbsoluteExpiry == nil && p.Header.TTL != math.MaxUint32 &&
 		p.Header.Priority == message.DefaultPriority && !slices.ContainsFunc(p.Annotations, isBrokers) {
 		return m, nil
 	}
 	var e encoder
+	p.DeliveryAnnotations = message.DeliveryAnnotationsOf(m.Encoded())
 	p.Annotations = slices.DeleteFunc(p.Annotations, isBrokers)
 	if p.Header.Priority != message.DefaultPriority {
 		p.Annotations = append(p.Annotations, e.annotation(priorityAnnotation, p.Header.Priority))
@@ -96,6 +97,17 @@ func incoming(encoded []byte, shared bool) (message.Message, error) {
 		}
 	}
 	return message.Parse(p.Encode())
+}
+
+// parse also takes the sections in the order of the Python SDK.
+func parse(encoded []byte) (message.Message, error) {
+	m, err := message.Parse(encoded)
+	if err != nil {
+		if ordered := message.InOrder(encoded); ordered != nil {
+			return message.Parse(ordered)
+		}
+	}
+	return m, err
 }
 
 func timeOf(v message.Value) jms.Time {

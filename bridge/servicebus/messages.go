@@ -73,7 +73,6 @@ func messagesOf(a *broker.Answer, omitBody bool) codec.Map {
 		var entry codec.Map
 		if d.Token != (jms.LockToken{}) {
 			// Some SDKs look for the token in the message, and others beside it.
-			p.DeliveryAnnotations = message.Entries{new(encoder).annotation(lockTokenAnnotation, uuidOf(d.Token))}
 			entry = field("lock-token", uuidOf(d.Token))
 		}
 		messages[i] = append(field("message", p.Encode()), entry...)

@@ -63,7 +63,7 @@ func (n node) refused(name string, body any, status int32, condition, text strin
 }
 
 func putToken(token any) *goamqp.Message {
-	return &goamqp.Message{ApplicationProperties: object{"operation": "put-token", "type": "jwt", "name": "sb://host/q"}, Value: token}
+	return &goamqp.Message{ApplicationProperties: object{"operation": "put-token", "type": "jwt", "name": "sb://host/"}, Value: token}
 }
 
 // authorized returns a session of a connection that has used $cbs.

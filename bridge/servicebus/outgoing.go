@@ -38,7 +38,9 @@ func translate(p *message.Parts, d *jms.Delivery, now jms.Time) {
 		e.annotation(enqueueSequenceAnnotation, int64(d.Sequence)),
 		e.annotation(enqueuedAnnotation, codec.Timestamp(d.Enqueued)),
 		e.annotation(stateAnnotation, int32(d.State)))
+	p.DeliveryAnnotations = message.DeliveryAnnotationsOf(d.Encoded).Without(lockTokenAnnotation)
 	if d.Token != (jms.LockToken{}) {
+		p.DeliveryAnnotations = append(p.DeliveryAnnotations, e.annotation(lockTokenAnnotation, uuidOf(d.Token)))
 		p.Annotations = append(p.Annotations, e.annotation(lockedUntilAnnotation, codec.Timestamp(lockEnd(d.LockedUntil, now))))
 	}
 	if p.MessageID == nil {
@@ -54,12 +56,12 @@ func translate(p *message.Parts, d *jms.Delivery, now jms.Time) {
 // arrival. Some take it from the header, where the most stands for any more, and
 // others from the distance between the two times.
 func setLifetime(p *message.Parts, d *jms.Delivery, e *encoder) {
-	expires := jms.Earlier(d.Expires, endOfTime)
-	p.Header.TTL = uint32(min(max(expires-d.Enqueued, 1), math.MaxUint32))
-	p.AbsoluteExpiry = e.value(codec.Timestamp(expires))
-	if d.Expires != 0 || p.Created == nil {
-		p.Created = e.value(codec.Timestamp(d.Enqueued))
+	if p.Header.TTL, p.AbsoluteExpiry = 0, nil; d.Expires == 0 {
+		return
 	}
+	expires := min(d.Expires, endOfTime)
+	p.Header.TTL = uint32(min(max(expires-d.Enqueued, 1), math.MaxUint32))
+	p.AbsoluteExpiry, p.Created = e.value(codec.Timestamp(expires)), e.value(codec.Timestamp(d.Enqueued))
 }
 
 func explainDeadLetter(p *message.Parts, d *jms.Delivery, e *encoder) {

@@ -138,7 +138,7 @@ func TestResentMessageLosesWhatTheBrokerSet(t *testing.T) {
 		b.create(queue("again"), jms.Settings{})
 		b.send(s, "m")
 		m := b.expect(b.receiver("q"), "m", 1)
-		equal(b, "the time to live of a lasting message", *m.TimeToLive, math.MaxUint32*time.Millisecond)
+		equal(b, "the time to live of a lasting message", *m.TimeToLive, 0)
 		m.RawAMQPMessage.MessageAnnotations["x-opt-deadletter-source"] = "elsewhere"
 		b.check(b.sender("again").SendAMQPAnnotatedMessage(b.ctx, m.RawAMQPMessage, nil))
 		plain := b.receivePlain("again")
@@ -151,15 +151,15 @@ func TestResentMessageLosesWhatTheBrokerSet(t *testing.T) {
 func TestAbsoluteExpiryCountsOnlyWhereTheHeaderOverflows(t *testing.T) {
 	script(t, func(b *bench) {
 		s, r, then := b.queue(jms.Settings{}), b.receiver("q"), time.Now().AddDate(-1, 0, 0)
-		expiryOf := func(ttl time.Duration) time.Time {
+		expiryOf := func(ttl time.Duration) *time.Time {
 			b.check(s.SendAMQPAnnotatedMessage(b.ctx, &sdk.AMQPAnnotatedMessage{
 				Header:     &sdk.AMQPAnnotatedMessageHeader{TTL: ttl},
 				Properties: &sdk.AMQPAnnotatedMessageProperties{CreationTime: &then, AbsoluteExpiryTime: new(then.Add(100 * 24 * time.Hour))},
 			}, nil))
-			return *b.expect(r, "", 1).RawAMQPMessage.Properties.AbsoluteExpiryTime
+			return b.expect(r, "", 1).RawAMQPMessage.Properties.AbsoluteExpiryTime
 		}
-		equal(b, "the year of no expiry", expiryOf(0).UTC().Year(), 9999)
-		b.sameTime("the long expiry", expiryOf(math.MaxUint32*time.Millisecond), time.Now().Add(100*24*time.Hour))
+		equal(b, "no expiry", expiryOf(0), nil)
+		b.sameTime("the long expiry", *expiryOf(math.MaxUint32 * time.Millisecond), time.Now().Add(100*24*time.Hour))
 	})
 }
 
@@ -235,9 +235,7 @@ func TestRefusalsHaveTheirConditions(t *testing.T) {
 			_, err := b.receiver(name).ReceiveMessages(b.ctx, 1, nil)
 			return err
 		}
-		b.expectCondition(send("missing"), goamqp.ErrCondNotFound, "The messaging entity 'missing' could not be found")
-		b.expectCondition(receive("missing"), goamqp.ErrCondNotFound, "The messaging entity 'missing' could not be found")
-		b.expectCondition(receive("t"), goamqp.ErrCondNotFound, "")
+		b.expectCondition(receive("t"), goamqp.ErrCondNotFound, "The messaging entity 't' could not be found: queue \"t\" does not exist, but a topic")
 		b.expectCondition(send("full"), goamqp.ErrCondResourceLimitExceeded, "")
 		b.expectCondition(send("off"), "com.microsoft:entity-disabled", "")
 		b.expectCondition(receive("off"), "com.microsoft:entity-disabled", "")
@@ -254,5 +252,24 @@ func TestNamesIgnoreCaseAndMayBeCreated(t *testing.T) {
 		b.server = servicebus.NewServer(b.core, zerolog.Nop(), servicebus.Options{AutoCreate: true})
 		b.send(b.sender("Fresh"), "m")
 		b.expect(b.receiver("fRESH"), "m", 1)
+	})
+}
+
+func TestDeliveryAnnotationsReachTheReceiverWithTheLockToken(t *testing.T) {
+	script(t, func(b *bench) {
+		sent := &sdk.AMQPAnnotatedMessage{DeliveryAnnotations: map[any]any{"mine": "kept", "x-opt-lock-token": goamqp.UUID{1}}}
+		b.check(b.queue(jms.Settings{}).SendAMQPAnnotatedMessage(b.ctx, sent, nil))
+		r := b.receiver("q")
+		m := b.expect(r, "", 1)
+		equal(b, "the annotations", m.RawAMQPMessage.DeliveryAnnotations, map[any]any{"mine": "kept", "x-opt-lock-token": goamqp.UUID(m.LockToken)})
+		b.check(r.RenewMessageLock(b.ctx, m, nil))
+	})
+}
+
+func TestAMissingEntityIsATypedError(t *testing.T) {
+	script(t, func(b *bench) {
+		b.expectCode(b.sender("missing").SendMessage(b.ctx, &sdk.Message{}, nil), sdk.CodeNotFound)
+		_, err := b.receiver("missing").ReceiveMessages(b.ctx, 1, nil)
+		b.expectCode(err, sdk.CodeNotFound)
 	})
 }

@@ -29,14 +29,22 @@ func (o Options) node(peer amqp.Peer, address string, a *wire.Attach) (amqp.Node
 	path := pathOf(address)
 	if strings.EqualFold(path, "$cbs") {
 		peer.Adopt(dialect{}, jms.Lookup{FoldCase: true, NoCreate: !o.AutoCreate})
-		return putToken, nil
+		return o.putToken, nil
 	}
-	if i := strings.LastIndexByte(path, '/'); i >= 0 && strings.EqualFold(path[i+1:], "$management") {
-		entity, err := entityOf(path[:i], a)
+	if path, ok := cutManagement(path); ok {
+		entity, err := entityOf(path, a)
 		if err != nil {
 			return nil, err
 		}
 		return management{peer, entity}.serve, nil
 	}
 	return nil, nil
+}
+
+// cutManagement returns the path of the entity whose node $management a path names.
+func cutManagement(path string) (entity string, found bool) {
+	if i := strings.LastIndexByte(path, '/'); i >= 0 && strings.EqualFold(path[i+1:], "$management") {
+		return path[:i], true
+	}
+	return path, false
 }

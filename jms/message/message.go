@@ -156,6 +156,9 @@ func (m *Message) scan() (err error) {
 	if m.noted, err = m.scanProperties(); err != nil {
 		return fmt.Errorf("properties: %w", err)
 	}
+	if err = m.eachEntry(deliveryAnnotations, func(_, _, _ []byte) {}); err != nil {
+		return fmt.Errorf("delivery-annotations: %w", err)
+	}
 	if err = m.eachEntry(messageAnnotations, m.habits.noteAnnotation); err != nil {
 		return fmt.Errorf("message-annotations: %w", err)
 	}

@@ -81,6 +81,33 @@ func (m *Message) appendEntries(entries Entries, s section) Entries {
 	return entries
 }
 
+// DeliveryAnnotationsOf returns those that a checked message was sent with.
+func DeliveryAnnotationsOf(encoded []byte) Entries {
+	m := trusted(encoded)
+	return m.appendEntries(nil, deliveryAnnotations)
+}
+
+// InOrder returns a message whose delivery annotations come last, as Azure's
+// Python SDK writes them, with those in their place. For any other it returns nil.
+func InOrder(encoded []byte) []byte {
+	var afterHeader, last int
+	s := header
+	for r := codec.NewReader(encoded); r.More(); {
+		last = len(encoded) - len(r.Rest())
+		s = readSection(&r)
+		if r.Raw(); r.Err() != nil {
+			return nil
+		}
+		if s == header && last == 0 {
+			afterHeader = len(encoded) - len(r.Rest())
+		}
+	}
+	if s != deliveryAnnotations {
+		return nil
+	}
+	return slices.Concat(encoded[:afterHeader], encoded[last:], encoded[afterHeader:last])
+}
+
 // ChangedProperty returns the value that changes give an application property, or nil.
 func ChangedProperty(changes jms.Changes, name string) Value {
 	m := trusted(changes)

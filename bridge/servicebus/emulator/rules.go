@@ -48,7 +48,8 @@ func expressionIn(v value) string {
 }
 
 func readCorrelationFilter(v value) jms.Filter {
-	fields := v.object(append(entity.CorrelationFields[:], "Properties")...)
+	// .NET Aspire may write RequiresPreprocessing, which changes no match.
+	fields := v.object(append(entity.CorrelationFields[:], "Properties", "RequiresPreprocessing")...)
 	f := jms.Filter{Kind: jms.CorrelationFilter}
 	for i, name := range entity.CorrelationFields {
 		f.Fields[i] = fields[name].scalar()

@@ -62,6 +62,20 @@ def test_value_and_sequence_bodies(client, queue):
     assert list(sequence.body) == [[1, 2]]
 
 
+def test_delivery_annotations_which_the_sdk_writes_last(client, queue):
+    def annotated():
+        return AmqpAnnotatedMessage(data_body=b"a", delivery_annotations={"d": 1}, footer={"f": 2})
+
+    sender = client.get_queue_sender(queue)
+    sender.send_messages(annotated())
+    sender.send_messages([annotated(), annotated()])
+
+    for message in receive(client.get_queue_receiver(queue), 3):
+        assert message.raw_amqp_message.delivery_annotations[b"d"] == 1
+        assert message.raw_amqp_message.footer == {b"f": 2}
+        assert message.time_to_live is None
+
+
 def test_a_message_of_many_frames(client, new_queue):
     queue = new_queue(max_message_size_in_kilobytes=4096)
     body = bytes(range(256)) * 3 * 4096
