@@ -92,6 +92,23 @@ func TestADeferredMessageExpiresOnlyWhenItIsAskedFor(t *testing.T) {
 	})
 }
 
+func TestADeadLetterKeepsItsNumberAndTime(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		c.SendAll("q", "a", "b", "c")
+		held := c.Drain(c.Consumer("q", peekLock, 0), 0)
+		f.pass(time.Hour)
+		settle(c, held[2], jms.DeadLetter)
+		settle(c, held[1], jms.DeadLetter)
+		f.restart()
+		for i, dead := range f.peek("q/$DeadLetterQueue") {
+			was := held[i+1].Delivery
+			f.equal("number and time", []any{dead.Sequence, dead.Enqueued}, []any{was.Sequence, was.Enqueued})
+		}
+		f.wantTexts("q/$DeadLetterQueue", "b", "c")
+	})
+}
+
 func TestAPeekReadsMoreThanTheCacheHolds(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		var texts []string

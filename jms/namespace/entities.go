@@ -20,7 +20,7 @@ func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
 	a.DeadLetter, a.Transfer = false, false
 	if n.byAddress[a] == nil {
 		if a.Temporary() || !create {
-			return nil, errGone(a)
+			return nil, n.errMissing(a)
 		}
 		if err := n.create(op.Definition{Address: a}, nil); err != nil {
 			return nil, err
@@ -34,6 +34,13 @@ func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
 		return n.entity(e.id + 1), nil
 	}
 	return e, nil
+}
+
+func (n *Namespace) errMissing(a jms.Address) error {
+	if a.Kind == jms.Queue && n.byAddress[topicAddress(a)] != nil {
+		return jms.Errorf(jms.NotFound, "queue %q does not exist, but a topic of that name does, whose messages are in its subscriptions", a)
+	}
+	return errGone(a)
 }
 
 func errGone(a jms.Address) error {

@@ -30,6 +30,8 @@ type modelQueue struct {
 }
 
 type modelMessage struct {
+	// justDied marks a dead letter that this run makes, perhaps after its queue has been run.
+	justDied                       bool
 	id                             int
 	priority                       uint8
 	expires, due                   jms.Time
@@ -184,5 +186,7 @@ func (q *modelQueue) deadLetter(m *modelMessage) {
 	q.remove(m)
 	q.deadLetters.messages = append(q.deadLetters.messages, &modelMessage{
 		id: m.id, priority: m.priority, deliveries: m.deliveries, correlation: m.correlation, group: m.group, colour: m.colour,
+		disturbed: true, // it keeps its number, so it may land behind a browser
+		justDied:  true,
 	})
 }

@@ -323,6 +323,11 @@ func (w *world) learnSeq(put op.Op) {
 
 func (w *world) run() {
 	for _, q := range w.queues {
+		for _, m := range q.messages {
+			m.justDied = false
+		}
+	}
+	for _, q := range w.queues {
 		q.passTime(w.now)
 	}
 	for again := true; again; again = w.ns.Busy() {
@@ -376,7 +381,7 @@ func (w *world) checkDelivery(c *modelConsumer, e queue.Effect) {
 		w.Fatalf("message %d came to a consumer that must not have it", id)
 	}
 	m := c.queue.messages[i]
-	if best := c.next(w.now); best != m && (!c.options.Browse || !m.disturbed) && (!c.queue.address.DeadLetter || best.seq < m.seq) {
+	if best := c.next(w.now); best != m && (!c.options.Browse || !m.disturbed) && !best.justDied {
 		w.Fatalf("message %d overtook message %d", id, best.id)
 	}
 	if d.Count != uint32(m.deliveries) {

@@ -68,9 +68,10 @@ func (n *Namespace) Resume(now jms.Time) error {
 func (n *Namespace) ImageEntities(page uint64, yield func(*op.Op)) {
 	for _, slot := range n.byID.Page(page) {
 		e := *slot
-		if e.Address.Name != "" { // a dead-letter queue has no definition of its own
-			yield(&op.Op{Kind: op.Define, Entity: e.id, Definition: &e.Definition})
+		if e.Address.Name == "" {
+			continue // a dead-letter queue has no definition or sequence numbers of its own
 		}
+		yield(&op.Op{Kind: op.Define, Entity: e.id, Definition: &e.Definition})
 		if e.queue.LastSeq() > 0 {
 			yield(&op.Op{Kind: op.Sequence, Entity: e.id, Seq: e.queue.LastSeq()})
 		}

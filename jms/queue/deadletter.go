@@ -38,7 +38,8 @@ func (q *Queue) forwards() bool {
 }
 
 // deadLetter moves an entry that is neither ready nor locked. The body stays
-// where it is, and the dead letter never expires.
+// where it is, and the dead letter never expires. In its own dead-letter queue it
+// keeps its sequence number and time of arrival, by which applications know it.
 func (q *Queue) deadLetter(seq uint64, cause Cause, now jms.Time) {
 	limit := maxExplanation
 	if q.Output.Durable.Store.Admit(len(cause.Reason)+len(cause.Description)) != nil {
@@ -63,10 +64,13 @@ func (q *Queue) deadLetter(seq uint64, cause Cause, now jms.Time) {
 	if to == nil {
 		q.emit(Effect{Kind: Discarded, Queue: q, Err: fmt.Errorf("%.4096s: %.4096s", cause.Reason, cause.Description)})
 	} else {
-		e.Enqueued, e.Expires, e.State = now, 0, op.State{Deliveries: e.State.Deliveries}
+		e.Expires, e.State = 0, op.State{Deliveries: e.State.Deliveries}
 		e.Flags, e.Group = e.Flags&op.EndsGroup|op.DeadLetter, q.groupKey(&e)
-		changes := message.MergeChanges(q.changesOf(seq), message.NewChanges(nil, why))
-		to.Enqueue(&Parcel{Entry: e, Changes: changes, Due: now, After: q.barrier})
+		p := Parcel{Entry: e, Changes: message.MergeChanges(q.changesOf(seq), message.NewChanges(nil, why)), Seq: seq, After: q.barrier}
+		if to != q.DeadLetters {
+			p.Seq, p.Entry.Enqueued = 0, now
+		}
+		to.Enqueue(&p)
 	}
 	q.remove(seq)
 }

@@ -15,7 +15,7 @@ type Parcel struct {
 	Changes jms.Changes
 	// Due delays the message if it is after its arrival.
 	Due jms.Time
-	// Seq is zero, or what [Queue.Reserve] gave for a scheduled message.
+	// Seq is zero, what [Queue.Reserve] gave for a scheduled message, or a dead letter's own.
 	Seq uint64
 	// After is what its delivery had to wait for where it comes from.
 	After op.Position
