@@ -168,6 +168,19 @@ func TestHeadersAreTheSameOverBothProtocols(t *testing.T) {
 	})
 }
 
+func TestAGroupAndATypeReachSessionsAndRules(t *testing.T) {
+	sales := jetbus.Subscription{Settings: jetbus.Settings{RequiresSession: true}, Rules: map[string]jetbus.Rule{"r": {SQL: "sys.Label = 'sale'"}}}
+	configure := func(cfg *jetbus.Config) {
+		cfg.Topics = map[string]jetbus.Topic{"t": {Subscriptions: map[string]jetbus.Subscription{"s": sales}}}
+	}
+	overEachProtocol(t, configure, func(s shell) {
+		s.run("", "send", "--topic", "t", "no type", "--group=g")
+		s.run("", "send", "--topic", "t", "no group", "--type=sale")
+		s.run("", "send", "--topic", "t", "both", "--group=g", "--type=sale")
+		s.equal(s.run("", "receive", "t/Subscriptions/s", "--count=1"), "both\n")
+	})
+}
+
 func TestAStructuredBodyIsPrintedAsJSON(t *testing.T) {
 	overEachProtocol(t, nil, func(s shell) {
 		s.sendAMQP(&amqp.Message{Value: map[any]any{int32(1): math.NaN(), "l": []any{true, nil}}})

@@ -57,6 +57,8 @@ type sendCommand struct {
 	Priority      uint8             `default:"4" help:"From 0 to 9, the most urgent."`
 	CorrelationID string            `placeholder:"ID" help:"The id of the message that this one answers."`
 	ReplyTo       string            `placeholder:"DESTINATION" help:"Where an answer should go."`
+	Group         string            `placeholder:"ID" help:"The message group, which is the session id in Service Bus."`
+	Type          string            `placeholder:"TEXT" help:"JMSType, which is the subject or label in Service Bus."`
 }
 
 // verbatim is an argument's bytes. As a string, kong would force it into UTF-8.
@@ -109,7 +111,7 @@ func (c *sendCommand) send(ctx context.Context, in io.Reader) (confirmed int, er
 		}
 		return c.locate(sender, sender.Send(ctx, &client.Outgoing{
 			Body: body, Priority: c.Priority, TTL: c.TTL,
-			CorrelationID: c.CorrelationID, ReplyTo: c.ReplyTo, Properties: c.Property,
+			CorrelationID: c.CorrelationID, ReplyTo: c.ReplyTo, Group: c.Group, Type: c.Type, Properties: c.Property,
 		}))
 	}
 	err = interruptibly(ctx, 0, func() error { return c.eachBody(in, send) })

@@ -45,6 +45,12 @@ func toAMQP(m *Outgoing, id string) *amqp.Message {
 			out.Header.TTL = m.TTL
 		}
 	}
+	if m.Group != "" {
+		out.Properties.GroupID = &m.Group
+	}
+	if m.Type != "" {
+		out.Properties.Subject = &m.Type
+	}
 	if m.ReplyTo != "" {
 		out.Properties.ReplyTo = &m.ReplyTo
 	}

@@ -17,6 +17,7 @@ type Outgoing struct {
 	TTL           time.Duration
 	CorrelationID string
 	ReplyTo       string
+	Group, Type   string
 	Properties    map[string]string
 }
 

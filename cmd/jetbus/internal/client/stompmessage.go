@@ -20,6 +20,8 @@ func toSTOMP(m *Outgoing) *frame.Frame {
 		"priority", strconv.Itoa(int(m.Priority)),
 		"correlation-id", m.CorrelationID,
 		"reply-to", m.ReplyTo,
+		"JMSXGroupID", m.Group,
+		"type", m.Type,
 	)
 	f.Body = m.Body
 	if m.isText() {
