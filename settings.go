@@ -205,7 +205,7 @@ func target(text string) (string, error) {
 	case a != jms.Address{Kind: a.Kind, Name: a.Name} || a.Temporary():
 		return "", fmt.Errorf("%.100q is not the address of a regular one", text)
 	case a.Kind == jms.Topic:
-		// The broker keeps only the name, so it could not keep this promise.
+		// Only the name is passed on, so the broker could not keep this promise.
 		return "", fmt.Errorf("write %.100q with no prefix, which means the topic unless a queue has that name", a.Name)
 	default:
 		return a.Name, nil

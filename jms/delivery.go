@@ -67,9 +67,16 @@ type Outcome struct {
 	Changes Changes
 	// Reason and Description explain a DeadLetter.
 	Reason, Description string
-	// Verbatim leaves out an empty Reason or Description, where the broker would supply one.
+	// Verbatim leaves out an empty Reason, where the broker would supply one.
 	Verbatim bool
 }
+
+// The application properties of a dead letter. Only a forwarded one has a source.
+const (
+	ReasonProperty      = "DeadLetterReason"
+	DescriptionProperty = "DeadLetterErrorDescription"
+	SourceProperty      = "DeadLetterSource"
+)
 
 // Ending is how a consumer went away, which decides what its unsettled
 // messages have to answer for.

@@ -14,6 +14,10 @@ type Identity struct {
 // JMS and STOMP all count. As a deadline, zero means never.
 type Time int64
 
+// EndOfTime is the last millisecond of the year 9999, which the Service Bus SDKs
+// take for never. Sums of it cannot overflow.
+const EndOfTime = 253402300799999
+
 // TimeOf converts a reading of the clock.
 func TimeOf(t time.Time) Time { return Time(t.UnixMilli()) }
 

@@ -12,7 +12,8 @@ const (
 	// DefaultRedeliveryCeiling times the first delay is the longest.
 	DefaultRedeliveryCeiling = 10
 	DefaultDuplicateWindow   = 24 * time.Hour
-	// DefaultLockDuration is for the locks that must run out: those of sessions and of deferred messages.
+	// DefaultLockDuration is for the locks that must run out: those of sessions,
+	// of deferred messages and of Service Bus clients. It is Azure's default.
 	DefaultLockDuration = time.Minute
 )
 
@@ -44,7 +45,7 @@ type Settings struct {
 
 	// ExclusiveConsumer delivers only to the oldest consumer. The others stand by.
 	ExclusiveConsumer bool
-	// ForwardDeadLettersTo names a queue that takes the dead letters.
+	// ForwardDeadLettersTo names a queue or topic that takes the dead letters.
 	ForwardDeadLettersTo string
 	// MaxSize is the bytes of messages at which producers have to wait.
 	MaxSize int64

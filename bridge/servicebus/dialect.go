@@ -18,8 +18,6 @@ const (
 )
 
 const (
-	// lockDuration applies where the entity sets none.
-	lockDuration = time.Minute
 	// sessionWait applies where a receiver does not say how long it waits for a session.
 	sessionWait = time.Minute
 	// batchSize is the size to which the SDKs are told to fill a batch.
@@ -35,7 +33,7 @@ func (dialect) Producer(a *wire.Attach) (jms.Address, jms.ProducerOptions, error
 }
 
 func (dialect) Consumer(a *wire.Attach) (jms.Address, jms.ConsumerOptions, error) {
-	options := jms.ConsumerOptions{LockDuration: lockDuration, KeepLocks: true}
+	options := jms.ConsumerOptions{LockDuration: jms.DefaultLockDuration, KeepLocks: true}
 	address, err := entityOf(a.Source.Address, a)
 	if err != nil {
 		return address, options, err
@@ -102,7 +100,7 @@ func oneEntry(key codec.Symbol, value any) wire.Map {
 // lockEnd gives a lock that never runs out an end, since the SDKs plan their renewals by it.
 func lockEnd(lockedUntil, now jms.Time) jms.Time {
 	if lockedUntil == 0 {
-		return now.Add(lockDuration)
+		return now.Add(jms.DefaultLockDuration)
 	}
 	return lockedUntil
 }

@@ -16,7 +16,7 @@ func FuzzTranslation(f *testing.F) {
 	for _, m := range []goamqp.Message{
 		{Data: [][]byte{[]byte("data")}, Header: &goamqp.MessageHeader{TTL: time.Hour}},
 		{Value: "text", Annotations: goamqp.Annotations{"x-opt-jms-msg-type": int8(5)}, Footer: goamqp.Annotations{"f": 1}},
-		{Sequence: [][]any{{1}}, ApplicationProperties: map[string]any{reasonProperty: 1.5}},
+		{Sequence: [][]any{{1}}, ApplicationProperties: map[string]any{jms.ReasonProperty: 1.5}},
 		{Properties: &goamqp.MessageProperties{AbsoluteExpiryTime: new(time.Unix(1, 0))}, Annotations: goamqp.Annotations{priorityAnnotation: "x"}},
 	} {
 		seed, err := m.MarshalBinary()

@@ -57,7 +57,7 @@ func receiveBySequenceNumber(r *request) (broker.Request, result) {
 		r.fail(jms.Errorf(jms.Invalid, "the receiver-settle-mode must be 0 to delete or 1 to lock, not %d", mode))
 	}
 	return broker.ReceiveDeferred{
-		Address: r.entity, Sequences: r.sequences(), ReceiveAndDelete: mode == 0, LockDuration: lockDuration, Session: r.session(),
+		Address: r.entity, Sequences: r.sequences(), ReceiveAndDelete: mode == 0, LockDuration: jms.DefaultLockDuration, Session: r.session(),
 	}, func(a *broker.Answer) codec.Map { return messagesOf(a, false) }
 }
 

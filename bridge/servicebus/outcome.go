@@ -8,13 +8,6 @@ import (
 	"jetbus/jms/message/codec"
 )
 
-// The application properties of a dead letter.
-const (
-	reasonProperty      = "DeadLetterReason"
-	descriptionProperty = "DeadLetterErrorDescription"
-	sourceProperty      = "DeadLetterSource"
-)
-
 // Outcome takes no notice of delivery-failed, on which the SDKs do not agree.
 func (dialect) Outcome(state wire.State, from jms.Address) (jms.Outcome, error) {
 	switch {
@@ -49,9 +42,9 @@ func settlement(from jms.Address, o jms.Outcome, properties codec.Map) (jms.Outc
 		case !ok:
 			return o, jms.Errorf(jms.Invalid, "the name of a property to modify must be a string")
 		case o.Action == jms.DeadLetter && value.IsNull():
-		case o.Action == jms.DeadLetter && name == reasonProperty:
+		case o.Action == jms.DeadLetter && name == jms.ReasonProperty:
 			o.Reason = value.String()
-		case o.Action == jms.DeadLetter && name == descriptionProperty:
+		case o.Action == jms.DeadLetter && name == jms.DescriptionProperty:
 			o.Description = value.String()
 		default:
 			changed = append(changed, codec.Pair{Key: name, Value: codec.Raw(value)})

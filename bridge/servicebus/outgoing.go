@@ -59,7 +59,7 @@ func setLifetime(p *message.Parts, d *jms.Delivery, e *encoder) {
 	if p.Header.TTL, p.AbsoluteExpiry = 0, nil; d.Expires == 0 {
 		return
 	}
-	expires := min(d.Expires, endOfTime)
+	expires := min(d.Expires, jms.EndOfTime)
 	p.Header.TTL = uint32(min(max(expires-d.Enqueued, 1), math.MaxUint32))
 	p.AbsoluteExpiry, p.Created = e.value(codec.Timestamp(expires)), e.value(codec.Timestamp(d.Enqueued))
 }
@@ -67,13 +67,13 @@ func setLifetime(p *message.Parts, d *jms.Delivery, e *encoder) {
 func explainDeadLetter(p *message.Parts, d *jms.Delivery, e *encoder) {
 	for i, property := range p.Application {
 		// The Go SDK panics unless these are strings.
-		if name := property.Name(); string(name) == reasonProperty || string(name) == descriptionProperty {
+		if name := property.Name(); string(name) == jms.ReasonProperty || string(name) == jms.DescriptionProperty {
 			p.Application[i].Value = e.value(property.Value.String())
 		}
 	}
 	// A property of this name that the sender set is the sender's own.
-	if source := message.ChangedProperty(d.Changes, sourceProperty); source != nil {
-		p.Application = p.Application.Without(sourceProperty)
+	if source := message.ChangedProperty(d.Changes, jms.SourceProperty); source != nil {
+		p.Application = p.Application.Without(jms.SourceProperty)
 		p.Annotations = append(p.Annotations, e.annotation(sourceAnnotation, source.String()))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"time"
 
+	"jetbus/jms"
 	"jetbus/jms/broker"
 	"jetbus/jms/message/codec"
 )
@@ -35,7 +36,7 @@ func setSessionState(r *request) (broker.Request, result) {
 func getMessageSessions(r *request) (broker.Request, result) {
 	list := broker.ListSessions{Address: r.entity, Page: r.page()}
 	// The end of time, which the SDKs round differently, asks for all sessions.
-	if since := r.time("last-updated-time"); since < endOfTime.Add(-24*time.Hour) {
+	if since := r.time("last-updated-time"); since < jms.Time(jms.EndOfTime).Add(-24*time.Hour) {
 		list.Since = max(since, 1)
 	}
 	return list, func(a *broker.Answer) codec.Map {

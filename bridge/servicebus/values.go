@@ -8,9 +8,6 @@ import (
 	"jetbus/jms/message/codec"
 )
 
-// endOfTime is the last millisecond of the year 9999, which the SDKs take for never.
-const endOfTime jms.Time = 253402300799999
-
 // .NET counts time in ticks of 100 ns, from the year 1.
 const (
 	ticksPerMillisecond = 10_000

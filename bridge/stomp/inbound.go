@@ -10,9 +10,6 @@ import (
 	"jetbus/jms/message"
 )
 
-// maxTime is the last millisecond of the year 9999.
-const maxTime = 253402300799999
-
 // draftOf maps a SEND frame to a message, but for its destination. It appends
 // the message's properties to the slice that it is given.
 func draftOf(f *frame.Frame, properties []message.Property, now jms.Time) (message.Draft, error) {
@@ -77,13 +74,13 @@ func setField(d *message.Draft, h frame.Header, now jms.Time) (err error) {
 		n, err = parseNumber(h, math.MaxUint32)
 		p.GroupSequence = uint32(n)
 	case hdrTimestamp:
-		n, err = parseNumber(h, maxTime)
+		n, err = parseNumber(h, jms.EndOfTime)
 		p.Created = jms.Time(n)
 	case hdrExpires:
 		n, err = parseNumber(h, math.MaxInt64)
-		p.AbsoluteExpiry = jms.Earlier(p.AbsoluteExpiry, jms.Time(min(n, maxTime)))
+		p.AbsoluteExpiry = jms.Earlier(p.AbsoluteExpiry, jms.Time(min(n, jms.EndOfTime)))
 	case hdrExpiration:
-		n, err = parseNumber(h, maxTime)
+		n, err = parseNumber(h, jms.EndOfTime)
 		p.AbsoluteExpiry = jms.Earlier(p.AbsoluteExpiry, now+jms.Time(n))
 	}
 	return err

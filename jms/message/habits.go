@@ -21,9 +21,6 @@ const (
 	scheduledAnnotation    = "x-opt-scheduled-enqueue-time"
 )
 
-// maxMilliseconds is the end of the year 9999. Sums of it cannot overflow.
-const maxMilliseconds = 253402300799999
-
 // habits is what a message's annotations and properties ask of the broker.
 type habits struct {
 	deliveryTime jms.Time
@@ -106,7 +103,7 @@ func (h *habits) milliseconds(name []byte, value Value) jms.Time {
 	if err != nil && h.err == nil {
 		h.err = jms.Errorf(jms.Invalid, "%s must be a whole number of milliseconds, not %.40q", name, text)
 	}
-	return jms.Time(min(max(n, 0), maxMilliseconds))
+	return jms.Time(min(max(n, 0), jms.EndOfTime))
 }
 
 func (h *habits) refuseRepeat(name []byte, value Value) {

@@ -42,8 +42,8 @@ func ParseID(text string) ID {
 			return codec.AppendBinary(nil, b)
 		}
 	case uuidPrefix:
-		if b, err := hex.DecodeString(strings.ReplaceAll(rest, "-", "")); err == nil && len(b) == len(codec.UUID{}) {
-			return codec.AppendValue(nil, codec.UUID(b))
+		if u, ok := codec.ParseUUID(rest); ok {
+			return codec.AppendValue(nil, u)
 		}
 	}
 	return codec.AppendString(make([]byte, 0, len(text)+2), text)

@@ -32,7 +32,7 @@ func (v Value) String() string {
 		return string(rune(char))
 	case codec.TypeUUID:
 		u, _ := r.Value().(codec.UUID)
-		return fmt.Sprintf("%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:])
+		return string(codec.AppendUUIDText(nil, u))
 	case codec.TypeBoolean, codec.TypeFloat, codec.TypeDouble, codec.TypeTimestamp,
 		codec.TypeByte, codec.TypeShort, codec.TypeInt, codec.TypeLong,
 		codec.TypeUbyte, codec.TypeUshort, codec.TypeUint, codec.TypeUlong:

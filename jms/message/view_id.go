@@ -1,7 +1,6 @@
 package message
 
 import (
-	"encoding/hex"
 	"slices"
 	"strconv"
 
@@ -58,7 +57,7 @@ func renderID(buf, id []byte, barePrefix string) (Field, []byte) {
 	case codec.TypeBinary:
 		buf = appendUpperHex(append(buf, binaryPrefix...), r.Binary())
 	case codec.TypeUUID:
-		buf = appendUUID(append(buf, uuidPrefix...), id[1:])
+		buf = codec.AppendUUIDText(append(buf, uuidPrefix...), codec.UUID(id[1:]))
 	default:
 		return Field{}, buf
 	}
@@ -82,11 +81,4 @@ func appendUpperHex(buf, data []byte) []byte {
 		buf = append(buf, digits[b>>4], digits[b&0xf])
 	}
 	return buf
-}
-
-func appendUUID(buf, u []byte) []byte {
-	for _, group := range [...][]byte{u[:4], u[4:6], u[6:8], u[8:10]} {
-		buf = append(hex.AppendEncode(buf, group), '-')
-	}
-	return hex.AppendEncode(buf, u[10:])
 }

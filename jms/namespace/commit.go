@@ -16,7 +16,7 @@ type Send struct {
 	Target  *Target
 	Message *message.Message
 	Origin  *jms.Origin
-	// Seq is zero, or what [Namespace.Reserve] gave for a message that is to be scheduled.
+	// Seq is zero, or what [Target.Reserve] gave for a message that is to be scheduled.
 	Seq uint64
 	// Transacted makes the message's _AMQ_DUPL_ID stand for its whole group.
 	Transacted bool
@@ -96,7 +96,10 @@ func isExpress(sends []Send, routes []route, settlements []Settlement, now jms.T
 			return false
 		}
 	}
-	return !slices.ContainsFunc(settlements, func(s Settlement) bool { return len(sends) > 0 || regular(s.Queue) })
+	if len(sends) > 0 {
+		return len(settlements) == 0
+	}
+	return !slices.ContainsFunc(settlements, func(s Settlement) bool { return regular(s.Queue) })
 }
 
 // routeSends decides where the sends go.

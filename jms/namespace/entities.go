@@ -118,7 +118,12 @@ func (n *Namespace) checkRoom(count int) error {
 
 // define stores an entity's definition as it is now.
 func (n *Namespace) define(e *entity) {
-	n.Output.Record(&n.Output.Durable, op.Op{Kind: op.Define, Entity: e.id, Definition: new(e.Definition)})
+	n.recordDefinition(op.Op{Kind: op.Define, Entity: e.id, Definition: new(e.Definition)})
+}
+
+// recordDefinition is for rules too: a crash must not undo one by which a message was routed.
+func (n *Namespace) recordDefinition(o op.Op) {
+	n.Output.Record(&n.Output.Durable, o)
 	n.defined = n.Output.Position
 }
 

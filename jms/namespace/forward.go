@@ -125,7 +125,7 @@ func (n *Namespace) hop(e *entity, to *Target, p *queue.Parcel) *queue.Cause {
 	limit := uint8(MaxHops)
 	if owner := n.ownerOf(e); owner != e {
 		limit++ // so that a message that died of its hops still reaches the dead letters' target
-		source := codec.Map{{Key: queue.SourceProperty, Value: owner.Address.String()}}
+		source := codec.Map{{Key: jms.SourceProperty, Value: owner.Address.String()}}
 		p.Changes = message.MergeChanges(p.Changes, message.NewChanges(nil, source))
 	}
 	if p.Entry.Hops++; p.Entry.Hops > limit {

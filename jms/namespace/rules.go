@@ -74,7 +74,7 @@ func (n *Namespace) addRule(e *entity, r *rule.Rule) {
 	number := e.rules.last + 1
 	e.rules.byNumber.Put(number, storedRule{r.Definition(), r})
 	e.indexRule(number, r)
-	n.recordRule(op.Op{Kind: op.Rule, Entity: e.id, Seq: number, Rule: r.Definition()})
+	n.recordDefinition(op.Op{Kind: op.Rule, Entity: e.id, Seq: number, Rule: r.Definition()})
 }
 
 func (n *Namespace) dropRule(e *entity, number uint64) {
@@ -84,13 +84,7 @@ func (n *Namespace) dropRule(e *entity, number uint64) {
 	delete(all.byName, ruleKey(r.definition.Name))
 	all.sorted = nil
 	e.parent.topic.Rules.Remove(e.queue, r.compiled)
-	n.recordRule(op.Op{Kind: op.DropRule, Entity: e.id, Seq: number})
-}
-
-// recordRule counts as a definition: a crash must not undo a rule by which a message was routed.
-func (n *Namespace) recordRule(o op.Op) {
-	n.Output.Record(&n.Output.Durable, o)
-	n.defined = n.Output.Position
+	n.recordDefinition(op.Op{Kind: op.DropRule, Entity: e.id, Seq: number})
 }
 
 func (n *Namespace) dropRules(e *entity) { n.keepRules(e, nil) }
@@ -153,6 +147,10 @@ func errNoRules(a jms.Address) error {
 	return jms.Errorf(jms.NotAllowed, "%q has no rules: only a subscription does", a)
 }
 
+func errNoSuchRule(a jms.Address, name string) error {
+	return jms.Errorf(jms.NotFound, "subscription %q has no rule named %.100q", a, name)
+}
+
 // Rule returns one of a subscription's rules.
 func (n *Namespace) Rule(a jms.Address, name string) (*jms.Rule, error) {
 	e, err := n.subscription(a)
@@ -162,7 +160,7 @@ func (n *Namespace) Rule(a jms.Address, name string) (*jms.Rule, error) {
 	if r := e.ruleNamed(name); r != nil {
 		return r, nil
 	}
-	return nil, jms.Errorf(jms.NotFound, "subscription %q has no rule named %.100q", a, name)
+	return nil, errNoSuchRule(a, name)
 }
 
 // Rules returns a page of a subscription's rules, by name.
@@ -193,9 +191,9 @@ func (n *Namespace) PutRule(a jms.Address, r *rule.Rule, replace bool) error {
 	def := r.Definition()
 	var gain ruleCounts
 	gain.add(def, 1)
-	switch old, missing := n.Rule(a, def.Name); {
+	switch old := e.ruleNamed(def.Name); {
 	case old == nil && replace:
-		return missing
+		return errNoSuchRule(a, def.Name)
 	case old != nil && !replace:
 		return jms.Errorf(jms.Exists, "subscription %q has a rule named %.100q already", a, old.Name)
 	case old != nil:
@@ -214,10 +212,13 @@ func (n *Namespace) PutRule(a jms.Address, r *rule.Rule, replace bool) error {
 
 // DeleteRule removes a rule. A subscription without any gets no messages.
 func (n *Namespace) DeleteRule(a jms.Address, name string) error {
-	if _, err := n.Rule(a, name); err != nil {
+	e, err := n.subscription(a)
+	if err != nil {
 		return err
 	}
-	e, _ := n.subscription(a)
+	if e.ruleNamed(name) == nil {
+		return errNoSuchRule(a, name)
+	}
 	n.beginRules(e)
 	n.dropRule(e, e.rules.byName[ruleKey(name)])
 	n.use(e)

@@ -21,9 +21,6 @@ const (
 // Cause is why a message is dead-lettered. An empty part is left out.
 type Cause struct{ Reason, Description string }
 
-// SourceProperty says where a forwarded dead letter comes from.
-const SourceProperty = "DeadLetterSource"
-
 // Where a reason or a description is cut off, in bytes. A full store cannot
 // refuse a dead letter, so there they are kept short.
 const (
@@ -51,14 +48,14 @@ func (q *Queue) deadLetter(seq uint64, cause Cause, now jms.Time) {
 			why = append(why, codec.Pair{Key: name, Value: strings.ToValidUTF8(text[:min(len(text), limit)], "")})
 		}
 	}
-	explain("DeadLetterReason", cause.Reason)
-	explain("DeadLetterErrorDescription", cause.Description)
+	explain(jms.ReasonProperty, cause.Reason)
+	explain(jms.DescriptionProperty, cause.Description)
 
 	e, to := *q.entries.Get(seq), q.DeadLetters
 	// A message is forwarded once, so that no ring of queues can keep it going round.
 	if q.forwards() && !e.Is(op.DeadLetter) {
 		if other, source := q.Neighbours.DeadLetterTarget(q); other != nil && other != q && q.storeBody(&e) {
-			to, why = other, append(why, codec.Pair{Key: SourceProperty, Value: source})
+			to, why = other, append(why, codec.Pair{Key: jms.SourceProperty, Value: source})
 		}
 	}
 	if to == nil {

@@ -45,7 +45,7 @@ type value struct {
 // The ranges of .NET's DateTime and TimeSpan, in milliseconds. The maxima stand for never.
 const (
 	minDate = -62135596800000
-	maxDate = 253402300799999
+	maxDate = jms.EndOfTime
 	maxSpan = math.MaxInt64 / ticksPerMillisecond
 
 	ticksPerMillisecond = 10_000

@@ -1,7 +1,6 @@
 package atom
 
 import (
-	"encoding/hex"
 	"fmt"
 	"math"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"jetbus/bridge/servicebus/internal/entity"
 	"jetbus/bridge/servicebus/internal/iso8601"
 	"jetbus/jms"
+	"jetbus/jms/message/codec"
 )
 
 // writeValues writes a rule's parameters or properties, and is nil without any.
@@ -57,7 +57,7 @@ func formatValue(value any) (schemaType, text string) {
 	case time.Duration:
 		return "duration", iso8601.FormatDuration(v)
 	case [16]byte:
-		return "guid", fmt.Sprintf("%x-%x-%x-%x-%x", v[:4], v[4:6], v[6:8], v[8:10], v[10:])
+		return "guid", string(codec.AppendUUIDText(nil, v))
 	default:
 		return "string", fmt.Sprint(v)
 	}
@@ -104,7 +104,7 @@ func parseValue(schemaType, text string) (value any, ok bool) {
 		d, err := iso8601.ParseDuration(trimmed)
 		return d, err == nil
 	case "guid":
-		if id, err := hex.DecodeString(strings.ReplaceAll(trimmed, "-", "")); err == nil && len(id) == 16 {
+		if id, ok := codec.ParseUUID(trimmed); ok {
 			return [16]byte(id), true
 		}
 	}

@@ -29,10 +29,6 @@ func KindOf(a jms.Address) Kind {
 	return Queue
 }
 
-func (k Kind) String() string {
-	return map[Kind]string{Queue: "queue", Topic: "topic", Subscription: "subscription"}[k]
-}
-
 // CorrelationFields names the places in Filter.Fields.
 var CorrelationFields = [jms.CorrelationFields]string{
 	jms.CorrelationIDField:    "CorrelationId",

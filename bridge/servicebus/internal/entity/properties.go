@@ -54,9 +54,8 @@ func (a *accessor) meaning(e *Entity) string {
 }
 
 const (
-	defaultLock = time.Minute
-	kilobyte    = 1 << 10
-	megabyte    = 1 << 20
+	kilobyte = 1 << 10
+	megabyte = 1 << 20
 	// noQuota is the MaxSizeInMegabytes of an entity without one: the most that every SDK can read.
 	noQuota = math.MaxInt32
 
@@ -68,8 +67,8 @@ const (
 var never = iso8601.FormatDuration(iso8601.Never)
 
 var properties = []*Property{
-	{"LockDuration", receivedFrom, iso8601.FormatDuration(defaultLock), replaced,
-		span(func(e *Entity) *time.Duration { return &e.settings.LockDuration }, defaultLock)},
+	{"LockDuration", receivedFrom, iso8601.FormatDuration(jms.DefaultLockDuration), replaced,
+		span(func(e *Entity) *time.Duration { return &e.settings.LockDuration }, jms.DefaultLockDuration)},
 	{"MaxSizeInMegabytes", sentTo, "1024", replaced, accessor{get: getMaxSize, set: setMaxSize}},
 	{"RequiresDuplicateDetection", sentTo, "false", fixed, flag(func(e *Entity) *bool { return &e.settings.DetectDuplicates }, true)},
 	{"RequiresSession", receivedFrom, "false", fixed, flag(func(e *Entity) *bool { return &e.settings.RequiresSession }, true)},
