@@ -22,7 +22,7 @@ type bridges struct {
 func (b *Broker) startBridges() {
 	b.bridges = bridges{
 		amqp:  servicebus.NewServer(b.core, b.cfg.Log, servicebus.Options{AutoCreate: b.cfg.ServiceBusAutoCreate}).Serve,
-		stomp: stomp.NewServer(b.core, b.cfg.Log).Serve,
+		stomp: stomp.NewServer(b.core, b.cfg.Log, stomp.DefaultName).Serve,
 		admin: atom.NewHandler(b.core, b.cfg.Log),
 	}
 	close(b.ready)

@@ -35,9 +35,10 @@ type conn struct {
 	properties []message.Property       // scratch
 
 	// The writer's own.
-	out    frame.Encoder
-	wrote  bool // since the last tick of the heart-beat
-	broken bool // a write failed
+	out       frame.Encoder
+	frameEnds []int // in out.Buf, if the socket is framed
+	wrote     bool  // since the last tick of the heart-beat
+	broken    bool  // a write failed
 
 	room      chan struct{} // tells the reader that answers has room, or ending is set
 	collected chan struct{} // tells the writer that the reader took events

@@ -18,7 +18,7 @@ func TestLogin(t *testing.T) {
 		for _, command := range []string{"CONNECT", "STOMP"} {
 			p := f.dial()
 			p.send(command, "accept-version:1.2, 1.1,1.0")
-			p.expect("CONNECTED", "version:1.2", "heart-beat:0,0", "server:jetbus")
+			p.expect("CONNECTED", "version:1.2", "heart-beat:0,0", "server:jetbus (ActiveMQ-compatible)")
 			p.do("DISCONNECT")
 			p.ends()
 		}

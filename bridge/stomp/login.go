@@ -57,7 +57,7 @@ func (c *conn) login() error {
 	c.out.Header(hdrVersion, c.out.Version.Name)
 	c.out.Header(hdrHeartBeat, c.beats.String())
 	c.out.Header(hdrSession, c.session)
-	c.out.Header(hdrServer, "jetbus")
+	c.out.Header(hdrServer, c.server.name)
 	c.out.End(nil)
 	return nil
 }

@@ -31,7 +31,7 @@ func withBroker(t *testing.T, configure func(*broker.Config), test func(*fixture
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		f := &fixture{T: t, broker: brokertest.New(t, configure)}
-		f.server = stomp.NewServer(f.broker, zerolog.Nop())
+		f.server = stomp.NewServer(f.broker, zerolog.Nop(), stomp.DefaultName)
 		f.ctx, f.cancel = context.WithCancel(context.Background())
 		t.Cleanup(f.cancel)
 		test(f)

@@ -26,18 +26,29 @@ import (
 type Server struct {
 	broker *broker.Broker
 	log    zerolog.Logger
+	name   string
 }
 
-// NewServer makes a server, which has no listener of its own.
-func NewServer(b *broker.Broker, log zerolog.Logger) *Server {
-	return &Server{broker: b, log: log}
+// DefaultName mentions ActiveMQ, since stomp-php sends the headers for prefetch
+// and durable subscriptions only to a broker that it knows.
+const DefaultName = "jetbus (ActiveMQ-compatible)"
+
+// NewServer makes a server, which has no listener of its own. The name is for CONNECTED.
+func NewServer(b *broker.Broker, log zerolog.Logger, name string) *Server {
+	return &Server{broker: b, log: log, name: name}
 }
 
 // Serve runs a connection until it is over, and closes it. When ctx ends, a
 // client that has logged in gets an ERROR and a second to read it.
-func (s *Server) Serve(ctx context.Context, nc net.Conn) {
+func (s *Server) Serve(ctx context.Context, nc net.Conn) { s.serve(ctx, nc, false) }
+
+// ServeMessages is Serve for a WebSocket: each write is one whole frame, or one heart-beat.
+func (s *Server) ServeMessages(ctx context.Context, nc net.Conn) { s.serve(ctx, nc, true) }
+
+func (s *Server) serve(ctx context.Context, nc net.Conn, framed bool) {
 	defer nc.Close()
 	c := s.newConn(nc)
+	c.socket.framed = framed
 
 	stopLogin := context.AfterFunc(ctx, func() { nc.Close() })
 	err := c.login()

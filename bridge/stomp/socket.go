@@ -12,6 +12,8 @@ import (
 // socket is the client's connection, as the frame reader sees it.
 type socket struct {
 	net.Conn
+	// framed says that each frame needs a write of its own.
+	framed bool
 	// beforeRead runs whenever the reader is out of frames, and so may block.
 	beforeRead func()
 	// turns counts the starts and ends of reads: it is odd while one waits.

@@ -92,8 +92,8 @@ func (c *conn) deliver(s *subscription, d *jms.Delivery) {
 		return
 	}
 	body := beginMessage(&c.out, s, id.String(), d)
-	if len(body) < largeBody {
-		c.out.End(body)
+	if len(body) < largeBody || c.socket.framed {
+		c.endFrame(body)
 		return
 	}
 	c.out.EndHeaders()
@@ -110,19 +110,34 @@ func (c *conn) reportWritten(events []broker.Event) {
 	c.flush()
 }
 
+func (c *conn) endFrame(body []byte) {
+	if c.out.End(body); c.socket.framed {
+		c.frameEnds = append(c.frameEnds, len(c.out.Buf))
+	}
+}
+
 // writeOut writes the output that has collected, and then more.
 func (c *conn) writeOut(more []byte) {
+	written := 0
+	for _, end := range c.frameEnds {
+		c.writeOnce(c.out.Buf[written:end], nil)
+		written = end
+	}
+	c.writeOnce(c.out.Buf[written:], more)
+	c.out.Buf, c.frameEnds = c.out.Buf[:0], c.frameEnds[:0]
+}
+
+func (c *conn) writeOnce(b, more []byte) {
 	var err error
 	switch {
-	case c.broken || len(c.out.Buf) == 0:
+	case c.broken || len(b) == 0:
+		return
 	case len(more) == 0:
-		_, err = c.socket.Write(c.out.Buf)
+		_, err = c.socket.Write(b)
 	default:
-		_, err = (&net.Buffers{c.out.Buf, more}).WriteTo(c.socket.Conn)
+		_, err = (&net.Buffers{b, more}).WriteTo(c.socket.Conn)
 	}
-	c.wrote = c.wrote || len(c.out.Buf) > 0
-	c.broken = c.broken || err != nil
-	c.out.Buf = c.out.Buf[:0]
+	c.wrote, c.broken = true, err != nil
 }
 
 // encodeLastFrame adds an ERROR, or DISCONNECT's RECEIPT if nothing failed. The
@@ -147,7 +162,7 @@ func (c *conn) encodeReceipt(r receipt) {
 	if r.wanted {
 		c.out.Begin(frame.Receipt)
 		c.out.Header(hdrReceiptID, r.id)
-		c.out.End(nil)
+		c.endFrame(nil)
 	}
 }
 
@@ -172,5 +187,5 @@ func (c *conn) encodeError(cause error, r receipt) {
 	if errors.Is(cause, errVersion) {
 		c.out.Header(hdrVersion, frame.V12.Name)
 	}
-	c.out.End([]byte(text))
+	c.endFrame([]byte(text))
 }
