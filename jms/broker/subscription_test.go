@@ -9,6 +9,7 @@ import (
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
+	"jetbus/jms/selector"
 )
 
 func durably() jms.ConsumerOptions {
@@ -107,6 +108,41 @@ func TestAFilterOutlivesARestart(t *testing.T) {
 		}
 		f.wantTexts("t/Subscriptions/a|s", "red from b")
 	})
+}
+
+func TestASubscriptionConvertsStringsIfItsFirstSubscriberDid(t *testing.T) {
+	const strict, converting = "age > 18 OR age = 'old'", selector.ConvertStrings + "age > 18 OR age = 'old'"
+	for _, test := range []struct {
+		first, second string
+		want          []string
+	}{
+		{strict, converting, []string{"old", "old"}},
+		{converting, strict, []string{"old", "21", "old", "21"}},
+	} {
+		for _, state := range []string{"non-durable", "active", "idle", "restarted"} {
+			withBroker(t, nil, func(f *fixture) {
+				send := func() {
+					c := f.connect()
+					for _, age := range []string{"old", "7", "21"} {
+						c.Put(c.Producer("t"), age, "age", age)
+					}
+				}
+				first, options := f.connect(), shared(state != "non-durable", true)
+				l := first.Consumer("/topic/t", selecting(options, test.first), 0)
+				send()
+				switch state {
+				case "idle":
+					first.Detach(l)
+				case "restarted":
+					f.restart()
+				}
+				second := f.connect()
+				l = second.Consumer("/topic/t", selecting(options, test.second), 0)
+				send()
+				f.equal(test.first+", "+state, textsOf(second.Drain(l, 0)), test.want)
+			})
+		}
+	}
 }
 
 func TestNoLocalOnANonDurableSubscriptionMeansTheConnection(t *testing.T) {

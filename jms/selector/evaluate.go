@@ -5,7 +5,8 @@ import "jetbus/jms/message"
 // evaluator is the state of one evaluation. The view is not part of it: escape
 // analysis does not tell fields apart, and would send it to the heap with ids.
 type evaluator struct {
-	ids *renderedIDs
+	ids      *renderedIDs
+	converts bool
 }
 
 // test evaluates a node as a condition.
@@ -27,6 +28,7 @@ func (e *evaluator) test(n *node, v *message.View) truth {
 		return e.test(n.operands[0], v).not()
 	case opEqual, opNotEqual, opLess, opLessOrEqual, opGreater, opGreaterOrEqual:
 		a, b := e.value(n.operands[0], v), e.value(n.operands[1], v)
+		e.convert(n.op, &a, &b)
 		return compare(n.op, &a, &b)
 	case opBetween, opNotBetween:
 		return e.between(n, v)
@@ -35,7 +37,11 @@ func (e *evaluator) test(n *node, v *message.View) truth {
 	case opIsNull:
 		return truthOf(e.value(n.operands[0], v).Type == message.NullField)
 	default:
-		if result := e.value(n, v); result.Type == message.BoolField {
+		result := e.value(n, v)
+		if e.converts {
+			result = asBoolean(result)
+		}
+		if result.Type == message.BoolField {
 			return truthOf(result.Int != 0)
 		}
 		return isUnknown
@@ -46,6 +52,8 @@ func (e *evaluator) test(n *node, v *message.View) truth {
 // other's negation: both are FALSE for a string or a NaN.
 func (e *evaluator) between(n *node, v *message.View) truth {
 	x, low, high := e.value(n.operands[0], v), e.value(n.operands[1], v), e.value(n.operands[2], v)
+	e.convert(n.op, &x, &low)
+	e.convert(n.op, &x, &high)
 	if n.op == opBetween {
 		return min(compare(opGreaterOrEqual, &x, &low), compare(opLessOrEqual, &x, &high))
 	}
@@ -80,10 +88,19 @@ func (e *evaluator) value(n *node, v *message.View) value {
 		result := e.value(n.operands[0], v)
 		for i, operator := range n.operators {
 			operand := e.value(n.operands[i+1], v)
+			e.convert(operator, &result, &operand)
 			result = calculate(operator, &result, &operand)
 		}
 		return result
+	case e.converts:
+		return applySign(n.op, asNumber(e.value(n.operands[0], v)))
 	default:
 		return applySign(n.op, e.value(n.operands[0], v))
+	}
+}
+
+func (e *evaluator) convert(operator op, a, b *value) {
+	if e.converts {
+		convertPair(operator, a, b)
 	}
 }

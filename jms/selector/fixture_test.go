@@ -1,6 +1,7 @@
 package selector_test
 
 import (
+	"flag"
 	"maps"
 	"slices"
 	"testing"
@@ -9,6 +10,14 @@ import (
 	"jetbus/jms/message/codec"
 	"jetbus/jms/selector"
 )
+
+// TestMain fixes the seed of the property tests, unless -rapid.seed gives another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 type props map[string]any
 

@@ -23,6 +23,7 @@ func FuzzSelector(f *testing.F) {
 		"JMSMessageID LIKE 'ID:%' AND JMSPriority NOT BETWEEN 017 AND 9L AND JMSXUserID IS NOT NULL",
 		"JMSDeliveryTime > JMSTimestamp - JMSExpiration + JMSXGroupSeq OR JMSType = JMSDeliveryMode",
 		"b AND JMSCorrelationID IN ('x')",
+		converting + hyphenated + "a-b OR -s * '1.5' BETWEEN a AND JMSType",
 	} {
 		f.Add(text, seed)
 	}

@@ -16,7 +16,10 @@ import (
 //	product   = signed {("*" | "/" | "%") signed}
 //	signed    = ("+" | "-") signed | primary
 //	primary   = literal | identifier | "(" or ")"
-type parser struct{ syntax.Lexer }
+type parser struct {
+	syntax.Lexer
+	converts bool
+}
 
 var dialect = syntax.Dialect{
 	Keywords:   []string{"AND", "BETWEEN", "ESCAPE", "FALSE", "IN", "IS", "LIKE", "NOT", "NULL", "OR", "TRUE"},
@@ -33,8 +36,10 @@ var (
 	signs           = map[string]op{"+": opPlus, "-": opMinus}
 )
 
-func parse(text string) (*node, error) {
-	p := parser{syntax.NewLexer(&dialect, "selector", text)}
+func parse(text string, m mode) (*node, error) {
+	d := dialect
+	d.Hyphens = m.hyphens
+	p := parser{syntax.NewLexer(&d, "selector", text), m.converts}
 	root := p.or()
 	if p.Token.Kind != syntax.End {
 		p.Expected("an operator or the end")
@@ -114,7 +119,7 @@ func (p *parser) comparison(operator op, left *node) *node {
 		p.require(numberClass, symbol.Text, left, right)
 	case left.op.isHeader() || right.op.isHeader():
 		// Portable selectors try JMSDeliveryMode as both a string and a number.
-	case left.class != right.class && left.class != anyClass && right.class != anyClass:
+	case !p.canBe(left.class, right) && !p.canBe(right.class, left):
 		p.Fail(symbol.Start, "cannot compare %s with %s", left.class, right.class)
 	}
 	for _, pair := range [...][2]*node{{left, right}, {right, left}} {
@@ -264,10 +269,24 @@ func negateIf(negated bool, n *node) *node {
 // require refuses operands that cannot be of the wanted class for any message.
 func (p *parser) require(want class, user string, operands ...*node) {
 	for _, n := range operands {
-		if n.class != want && n.class != anyClass {
+		if !p.canBe(want, n) {
 			p.Fail(n.offset, "%s needs %s, not %s", user, want, n.class)
 		}
 	}
+}
+
+func (p *parser) canBe(want class, n *node) bool {
+	switch {
+	case n.class == want || n.class == anyClass:
+		return true
+	case !p.converts || n.class != stringClass:
+		return false
+	case n.op != opLiteral:
+		return true
+	case want == boolClass:
+		return asBoolean(n.literal).Type == message.BoolField
+	}
+	return asNumber(n.literal).Type != message.StringField
 }
 
 // operator looks the current token up, without moving on.

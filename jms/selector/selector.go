@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// MaxLength limits a selector's text, in bytes.
+	// MaxLength limits a selector's text after its prefixes, in bytes.
 	MaxLength = 64 << 10
 	// MaxDepth limits the nesting of parentheses, NOT, signs and comparisons of
 	// comparisons. A flat run of AND, OR or arithmetic is not nesting.
@@ -22,24 +22,26 @@ const (
 
 // Selector is a compiled selector. The nil Selector matches every message.
 type Selector struct {
-	text string
-	root *node
+	text     string
+	root     *node
+	converts bool
 }
 
-// Compile checks and compiles a selector. For a blank text, which to JMS means
-// no selector, it returns nil. An error is [jms.Invalid].
+// Compile checks and compiles a selector. For a text that is blank after its
+// prefixes, which to JMS means no selector, it returns nil. An error is [jms.Invalid].
 func Compile(text string) (*Selector, error) {
+	m, text := cutPrefixes(text)
 	if strings.Trim(text, syntax.WhiteSpace) == "" {
 		return nil, nil
 	}
 	if len(text) > MaxLength {
 		return nil, jms.Errorf(jms.Invalid, "invalid selector: it takes %d bytes, over the limit of %d", len(text), MaxLength)
 	}
-	root, err := parse(text)
+	root, err := parse(text, m)
 	if err != nil {
 		return nil, err
 	}
-	return &Selector{text: text, root: root}, nil
+	return &Selector{text: m.prefixes() + text, root: root, converts: m.converts}, nil
 }
 
 // Matches reports whether the selector is TRUE for a message, as opposed to
@@ -49,13 +51,13 @@ func (s *Selector) Matches(v *message.View) bool {
 	if s == nil {
 		return true
 	}
-	var e evaluator
+	e := evaluator{converts: s.converts}
 	result := e.test(s.root, v)
 	e.release()
 	return result == isTrue
 }
 
-// String returns the text as it was given.
+// String returns the text as it was given, less the prefixes that have no effect.
 func (s *Selector) String() string {
 	if s == nil {
 		return ""

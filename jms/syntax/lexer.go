@@ -21,8 +21,8 @@ type Dialect struct {
 	Keywords, Symbols []string
 	// ScanNumber returns the number that a text starts with.
 	ScanNumber func(text string) (Kind, string)
-	// Brackets admits [identifiers], and Parameters admits @parameters.
-	Brackets, Parameters bool
+	// Brackets admits [identifiers], Parameters admits @parameters, and Hyphens admits hyphenated-identifiers.
+	Brackets, Parameters, Hyphens bool
 }
 
 // Kind is the kind of a [Token].
@@ -157,7 +157,7 @@ func (l *Lexer) scan(start int) (kind Kind, text string, length int) {
 		text, length = l.scanQuoted(start, "identifier", "]")
 		return Identifier, text, length
 	case c == '@' && l.dialect.Parameters:
-		text = firstWord(rest[1:])
+		text = l.firstWord(rest[1:])
 		return Parameter, text, 1 + len(text)
 	case isIdentifierStart(c):
 		kind, text = l.scanWord(rest)
@@ -196,7 +196,7 @@ func (l *Lexer) scanQuoted(start int, what, quote string) (text string, length i
 }
 
 func (l *Lexer) scanWord(text string) (Kind, string) {
-	word := firstWord(text)
+	word := l.firstWord(text)
 	// The lengths differ if a letter such as the dotless ı turned into ASCII.
 	if upper := strings.ToUpper(word); len(upper) == len(word) && slices.Contains(l.dialect.Keywords, upper) {
 		return Reserved, upper
@@ -204,8 +204,9 @@ func (l *Lexer) scanWord(text string) (Kind, string) {
 	return Identifier, word
 }
 
-func firstWord(text string) string {
-	return text[:len(text)-len(strings.TrimLeftFunc(text, isIdentifierPart))]
+func (l *Lexer) firstWord(text string) string {
+	rest := strings.TrimLeftFunc(text, func(c rune) bool { return isIdentifierPart(c) || (c == '-' && l.dialect.Hyphens) })
+	return text[:len(text)-len(rest)]
 }
 
 func startsNumber(text string) bool {
