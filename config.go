@@ -3,10 +3,14 @@ package jetbus
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/rs/zerolog"
 
+	"jetbus/bridge/stomp"
 	"jetbus/bridge/web"
 	"jetbus/jms"
 )
@@ -18,10 +22,10 @@ type Config struct {
 	// AMQP, STOMP and HTTP are where to listen, as host:port. Port 0 picks a
 	// free one, and an empty address turns that listener off.
 	AMQP, STOMP, HTTP string
-	// AMQPS is where to listen for AMQP over TLS, likewise. It needs a certificate.
-	AMQPS string
+	// AMQPS and STOMPS are where to listen for those over TLS, likewise. They need a certificate.
+	AMQPS, STOMPS string
 	// TLSCert and TLSKey name the PEM files of a certificate chain and its key.
-	// With them, the AMQP and HTTP ports also take clients that start TLS.
+	// With them, the plain ports also take clients that start TLS.
 	TLSCert, TLSKey string
 	// AllowAnonymous permits addresses beyond loopback, although any
 	// credentials are accepted.
@@ -29,6 +33,8 @@ type Config struct {
 	// AllowOrigins are the web pages that may open a WebSocket, such as
 	// "https://app.example.com". With "*", all may.
 	AllowOrigins []string
+	// STOMPServerName is the server header of CONNECTED, by which stomp-php picks its dialect.
+	STOMPServerName string
 
 	// MaxMessageSize is the size in bytes past which a message is refused.
 	MaxMessageSize int64
@@ -61,12 +67,13 @@ type Config struct {
 // DefaultConfig returns the defaults of "jetbus serve", but with no log.
 func DefaultConfig() Config {
 	return Config{
-		Data:           "jetbus-data",
-		AMQP:           "127.0.0.1:5672",
-		STOMP:          "127.0.0.1:61613",
-		HTTP:           "127.0.0.1:5300",
-		MaxMessageSize: 100 << 20,
-		Memory:         512 << 20,
+		Data:            "jetbus-data",
+		AMQP:            "127.0.0.1:5672",
+		STOMP:           "127.0.0.1:61613",
+		HTTP:            "127.0.0.1:5300",
+		STOMPServerName: stomp.DefaultName,
+		MaxMessageSize:  100 << 20,
+		Memory:          512 << 20,
 		Settings: Settings{
 			MaxDeliveries:        jms.DefaultMaxDeliveries,
 			RedeliveryMultiplier: jms.DefaultRedeliveryMultiplier,
@@ -82,6 +89,7 @@ const (
 	maxMessageSize = 1 << 30
 	minMemory      = 32 << 20
 	minDisk        = 16 << 20
+	maxServerName  = 256
 )
 
 // ConfigError is a mistake in a [Config].
@@ -125,6 +133,8 @@ func (c *Config) Validate() error {
 		return mistake("memory", "must be at least %s", size(minMemory))
 	case c.MaxDisk != 0 && c.MaxDisk < minDisk:
 		return mistake("max-disk", "must be at least %s", size(minDisk))
+	case !isServerName(c.STOMPServerName):
+		return mistake("stomp-server-name", "must be one line of text, of 1 to %d bytes", maxServerName)
 	}
 	if err := c.check(onBroker, jms.Settings{}); err != nil {
 		return err
@@ -138,23 +148,31 @@ func (c *Config) Validate() error {
 	return c.checkPorts()
 }
 
+// isServerName reports whether name can stand in CONNECTED, which has no escapes.
+func isServerName(name string) bool {
+	return name != "" && len(name) <= maxServerName && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
+}
+
 func (c *Config) checkPorts() error {
+	const needsCertificate = `needs --tls-cert and --tls-key; "jetbus cert" makes a local pair`
 	switch {
-	case c.AMQP == "" && c.AMQPS == "" && c.STOMP == "":
-		return mistake("amqp", "and --stomp cannot both be off without --amqps: no client could connect")
+	case c.AMQP == "" && c.AMQPS == "" && c.STOMP == "" && c.STOMPS == "":
+		return mistake("amqp", "and --stomp cannot both be off without --amqps or --stomps: no client could connect")
 	case c.TLSCert != "" && c.TLSKey == "":
 		return mistake("tls-cert", "needs --tls-key")
 	case c.TLSKey != "" && c.TLSCert == "":
 		return mistake("tls-key", "needs --tls-cert")
 	case c.AMQPS != "" && c.TLSCert == "":
-		return mistake("amqps", `needs --tls-cert and --tls-key; "jetbus cert" makes a local pair`)
+		return mistake("amqps", needsCertificate)
+	case c.STOMPS != "" && c.TLSCert == "":
+		return mistake("stomps", needsCertificate)
 	}
 	for _, origin := range c.AllowOrigins {
 		if !web.IsOrigin(origin) {
 			return mistake("allow-origin", "%.100q is not an origin such as https://app.example.com:8443, with no path, or * for all", origin)
 		}
 	}
-	for _, l := range [][2]string{{"amqp", c.AMQP}, {"amqps", c.AMQPS}, {"stomp", c.STOMP}, {"http", c.HTTP}} {
+	for _, l := range [][2]string{{"amqp", c.AMQP}, {"amqps", c.AMQPS}, {"stomp", c.STOMP}, {"stomps", c.STOMPS}, {"http", c.HTTP}} {
 		if _, err := resolve(l[0], l[1], c.AllowAnonymous); err != nil {
 			return err
 		}

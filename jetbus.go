@@ -19,10 +19,10 @@ const defaultNamespace = "default"
 
 // Broker is a running broker.
 type Broker struct {
-	cfg                      Config
-	amqp, amqps, stomp, http listener
-	substrate                *nats.Server
-	core                     *broker.Broker
+	cfg                              Config
+	amqp, amqps, stomp, stomps, http listener
+	substrate                        *nats.Server
+	core                             *broker.Broker
 	// bridges is set once ready is closed.
 	bridges bridges
 	ready   chan struct{}
@@ -119,13 +119,14 @@ func (b *Broker) serve(ctx context.Context) {
 	b.amqp.close()
 	b.amqps.close()
 	b.stomp.close()
+	b.stomps.close()
 	b.err = b.core.Close()
 	b.release()
 }
 
 // release ends the connections, and frees the ports and the data directory.
 func (b *Broker) release() {
-	for _, l := range []listener{b.amqp, b.amqps, b.stomp, b.http} {
+	for _, l := range []listener{b.amqp, b.amqps, b.stomp, b.stomps, b.http} {
 		l.close()
 	}
 	b.hangUp()
@@ -143,6 +144,9 @@ func (b *Broker) AMQPSAddr() string { return b.amqps.address() }
 
 // STOMPAddr returns the host:port of the STOMP listener, or "" if it is off.
 func (b *Broker) STOMPAddr() string { return b.stomp.address() }
+
+// STOMPSAddr returns the host:port of the listener for STOMP over TLS, or "" if it is off.
+func (b *Broker) STOMPSAddr() string { return b.stomps.address() }
 
 // HTTPAddr returns the host:port of the HTTP listener, or "" if it is off.
 func (b *Broker) HTTPAddr() string { return b.http.address() }

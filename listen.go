@@ -55,7 +55,8 @@ func (b *Broker) listen() (err error) {
 		return l
 	}
 	b.amqp, b.amqps = open("AMQP", b.cfg.AMQP), open("AMQPS", b.cfg.AMQPS)
-	b.stomp, b.http = open("STOMP", b.cfg.STOMP), open("HTTP", b.cfg.HTTP)
+	b.stomp, b.stomps = open("STOMP", b.cfg.STOMP), open("STOMPS", b.cfg.STOMPS)
+	b.http = open("HTTP", b.cfg.HTTP)
 	return err
 }
 

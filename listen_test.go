@@ -33,3 +33,15 @@ func TestAConnectionPastTheLimitIsClosed(t *testing.T) {
 		conn.Close()
 	}
 }
+
+func TestAWebSocketPastTheLimitIsNotServed(t *testing.T) {
+	b := &Broker{cfg: Config{Log: zerolog.Nop()}, maxConnections: 2}
+	for _, want := range []bool{true, true, false} {
+		b.connections.Add(1)
+		served := false
+		b.outsideReserve(func(context.Context, net.Conn) { served = true })(t.Context(), nil)
+		if served != want {
+			t.Errorf("connection %d is served: %v", b.connections.Load(), served)
+		}
+	}
+}

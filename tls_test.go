@@ -39,7 +39,8 @@ func writeFile(t *testing.T, name, text string) (path string) {
 
 func configWith(t *testing.T, cert, key string) jetbus.Config {
 	cfg := testConfig(t)
-	cfg.AMQPS, cfg.TLSCert, cfg.TLSKey = "127.0.0.1:0", writeFile(t, "cert.pem", cert), writeFile(t, "key.pem", key)
+	cfg.AMQPS, cfg.STOMPS = "127.0.0.1:0", "127.0.0.1:0"
+	cfg.TLSCert, cfg.TLSKey = writeFile(t, "cert.pem", cert), writeFile(t, "key.pem", key)
 	return cfg
 }
 
@@ -94,6 +95,8 @@ func TestABadCertificateStopsTheStartBeforeTheStoreIsTouched(t *testing.T) {
 		"--tls-key needs --tls-cert":     changed(func(c *jetbus.Config) { c.TLSCert = "" }),
 		"--amqps needs --tls-cert":       changed(func(c *jetbus.Config) { c.TLSCert, c.TLSKey = "", "" }),
 		"--amqps :0 can be reached from": changed(func(c *jetbus.Config) { c.AMQPS = ":0" }),
+		"--stomps needs --tls-cert":      changed(func(c *jetbus.Config) { c.AMQPS, c.TLSCert, c.TLSKey = "", "", "" }),
+		"--stomps :0 can be reached":     changed(func(c *jetbus.Config) { c.STOMPS = ":0" }),
 	} {
 		refused(t, cfg, want)
 		if files := must(os.ReadDir(cfg.Data)); len(files) > 0 {

@@ -4,15 +4,22 @@ import (
 	"crypto/tls"
 	"io"
 	"net"
+
+	"jetbus/bridge/internal/foreign"
 )
 
-// opening is a client's first bytes. In each protocol here, the client sends
-// at least as many before it waits for an answer.
-type opening [4]byte
+// opening is a client's first bytes.
+type opening []byte
 
-func readOpening(r io.Reader) (o opening, err error) {
-	_, err = io.ReadFull(r, o[:])
-	return o, err
+// minOpening is what a client of each protocol here sends before it waits for an answer.
+const minOpening = 4
+
+// readOpening takes more than it needs if that has come, so that a bridge can
+// tell a foreign client from its first read.
+func readOpening(r io.Reader) (opening, error) {
+	o := make(opening, foreign.OpeningSize)
+	n, err := io.ReadAtLeast(r, o, minOpening)
+	return o[:n], err
 }
 
 // isTLS looks for a handshake record of version 3.x.
@@ -20,7 +27,7 @@ func (o opening) isTLS() bool { return o[0] == 0x16 && o[1] == 3 }
 
 // isHTTP leaves out CONNECT, which is more likely to be a STOMP client's.
 func (o opening) isHTTP() bool {
-	switch string(o[:]) {
+	switch string(o[:minOpening]) {
 	case "GET ", "HEAD", "PUT ", "POST", "DELE", "PATC", "OPTI":
 		return true
 	default:

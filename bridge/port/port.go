@@ -1,5 +1,6 @@
-// Package port lets one TCP port speak AMQP and HTTP, each with or without TLS.
-// The Service Bus SDKs take one port from a connection string for all of them.
+// Package port lets one TCP port speak HTTP beside AMQP or STOMP, each with or
+// without TLS. The Service Bus SDKs take one port from a connection string for
+// all of them, and Artemis's clients open their WebSockets on the STOMP port.
 package port
 
 import (
@@ -23,9 +24,10 @@ type Port struct {
 	TLS *tls.Config
 	// TLSOnly refuses the other clients.
 	TLSOnly bool
-	// AMQP takes whatever is not HTTP. With nil, HTTP takes everything.
-	AMQP func(context.Context, net.Conn)
-	HTTP http.Handler
+	// Bridge takes whatever is not HTTP. With nil, HTTP takes everything.
+	Bridge  func(context.Context, net.Conn)
+	HTTP    http.Handler
+	Clients Clients
 	// Seats limits the HTTP connections. Ports may share it.
 	Seats Seats
 	Log   zerolog.Logger
@@ -40,10 +42,10 @@ func (p *Port) Serve(ctx context.Context, socket *net.TCPConn) {
 	case !stop():
 	case err != nil:
 		p.logFailure(socket, err)
-	case p.AMQP == nil || first.isHTTP():
+	case p.Bridge == nil || first.isHTTP():
 		p.serveHTTP(ctx, conn)
 	default:
-		p.AMQP(ctx, conn)
+		p.Bridge(ctx, conn)
 	}
 }
 
@@ -55,22 +57,21 @@ func (p *Port) open(socket *net.TCPConn) (net.Conn, opening, error) {
 	if err != nil {
 		return nil, first, err
 	}
-	var conn net.Conn = &plainConn{socket, first[:]}
+	var conn net.Conn = &plainConn{socket, unread(first)}
 	switch {
 	case first.isTLS() && p.TLS == nil:
-		return nil, first, refuse(conn, handshakeFailure, `the client starts TLS, as the Service Bus admin clients always do, `+
-			`but the broker has no certificate: make one with "jetbus cert", and serve with --tls-cert and --tls-key`)
+		return nil, first, refuse(socket, handshakeFailure, "the client starts TLS, "+p.Clients.whoStartsTLS+
+			`, but the broker has no certificate: make one with "jetbus cert", and serve with --tls-cert and --tls-key`)
 	case first.isTLS():
 		if conn, first, err = p.secure(conn); err != nil {
 			return nil, first, err
 		}
 	case p.TLSOnly:
-		answer := tlsHeader
+		answer := p.Clients.tlsRequired
 		if first.isHTTP() {
 			answer = badRequest
 		}
-		return nil, first, refuse(conn, answer, "the client does not start TLS, which this port requires: "+
-			"use amqps:// or https://, and a connection string without UseDevelopmentEmulator=true")
+		return nil, first, refuse(socket, answer, "the client does not start TLS, which this port requires: "+p.Clients.startTLS)
 	}
 	return conn, first, socket.SetDeadline(time.Time{})
 }
@@ -78,11 +79,11 @@ func (p *Port) open(socket *net.TCPConn) (net.Conn, opening, error) {
 func (p *Port) secure(plain net.Conn) (net.Conn, opening, error) {
 	conn := tls.Server(plain, p.TLS)
 	if err := conn.Handshake(); err != nil {
-		return nil, opening{}, refusal("the TLS handshake failed; the client must trust the certificate's authority, " +
+		return nil, nil, refusal("the TLS handshake failed; the client must trust the certificate's authority, " +
 			"and connect to a name that the certificate has: " + err.Error())
 	}
 	first, err := readOpening(conn)
-	return &secureConn{conn, first[:]}, first, err
+	return &secureConn{conn, unread(first)}, first, err
 }
 
 // refusal is a failure that the user can mend.
@@ -93,7 +94,6 @@ func (r refusal) Error() string { return string(r) }
 // What a refused client hears, in its own protocol.
 const (
 	handshakeFailure = "\x15\x03\x03\x00\x02\x02\x28"
-	tlsHeader        = "AMQP\x02\x01\x00\x00"
 	badRequest       = "HTTP/1.0 400 Bad Request\r\n\r\nThis port requires HTTPS.\n"
 )
 
@@ -102,11 +102,12 @@ const lingerTimeout = time.Second
 
 // refuse reads on for a while, since closing a socket with input unread resets
 // it, which can destroy the answer.
-func refuse(conn net.Conn, answer string, why refusal) error {
+func refuse(conn *net.TCPConn, answer, why string) error {
 	_ = conn.SetDeadline(time.Now().Add(lingerTimeout))
 	_, _ = io.WriteString(conn, answer) // why is the error to report
+	_ = conn.CloseWrite()
 	_, _ = io.Copy(io.Discard, conn)
-	return why
+	return refusal(why)
 }
 
 // logFailure spares the log those that merely come and go, as health checks do.

@@ -32,7 +32,7 @@ func (l logLines) Write(entry []byte) (int, error) {
 	return len(entry), nil
 }
 
-// fixture is a port that echoes in place of AMQP.
+// fixture is a port that echoes in place of a bridge.
 type fixture struct {
 	*testing.T
 	address string
@@ -50,9 +50,9 @@ func serve(t *testing.T, change func(*Port)) *fixture {
 	f.trust = certified.Client().Transport.(*http.Transport).TLSClientConfig
 	f.trust.ServerName = "127.0.0.1"
 	p := &Port{
-		TLS: certified.TLS, Seats: make(Seats, 4), Log: zerolog.New(f.log).Level(zerolog.WarnLevel),
-		AMQP: func(_ context.Context, conn net.Conn) { _, _ = io.Copy(struct{ io.Writer }{conn}, conn) },
-		HTTP: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Method, " ", r.TLS != nil) }),
+		TLS: certified.TLS, Clients: AMQPClients, Seats: make(Seats, 4), Log: zerolog.New(f.log).Level(zerolog.WarnLevel),
+		Bridge: func(_ context.Context, conn net.Conn) { _, _ = io.Copy(struct{ io.Writer }{conn}, conn) },
+		HTTP:   http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Method, " ", r.TLS != nil) }),
 	}
 	change(p)
 	ctx, cancel := context.WithCancel(context.Background())
@@ -94,9 +94,9 @@ func get(conn net.Conn) *http.Response {
 func TestEachProtocolGetsAllOfItsBytes(t *testing.T) {
 	f := serve(t, func(*Port) {})
 	for _, secure := range []bool{false, true} {
-		for _, text := range []string{"AMQP\x03\x01\x00\x00", "CONNECT\n", "\x00\x00\x01c\x01ActiveMQ"} {
+		for _, text := range []string{"AMQP\x03\x01\x00\x00", "CONNECT\n", "\r\n\nSTOMP\n", "\x00\x00\x01c\x01ActiveMQ"} {
 			if got := exchange(f.dial(secure), text); got != text {
-				t.Errorf("TLS %v: AMQP got %q of %q", secure, got, text)
+				t.Errorf("TLS %v: the bridge got %q of %q", secure, got, text)
 			}
 		}
 		for _, method := range []string{"GET", "PUT", "POST", "DELETE", "PATCH", "OPTIONS"} {
@@ -109,7 +109,7 @@ func TestEachProtocolGetsAllOfItsBytes(t *testing.T) {
 
 func TestAPlainConnectionKeepsWritev(t *testing.T) {
 	f := serve(t, func(p *Port) {
-		p.AMQP = func(_ context.Context, conn net.Conn) {
+		p.Bridge = func(_ context.Context, conn net.Conn) {
 			counted := &countingConn{plainConn: conn.(*plainConn)}
 			buffers := net.Buffers{[]byte("a"), []byte("b")}
 			must(buffers.WriteTo(counted))
@@ -152,7 +152,7 @@ func TestARefusedClientHearsSoAndTheLogSaysWhatToDo(t *testing.T) {
 	logs(f, "jetbus cert")
 
 	f = serve(t, func(p *Port) { p.TLSOnly = true })
-	for text, want := range map[string]string{"AMQP\x03\x01\x00\x00": tlsHeader, "GET / HTTP/1.0\r\n\r\n": badRequest} {
+	for text, want := range map[string]string{"AMQP\x03\x01\x00\x00": "AMQP\x02\x01\x00\x00", "GET / HTTP/1.0\r\n\r\n": badRequest} {
 		if got := exchange(f.dial(false), text); got != want {
 			t.Errorf("%q got %q", text, got)
 		}

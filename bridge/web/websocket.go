@@ -3,33 +3,50 @@ package web
 import (
 	"bufio"
 	"context"
+	"errors"
+	"io"
 	"net"
 	"net/http"
-	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/coder/websocket"
 )
 
-// closeTimeout is how long a peer has to answer a WebSocket's close.
-const closeTimeout = time.Second
+const (
+	// closeTimeout is how long a peer has to answer a WebSocket's close.
+	closeTimeout = time.Second
+	// maxRead bounds a read, since the library waits to fill it, and a large
+	// message that arrives slowly must not look like silence.
+	maxRead = 16 << 10
+)
 
-func isWebSocketPath(r *http.Request) bool {
-	return strings.EqualFold(strings.TrimSuffix(r.URL.Path, "/"), "/$servicebus/websocket")
+// binding is how a protocol travels in a WebSocket.
+type binding struct {
+	// subprotocols are in order of preference. A client may also offer none.
+	subprotocols []string
+	// text sends what is valid UTF-8 as a text message, which a page gets as a string.
+	text bool
 }
 
-// serveWebSocket gives serve the binary messages as one stream.
-func serveWebSocket(w http.ResponseWriter, r *http.Request, serve func(context.Context, net.Conn)) {
+var (
+	amqpBinding  = binding{subprotocols: []string{"AMQPWSB10", "amqp"}}
+	stompBinding = binding{subprotocols: []string{"v12.stomp", "v11.stomp", "v10.stomp", "stomp"}, text: true}
+)
+
+// upgrade gives serve the WebSocket as a connection: it reads the messages as
+// one stream, and each of its writes is one message.
+func (b binding) upgrade(w http.ResponseWriter, r *http.Request, serve func(context.Context, net.Conn)) {
 	h := &hijacker{ResponseWriter: w}
 	ws, err := websocket.Accept(h, r, &websocket.AcceptOptions{
-		Subprotocols:       []string{"AMQPWSB10", "amqp"},
+		Subprotocols:       b.subprotocols,
 		InsecureSkipVerify: true, // Browsers has checked the origin
 	})
 	if err != nil {
 		return // Accept has answered
 	}
-	// The stream outlasts the request's context, so that serve can say why it ends.
-	conn := &webSocket{Conn: h.socket, ws: ws, stream: websocket.NetConn(context.Background(), ws, websocket.MessageBinary)}
+	ws.SetReadLimit(-1) // no message is held whole, and serve limits what is in them
+	conn := &webSocket{Conn: h.socket, ws: ws, text: b.text}
 	defer conn.Close()
 	serve(r.Context(), conn)
 }
@@ -45,18 +62,56 @@ func (h *hijacker) Hijack() (_ net.Conn, buffers *bufio.ReadWriter, err error) {
 	return h.socket, buffers, err
 }
 
-// webSocket takes its deadlines from the socket. Those of the library's stream
-// cut the connection, which leaves no way to tell the peer why.
+// webSocket takes its deadlines from the socket, and gives the library no
+// context that ends. That would cut the connection, which leaves no way to tell
+// the peer why.
 type webSocket struct {
 	net.Conn
-	ws     *websocket.Conn
-	stream net.Conn
+	ws   *websocket.Conn
+	text bool
+	// message is the one that is partly read, if any.
+	message io.Reader
 }
 
-func (c *webSocket) Read(p []byte) (int, error)  { return c.stream.Read(p) }
-func (c *webSocket) Write(p []byte) (int, error) { return c.stream.Write(p) }
+func (c *webSocket) Read(p []byte) (n int, err error) {
+	for n == 0 && err == nil && len(p) > 0 {
+		if c.message == nil {
+			_, c.message, err = c.ws.Reader(context.Background())
+		} else if n, err = c.message.Read(p[:min(len(p), maxRead)]); errors.Is(err, io.EOF) {
+			c.message, err = nil, nil
+		}
+	}
+	switch {
+	case err == nil:
+		return n, nil
+	case websocket.CloseStatus(err) != -1:
+		return 0, io.EOF
+	default:
+		return 0, err // what came with an error is still masked
+	}
+}
 
+func (c *webSocket) Write(p []byte) (int, error) {
+	kind := websocket.MessageBinary
+	if c.text && utf8.Valid(p) {
+		kind = websocket.MessageText
+	}
+	if err := c.ws.Write(context.Background(), kind, p); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// CloseWrite sends the close frame. Reads end with the peer's, or at their deadline.
+func (c *webSocket) CloseWrite() error {
+	go c.closeHandshake() //nolint:errcheck // a read meets the same failure
+	return nil
+}
+
+// Close also awaits the handshake that CloseWrite began.
 func (c *webSocket) Close() error {
 	defer time.AfterFunc(closeTimeout, func() { c.Conn.Close() }).Stop()
-	return c.ws.Close(websocket.StatusNormalClosure, "")
+	return c.closeHandshake()
 }
+
+func (c *webSocket) closeHandshake() error { return c.ws.Close(websocket.StatusNormalClosure, "") }

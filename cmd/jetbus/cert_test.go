@@ -78,19 +78,22 @@ func TestSendAndReceiveTrustTheAuthorityThatTheyAreGiven(t *testing.T) {
 	certify(t, dir)
 	cfg := jetbus.DefaultConfig()
 	cfg.Data, cfg.AMQP, cfg.STOMP, cfg.HTTP = t.TempDir(), "", "", ""
-	cfg.AMQPS, cfg.TLSCert, cfg.TLSKey = "127.0.0.1:0", filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
+	cfg.AMQPS, cfg.STOMPS = "127.0.0.1:0", "127.0.0.1:0"
+	cfg.TLSCert, cfg.TLSKey = filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
 	b, err := jetbus.Start(t.Context(), cfg)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer b.Close()
-	s, ca := shell{T: t, url: "amqps://" + b.AMQPSAddr()}, "--tls-ca="+filepath.Join(dir, "ca.pem")
-	s.fails("give its authority with --tls-ca", "", "send", "q", "lost")
-	s.fails("has no CERTIFICATE", "", "send", "q", "lost", "--tls-ca", cfg.TLSKey)
-	s.run("", "send", "q", "hello", ca)
-	s.equal(s.run("", "receive", "q", "--count=1", ca), "hello\n")
-	s.url = "amqp://" + b.AMQPSAddr()
-	s.fails("needs an amqps:// URL", "", "send", "q", "lost", ca)
+	for protocol, address := range map[string]string{"amqp": b.AMQPSAddr(), "stomp": b.STOMPSAddr()} {
+		s, ca := shell{T: t, url: protocol + "s://" + address}, "--tls-ca="+filepath.Join(dir, "ca.pem")
+		s.fails("give its authority with --tls-ca", "", "send", "q", "lost")
+		s.fails("has no CERTIFICATE", "", "send", "q", "lost", "--tls-ca", cfg.TLSKey)
+		s.run("", "send", "q", "hello", ca)
+		s.equal(s.run("", "receive", "q", "--count=1", ca), "hello\n")
+		s.url = protocol + "://" + address
+		s.fails("needs an amqps:// or stomps:// URL", "", "send", "q", "lost", ca)
+	}
 }
 
 func TestCertRefusesWhatIsNoHost(t *testing.T) {

@@ -30,8 +30,9 @@ func serveConfig(t *testing.T, file string, args ...string) (jetbus.Config, erro
 }
 
 func TestAConfigurationFileMeansTheSameHoweverItWasSaved(t *testing.T) {
-	const clean = "data: /srv/café\nstomp: off\nmemory: 1GiB\nlock-duration: 30s\nmax-deliveries: 3\nno-auto-create: true\n"
+	const clean = "data: /srv/café\nstomp: off\nmemory: 1GiB\nlock-duration: 30s\nmax-deliveries: 3\nno-auto-create: true\nstomp-server-name: RabbitMQ\n"
 	want := jetbus.DefaultConfig()
+	want.STOMPServerName = "RabbitMQ"
 	want.Data, want.STOMP, want.Memory = "/srv/café", "", 1<<30
 	want.LockDuration, want.MaxDeliveries, want.NoAutoCreate = 30*time.Second, 3, true
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
@@ -117,10 +118,16 @@ func TestAMistakeInTheFileNamesItsLineAndCause(t *testing.T) {
 	}
 }
 
-func TestACertificateTurnsOnAMQPS(t *testing.T) {
+func TestACertificateTurnsOnTheTLSPorts(t *testing.T) {
 	const pair = "tls-cert: c\ntls-key: k\n"
-	for file, want := range map[string]string{"": "", "amqps: off": "", pair: "127.0.0.1:5671", pair + "amqps: off": "", pair + "amqps: 127.0.0.1:1": "127.0.0.1:1"} {
-		if got, err := serveConfig(t, file); err != nil || got.AMQPS != want || got.AMQP != jetbus.DefaultConfig().AMQP {
+	for file, want := range map[string][2]string{
+		"":                                       {},
+		"amqps: off\nstomps: off":                {},
+		pair:                                     {"127.0.0.1:5671", "127.0.0.1:61614"},
+		pair + "amqps: off\nstomps: 127.0.0.1:1": {"", "127.0.0.1:1"},
+		pair + "amqps: 127.0.0.1:1\nstomps: off": {"127.0.0.1:1", ""},
+	} {
+		if got, err := serveConfig(t, file); err != nil || [2]string{got.AMQPS, got.STOMPS} != want || got.AMQP != jetbus.DefaultConfig().AMQP {
 			t.Errorf("%q: got %+v, %v", file, got, err)
 		}
 	}
@@ -144,9 +151,9 @@ func TestOriginsAreAList(t *testing.T) {
 func TestAMistakeThatOnlyTheStartFindsNamesItsFile(t *testing.T) {
 	dir := t.TempDir()
 	for file, want := range map[string]string{
-		"\nentities: missing.json":                                "jetbus.yaml: line 2: --entities cannot be read",
-		"tls-cert: missing.pem\ntls-key: missing.pem\namqps: off": "jetbus.yaml: line 1: --tls-cert cannot be read",
-		"queues:\n  q: {forward-to: nowhere}":                     "jetbus.yaml cannot be applied",
+		"\nentities: missing.json": "jetbus.yaml: line 2: --entities cannot be read",
+		"tls-cert: missing.pem\ntls-key: missing.pem\namqps: off\nstomps: off": "jetbus.yaml: line 1: --tls-cert cannot be read",
+		"queues:\n  q: {forward-to: nowhere}":                                  "jetbus.yaml cannot be applied",
 	} {
 		if _, err := serveConfig(t, file); err != nil {
 			t.Fatal(err)

@@ -24,8 +24,8 @@ const confirmGrace = 2 * time.Second
 type endpoint struct {
 	Destination string `arg:"" help:"A queue or topic: NAME, /queue/NAME or /topic/NAME."`
 
-	URL   string `env:"JETBUS_URL" default:"amqp://127.0.0.1:5672" help:"The broker: amqp://[USER:PASSWORD@]HOST[:PORT], or amqps:// or stomp:// likewise."`
-	TLSCA string `env:"JETBUS_TLS_CA" name:"tls-ca" placeholder:"FILE" help:"The authority to trust for amqps://, in PEM form (default: the system's)."`
+	URL   string `env:"JETBUS_URL" default:"amqp://127.0.0.1:5672" help:"The broker: amqp://[USER:PASSWORD@]HOST[:PORT], or amqps://, stomp:// or stomps:// likewise."`
+	TLSCA string `env:"JETBUS_TLS_CA" name:"tls-ca" placeholder:"FILE" help:"The authority to trust for amqps:// and stomps://, in PEM form (default: the system's)."`
 	Topic bool   `help:"The destination is a topic."`
 }
 

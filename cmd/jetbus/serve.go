@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,11 @@ import (
 	"jetbus"
 )
 
-const defaultAMQPS = "127.0.0.1:5671"
+// A certificate turns these on.
+const (
+	defaultAMQPS  = "127.0.0.1:5671"
+	defaultSTOMPS = "127.0.0.1:61614"
+)
 
 type serveCommand struct {
 	Config   string `env:"JETBUS_CONFIG" placeholder:"FILE" help:"A YAML file of these flags, and of queues and topics with their own settings. Flags and variables override it."`
@@ -31,8 +36,11 @@ type serveCommand struct {
 	AllowOrigin    []string `env:"JETBUS_ALLOW_ORIGIN" placeholder:"ORIGIN" help:"Let web pages from here open a WebSocket, such as https://app.example.com, or * for all."`
 
 	AMQPS   string `env:"JETBUS_AMQPS" placeholder:"HOST:PORT" help:"The address for AMQP over TLS, or off (default ${amqps} once there is a certificate)."`
+	STOMPS  string `env:"JETBUS_STOMPS" placeholder:"HOST:PORT" help:"The address for STOMP over TLS, or off (default ${stomps} once there is a certificate)."`
 	TLSCert string `env:"JETBUS_TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"The certificate chain in PEM form. \"jetbus cert\" makes a local one."`
 	TLSKey  string `env:"JETBUS_TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its private key in PEM form."`
+
+	STOMPServerName string `env:"JETBUS_STOMP_SERVER_NAME" name:"stomp-server-name" default:"${stompServerName}" placeholder:"TEXT" help:"The server header of CONNECTED, by which stomp-php picks its dialect (default \"${default}\")."`
 
 	MaxMessageSize size `env:"JETBUS_MAX_MESSAGE_SIZE" default:"${maxMessageSize}" placeholder:"SIZE" help:"Refuse larger messages (default ${default})."`
 	Memory         size `env:"JETBUS_MEMORY" default:"${memory}" placeholder:"SIZE" help:"The budget for caches and buffers (default ${default})."`
@@ -50,8 +58,9 @@ type serveCommand struct {
 func serveDefaults() kong.Vars {
 	cfg := jetbus.DefaultConfig()
 	return kong.Vars{
-		"data": cfg.Data, "amqp": cfg.AMQP, "amqps": defaultAMQPS, "stomp": cfg.STOMP, "http": cfg.HTTP,
-		"maxMessageSize": size(cfg.MaxMessageSize).String(), "memory": size(cfg.Memory).String(),
+		"data": cfg.Data, "amqp": cfg.AMQP, "amqps": defaultAMQPS, "stomp": cfg.STOMP, "stomps": defaultSTOMPS, "http": cfg.HTTP,
+		"stompServerName": cfg.STOMPServerName,
+		"maxMessageSize":  size(cfg.MaxMessageSize).String(), "memory": size(cfg.Memory).String(),
 		"maxDeliveries": strconv.Itoa(cfg.MaxDeliveries), "redeliveryMultiplier": fmt.Sprint(cfg.RedeliveryMultiplier),
 		"duplicateWindow": fmt.Sprintf("%gh", cfg.DuplicateWindow.Hours()),
 	}
@@ -82,16 +91,16 @@ func (c *serveCommand) config() jetbus.Config {
 		}
 		return flag
 	}
-	amqps := c.AMQPS
-	if amqps == "" && c.TLSCert != "" {
-		amqps = defaultAMQPS
+	amqps, stomps := c.AMQPS, c.STOMPS
+	if c.TLSCert != "" {
+		amqps, stomps = cmp.Or(amqps, defaultAMQPS), cmp.Or(stomps, defaultSTOMPS)
 	}
 	var origins []string
 	for _, origin := range c.AllowOrigin {
 		origins = append(origins, strings.TrimSpace(origin))
 	}
 	return jetbus.Config{
-		AMQPS: address(amqps), TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowOrigins: origins,
+		AMQPS: address(amqps), STOMPS: address(stomps), TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowOrigins: origins, STOMPServerName: c.STOMPServerName,
 		Data: c.Data, AMQP: address(c.AMQP), STOMP: address(c.STOMP), HTTP: address(c.HTTP), AllowAnonymous: c.AllowAnonymous,
 		MaxMessageSize: int64(c.MaxMessageSize), Memory: int64(c.Memory), MaxDisk: int64(c.MaxDisk),
 		NoAutoCreate: c.NoAutoCreate, ServiceBusAutoCreate: c.ServiceBusAutoCreate,
@@ -112,7 +121,7 @@ func announce(w io.Writer, data string, b *jetbus.Broker) error {
 		return err
 	}
 	text := fmt.Appendf(nil, "jetbus is serving; data in %s\n", data)
-	for _, l := range [][2]string{{"AMQP", b.AMQPAddr()}, {"AMQPS", b.AMQPSAddr()}, {"STOMP", b.STOMPAddr()}, {"HTTP", b.HTTPAddr()}} {
+	for _, l := range [][2]string{{"AMQP", b.AMQPAddr()}, {"AMQPS", b.AMQPSAddr()}, {"STOMP", b.STOMPAddr()}, {"STOMPS", b.STOMPSAddr()}, {"HTTP", b.HTTPAddr()}} {
 		if protocol, address := l[0], l[1]; address != "" {
 			text = fmt.Appendf(text, "  %-6s %s://%s\n", protocol, strings.ToLower(protocol), address)
 		}

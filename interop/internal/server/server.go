@@ -23,8 +23,8 @@ const anyPort = "127.0.0.1:0"
 
 // Server is one run of `jetbus serve`. Its methods are for one goroutine.
 type Server struct {
-	// AMQP, STOMP and HTTP are the URLs that the broker printed. AMQPS is empty without a certificate.
-	AMQP, AMQPS, STOMP, HTTP string
+	// AMQP, STOMP and HTTP are the URLs that the broker printed. AMQPS and STOMPS are empty without a certificate.
+	AMQP, AMQPS, STOMP, STOMPS, HTTP string
 
 	cmd *exec.Cmd
 	log bytes.Buffer // written by cmd until Wait returns
@@ -58,7 +58,7 @@ func Start(data string, flags ...string) (*Server, error) {
 
 // readAddresses reads the start-up banner, and reports whether it was complete.
 func (s *Server) readAddresses(stdout io.Reader) bool {
-	urls := map[string]*string{"AMQP": &s.AMQP, "AMQPS": &s.AMQPS, "STOMP": &s.STOMP, "HTTP": &s.HTTP}
+	urls := map[string]*string{"AMQP": &s.AMQP, "AMQPS": &s.AMQPS, "STOMP": &s.STOMP, "STOMPS": &s.STOMPS, "HTTP": &s.HTTP}
 	for lines := bufio.NewScanner(stdout); s.HTTP == "" && lines.Scan(); { // HTTP is the last
 		if words := strings.Fields(lines.Text()); len(words) == 2 && urls[words[0]] != nil {
 			*urls[words[0]] = words[1]

@@ -19,5 +19,5 @@ func MustCertify(t testing.TB) (ca string, flags []string) {
 		t.Fatalf("jetbus cert: %v\n%s", err, output)
 	}
 	in := func(name string) string { return filepath.Join(dir, name) }
-	return in("ca.pem"), []string{"--amqps", anyPort, "--tls-cert", in("cert.pem"), "--tls-key", in("key.pem")}
+	return in("ca.pem"), []string{"--amqps", anyPort, "--stomps", anyPort, "--tls-cert", in("cert.pem"), "--tls-key", in("key.pem")}
 }

@@ -19,6 +19,7 @@ function serve(home) {
     data: join(home, "data"),
     amqp: "127.0.0.1:0",
     amqps: "127.0.0.1:0",
+    stomps: "127.0.0.1:0",
     stomp: "off",
     http: "off",
     "tls-cert": join(home, "cert.pem"),

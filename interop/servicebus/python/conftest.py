@@ -50,6 +50,7 @@ def broker(tmp_path_factory):
         "data": home / "data",
         "amqp": "127.0.0.1:0",
         "amqps": "127.0.0.1:0",
+        "stomps": "127.0.0.1:0",
         "stomp": "off",
         "http": "off",
         "tls-cert": home / "cert.pem",

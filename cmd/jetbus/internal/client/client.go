@@ -66,13 +66,14 @@ type protocol struct {
 }
 
 var protocols = map[string]protocol{
-	"amqp":  {"AMQP", "5672", false, openAMQP},
-	"amqps": {"AMQPS", "5671", true, openAMQP},
-	"stomp": {"STOMP", "61613", false, openSTOMP},
+	"amqp":   {"AMQP", "5672", false, openAMQP},
+	"amqps":  {"AMQPS", "5671", true, openAMQP},
+	"stomp":  {"STOMP", "61613", false, openSTOMP},
+	"stomps": {"STOMPS", "61614", true, openSTOMP},
 }
 
 // errURL quotes no part of the URL: where it is malformed, any part may be a password.
-var errURL = errors.New("the broker's URL must be amqp://HOST[:PORT], or amqps:// or stomp:// likewise, " +
+var errURL = errors.New("the broker's URL must be amqp://HOST[:PORT], or amqps://, stomp:// or stomps:// likewise, " +
 	"with any USER:PASSWORD@ before the host and percent-encoded; check --url or JETBUS_URL")
 
 // Dial connects and logs in. With nil roots, TLS trusts the system's.
@@ -86,7 +87,7 @@ func Dial(ctx context.Context, brokerURL string, roots *x509.CertPool) (Conn, er
 		return nil, errURL
 	}
 	if roots != nil && !p.secure {
-		return nil, errors.New("--tls-ca needs an amqps:// URL: this one has no TLS")
+		return nil, errors.New("--tls-ca needs an amqps:// or stomps:// URL: this one has no TLS")
 	}
 	address := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), p.port))
 

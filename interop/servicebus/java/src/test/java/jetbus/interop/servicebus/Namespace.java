@@ -32,7 +32,8 @@ final class Namespace implements ExtensionContext.Store.CloseableResource {
         System.setProperty("javax.net.ssl.trustStore", file("trust.p12"));
         System.setProperty("javax.net.ssl.trustStorePassword", STORE_PASSWORD);
 
-        broker.start("--amqps", "127.0.0.1:0", "--tls-cert", file("cert.pem"), "--tls-key", file("key.pem"),
+        broker.start("--amqps", "127.0.0.1:0", "--stomps", "127.0.0.1:0",
+                "--tls-cert", file("cert.pem"), "--tls-key", file("key.pem"),
                 "--entities", "src/test/resources/Config.json");
     }
 
