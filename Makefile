@@ -24,7 +24,7 @@ CLIENT_CFLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -O2 -Wall -Wextra -Werror
 LINTS := lint-go lint-java lint-c lint-python lint-js
 INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-crash interop-reclaim
 
-.PHONY: build test race lint $(LINTS) interop $(INTEROPS) bench bench-jms bench-servicebus
+.PHONY: build test race lint $(LINTS) interop $(INTEROPS) bench bench-stomp bench-jms bench-servicebus
 
 build:
 	go build -o jetbus ./cmd/jetbus
@@ -88,6 +88,10 @@ interop-reclaim:
 # A short look at one broker: make bench ONLY=jetbus BENCH_FLAGS='-rounds 1 -round 3s'
 bench: $(CLIENT) $(if $(filter jetbus,$(ONLY)),,$(RABBITMQ)/bin/rabbitmq-server)
 	go run ./interop/bench -client $(CLIENT) -rabbitmq $(RABBITMQ) -data $(CACHE) -only=$(ONLY) $(BENCH_FLAGS)
+
+# A short look: make bench-stomp BENCH_FLAGS='-rounds 1 -round 3s'
+bench-stomp: $(CLIENT)
+	go run ./interop/bench -client $(CLIENT) -data $(CACHE) -stomp $(BENCH_FLAGS)
 
 # A hundredth of the work: make bench-jms BENCH_FLAGS=-short
 bench-jms:

@@ -16,9 +16,13 @@ func startJetbus(_ context.Context, dir string) (*broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	address, err := url.Parse(s.AMQP)
-	if err != nil {
-		return nil, errors.Join(err, s.Stop())
+	b := &broker{ports: map[string]string{}, pid: s.Pid(), stop: s.Stop}
+	for _, printed := range []string{s.AMQP, s.STOMP} {
+		address, err := url.Parse(printed)
+		if err != nil {
+			return nil, errors.Join(err, s.Stop())
+		}
+		b.ports[address.Scheme] = address.Port()
 	}
-	return &broker{port: address.Port(), pid: s.Pid(), stop: s.Stop}, nil
+	return b, nil
 }

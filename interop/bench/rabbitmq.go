@@ -88,7 +88,7 @@ func startRabbitMQ(ctx context.Context, dir string) (*broker, error) {
 	if err != nil {
 		return nil, errors.Join(err, stop())
 	}
-	return &broker{port: amqpPort, pid: pid, stop: stop}, nil
+	return &broker{ports: map[string]string{"amqp": amqpPort}, pid: pid, stop: stop}, nil
 }
 
 // startListener runs a program and returns once it listens on the port. stop ends it and waits.

@@ -9,25 +9,29 @@ import (
 
 func TestJudgeHoldsMediansAgainstBothTargets(t *testing.T) {
 	for name, test := range map[string]struct {
-		rates [2][]int // jetbus's, by workload; RabbitMQ's is always 100
-		pass  bool
+		contest contest
+		rates   [2][]int // the subject's, by workload; the baseline's is always 100
+		pass    bool
 	}{
-		"both just met":              {[2][]int{{300}, {150}}, true},
-		"first missed":               {[2][]int{{299}, {900}}, false},
-		"second missed":              {[2][]int{{900}, {149}}, false},
-		"one bad round is outvoted":  {[2][]int{{310, 1, 300}, {150}}, true},
-		"one good round is outvoted": {[2][]int{{290, 9000, 280}, {150}}, false},
-		"even count takes the mean":  {[2][]int{{310, 280}, {150}}, false},
+		"both just met":              {brokers, [2][]int{{300}, {150}}, true},
+		"first missed":               {brokers, [2][]int{{299}, {900}}, false},
+		"second missed":              {brokers, [2][]int{{900}, {149}}, false},
+		"one bad round is outvoted":  {brokers, [2][]int{{310, 1, 300}, {150}}, true},
+		"one good round is outvoted": {brokers, [2][]int{{290, 9000, 280}, {150}}, false},
+		"even count takes the mean":  {brokers, [2][]int{{310, 280}, {150}}, false},
+		"STOMP just met":             {protocols, [2][]int{{70}, {70}}, true},
+		"STOMP missed the first":     {protocols, [2][]int{{69}, {100}}, false},
+		"STOMP missed the second":    {protocols, [2][]int{{100}, {69}}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			measured := results{}
-			for i, w := range workloads {
-				measured.add(rabbitMQ, w, round{Messages: 100, Seconds: 1})
+			for i, w := range test.contest.workloads {
+				measured.add(test.contest.baseline, w, round{Messages: 100, Seconds: 1})
 				for _, rate := range test.rates[i] {
-					measured.add(jetbus, w, round{Messages: rate, Seconds: 1})
+					measured.add(test.contest.subject, w, round{Messages: rate, Seconds: 1})
 				}
 			}
-			if err := measured.judge(io.Discard); (err == nil) != test.pass {
+			if err := measured.judge(io.Discard, test.contest); (err == nil) != test.pass {
 				t.Errorf("judge returned %v, want a pass: %t", err, test.pass)
 			}
 		})

@@ -33,8 +33,9 @@ func (r round) clientMicros() float64 {
 // clientLoad is the percentage of one core that the client took. Near 100, the client is the limit.
 func (r round) clientLoad() float64 { return 100 * r.clientCPU.Seconds() / r.Seconds }
 
-func runRound(ctx context.Context, b *broker, w workload, length time.Duration) (round, error) {
-	client := exec.CommandContext(ctx, *clientPath, b.port, queue, strconv.Itoa(w.unconfirmed), fmt.Sprint(length.Seconds()))
+func runRound(ctx context.Context, b *broker, c contender, w workload, length time.Duration) (round, error) {
+	client := exec.CommandContext(ctx, *clientPath, c.protocol, b.ports[c.protocol], c.queue,
+		strconv.Itoa(w.unconfirmed), fmt.Sprint(length.Seconds()))
 	client.Stderr = os.Stderr
 
 	before, err := cpuTime(b.pid)
@@ -43,7 +44,7 @@ func runRound(ctx context.Context, b *broker, w workload, length time.Duration) 
 	}
 	report, err := client.Output()
 	if err != nil {
-		return round{}, fmt.Errorf("the client failed: %w", err)
+		return round{}, fmt.Errorf("the %s client failed: %w", c.protocol, err)
 	}
 	after, err := cpuTime(b.pid)
 	if err != nil {

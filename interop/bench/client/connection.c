@@ -1,5 +1,6 @@
 #include "connection.h"
 #include "fail.h"
+#include "socket.h"
 
 #include <proton/condition.h>
 #include <proton/connection.h>
@@ -7,39 +8,16 @@
 #include <proton/session.h>
 #include <proton/transport.h>
 
-#include <arpa/inet.h>
-#include <errno.h>
-#include <netinet/tcp.h>
-#include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
-
-/* Proton's buffers grow to a frame's size, so this lets one system call move many messages. */
-enum { MAX_FRAME = 128 * 1024 };
-
-static int dial(int port) {
-    const struct sockaddr_in broker = {
-        .sin_family = AF_INET,
-        .sin_port = htons((uint16_t)port),
-        .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
-    };
-    const int on = 1;
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
-    if (fd < 0 || connect(fd, (const struct sockaddr *)&broker, sizeof broker) < 0 ||
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) < 0) {
-        FAIL("connect to port %d: %s", port, strerror(errno));
-    }
-    return fd;
-}
 
 void connection_open(connection *c, int port, const char *address, direction way) {
     const char *name = way == SENDING ? "bench-producer" : "bench-consumer";
-    c->socket = dial(port);
+    c->socket = socket_dial(port);
     if (pn_connection_driver_init(&c->driver, NULL, NULL) != 0) {
         FAIL("out of memory");
     }
     pn_sasl_allowed_mechs(pn_sasl(c->driver.transport), "ANONYMOUS");
-    pn_transport_set_max_frame(c->driver.transport, MAX_FRAME);
+    pn_transport_set_max_frame(c->driver.transport, READ_SIZE); /* Proton's buffers grow to a frame's size */
     pn_connection_set_container(c->driver.connection, name);
     pn_connection_open(c->driver.connection);
 
@@ -88,28 +66,18 @@ struct pollfd connection_flush(connection *c) {
         if (pending.size == 0) {
             return wait;
         }
-        ssize_t written = send(c->socket, pending.start, pending.size, MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (written < 0) {
-            if (errno != EAGAIN) {
-                FAIL("write: %s", strerror(errno));
-            }
+        size_t written = socket_write(c->socket, pending.start, pending.size);
+        if (written == 0) {
             wait.events |= POLLOUT;
             return wait;
         }
-        pn_connection_driver_write_done(&c->driver, (size_t)written);
+        pn_connection_driver_write_done(&c->driver, written);
     }
 }
 
 void connection_read(connection *c) {
-    pn_rwbytes_t room = pn_connection_driver_read_buffer_sized(&c->driver, MAX_FRAME);
-    ssize_t got = recv(c->socket, room.start, room.size, MSG_DONTWAIT);
-    if (got > 0) {
-        pn_connection_driver_read_done(&c->driver, (size_t)got);
-    } else if (got == 0) {
-        FAIL("the broker hung up");
-    } else if (errno != EAGAIN) {
-        FAIL("read: %s", strerror(errno));
-    }
+    pn_rwbytes_t room = pn_connection_driver_read_buffer_sized(&c->driver, READ_SIZE);
+    pn_connection_driver_read_done(&c->driver, socket_read(c->socket, room.start, room.size));
 }
 
 bool connection_closed(const connection *c) {

@@ -2,12 +2,10 @@
 #ifndef CONNECTION_H
 #define CONNECTION_H
 
+#include "load.h"
+
 #include <proton/connection_driver.h>
 #include <proton/link.h>
-#include <poll.h>
-#include <stdbool.h>
-
-typedef enum { SENDING, RECEIVING } direction;
 
 typedef struct {
     int socket;

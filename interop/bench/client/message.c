@@ -1,45 +1,31 @@
 #include "message.h"
 #include "fail.h"
 
-#include <proton/codec.h>
-#include <proton/message.h>
-
 #include <string.h>
 
-static char body[MESSAGE_BODY];
-static char encoded[MESSAGE_MAX];
-static size_t encoded_size = sizeof encoded;
+/* It follows the number, so that no broker gains by compressing a body. */
+static char noise[MESSAGE_BODY - sizeof(uint64_t)];
 
 void message_init(void) {
-    /* Noise, so that no broker gains by compressing it. */
-    for (size_t i = 0; i < sizeof body; i++) {
-        body[i] = (char)rand();
+    for (size_t i = 0; i < sizeof noise; i++) {
+        noise[i] = (char)rand();
     }
-    pn_message_t *message = pn_message();
-    pn_message_set_durable(message, true);
-    pn_message_set_inferred(message, true); /* a data section rather than an amqp-value */
-    pn_data_put_binary(pn_message_body(message), pn_bytes(sizeof body, body));
-    if (pn_message_encode(message, encoded, &encoded_size) != 0) {
-        FAIL("cannot encode the message");
-    }
-    pn_message_free(message);
 }
 
-pn_bytes_t message_numbered(uint64_t number) {
-    memcpy(encoded + encoded_size - sizeof body, &number, sizeof number);
-    return pn_bytes(encoded_size, encoded);
+void message_write(char *to, uint64_t number) {
+    memcpy(to, &number, sizeof number);
+    memcpy(to + sizeof number, noise, sizeof noise);
 }
 
-uint64_t message_number(pn_bytes_t received) {
+uint64_t message_number(const char *bytes, size_t size) {
     uint64_t number;
-    if (received.size < sizeof body) {
-        FAIL("a message of only %zu bytes arrived", received.size);
+    if (size < MESSAGE_BODY) {
+        FAIL("a message of only %zu bytes arrived", size);
     }
-    /* A broker may rewrite the sections in front, but the body stays last. */
-    const char *got = received.start + received.size - sizeof body;
-    if (memcmp(got + sizeof number, body + sizeof number, sizeof body - sizeof number) != 0) {
+    const char *body = bytes + size - MESSAGE_BODY;
+    if (memcmp(body + sizeof number, noise, sizeof noise) != 0) {
         FAIL("a damaged message arrived");
     }
-    memcpy(&number, got, sizeof number);
+    memcpy(&number, body, sizeof number);
     return number;
 }

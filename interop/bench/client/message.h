@@ -1,19 +1,18 @@
-/* The benchmark's message: durable, with one data section of 1 KiB that starts with its number.
- * Proton encodes it once and the number is patched in, which keeps the client cheap. */
+/* The body of the benchmark's message: 1 KiB that starts with its number. */
 #ifndef MESSAGE_H
 #define MESSAGE_H
 
-#include <proton/types.h>
+#include <stddef.h>
 #include <stdint.h>
 
-enum { MESSAGE_BODY = 1024, MESSAGE_MAX = 4 * MESSAGE_BODY };
+enum { MESSAGE_BODY = 1024 };
 
 void message_init(void);
 
-/* Returns the encoded message, valid until the next call. */
-pn_bytes_t message_numbered(uint64_t number);
+/* Writes the MESSAGE_BODY bytes of a body. */
+void message_write(char *to, uint64_t number);
 
-/* Returns the number of a received message. A damaged body ends the program. */
-uint64_t message_number(pn_bytes_t received);
+/* Returns the number of the body that the bytes end with. A damaged one ends the program. */
+uint64_t message_number(const char *bytes, size_t size);
 
 #endif
