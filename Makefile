@@ -12,10 +12,8 @@ RABBITMQ ?= $(CACHE)/rabbitmq-$(RABBITMQ_VERSION)
 MVN := mvn --batch-mode --no-transfer-progress
 INTEROP_TEST := go test -tags interop -count=1 -timeout 20m -v
 
-PYTHON_SUITE := interop/servicebus/python
 VENV := $(CACHE)/venv
-JS_SUITE := interop/servicebus/js
-NODE_MODULES := $(JS_SUITE)/node_modules/.package-lock.json
+NODE_MODULES := interop/node_modules/.package-lock.json
 
 CLIENT := $(CACHE)/bin/bench-client
 CLIENT_SOURCES := $(wildcard interop/bench/client/*.c)
@@ -49,11 +47,11 @@ lint-c: $(CLIENT)
 	cppcheck --quiet --error-exitcode=1 --std=c11 --enable=warning,style,performance,portability $(CLIENT_SOURCES)
 
 lint-python: $(VENV)/installed
-	$(VENV)/bin/ruff check $(PYTHON_SUITE)
-	$(VENV)/bin/ruff format --check $(PYTHON_SUITE)
+	$(VENV)/bin/ruff check interop
+	$(VENV)/bin/ruff format --check interop
 
 lint-js: $(NODE_MODULES)
-	cd $(JS_SUITE) && node_modules/.bin/eslint --max-warnings 0
+	cd interop && node_modules/.bin/eslint --max-warnings 0
 
 interop: $(INTEROPS)
 
@@ -72,11 +70,11 @@ interop-servicebus-java: build
 
 # Some tests: make interop-python PYTHON_FLAGS='-k sessions'
 interop-python: build $(VENV)/installed
-	$(VENV)/bin/python -B -m pytest $(PYTHON_SUITE) $(PYTHON_FLAGS)
+	$(VENV)/bin/python -B -m pytest interop/servicebus/python $(PYTHON_FLAGS)
 
 # One file: make interop-js JS_FLAGS=sessions.test.js
 interop-js: build $(NODE_MODULES)
-	node $(JS_SUITE)/run.js $(JS_FLAGS)
+	node interop/servicebus/js/run.js $(JS_FLAGS)
 
 # Other kill points: make interop-crash CRASH_FLAGS='-seed 7 -kills 100'
 interop-crash:
@@ -104,13 +102,13 @@ $(CLIENT): $(CLIENT_SOURCES) $(wildcard interop/bench/client/*.h)
 	mkdir -p $(@D)
 	$(CC) $(CLIENT_CFLAGS) -o $@ $(CLIENT_SOURCES) -lqpid-proton
 
-$(VENV)/installed: $(PYTHON_SUITE)/requirements.txt
+$(VENV)/installed: interop/requirements.txt
 	python3 -m venv --clear $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement $<
 	touch $@
 
-$(NODE_MODULES): $(JS_SUITE)/package.json $(JS_SUITE)/package-lock.json
-	cd $(JS_SUITE) && npm ci --ignore-scripts
+$(NODE_MODULES): interop/package.json interop/package-lock.json
+	cd interop && npm ci --ignore-scripts
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
