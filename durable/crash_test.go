@@ -66,8 +66,8 @@ func TestCrashAtAnyStep(t *testing.T) {
 
 // Messages stay in "cold" for good, so that the old end has to be copied.
 var (
-	targets = map[string][]string{"hot": {"hot"}, "cold": {"cold"}, "/topic/t": {"t/Subscriptions/a", "t/Subscriptions/b"}}
-	sources = []string{"hot", "t/Subscriptions/a", "t/Subscriptions/b"}
+	targets = map[string][]string{"hot": {"hot"}, "cold": {"cold"}, "/topic/t": {"t/Subscriptions/a", "t/Subscriptions/b", "*/Subscriptions/c"}}
+	sources = []string{"hot", "t/Subscriptions/a", "t/Subscriptions/b", "*/Subscriptions/c"}
 )
 
 type place struct {

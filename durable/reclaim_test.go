@@ -74,6 +74,29 @@ func TestTheJournalStaysWithinTwiceTheLiveData(t *testing.T) {
 	}
 }
 
+func TestASubscriptionToAPatternKeepsItsTopicsNamesThroughReclaiming(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		journal := memjournal.New(16 * recordSize)
+		_, c := start(t, journal)
+		c.Detach(c.Consumer("a.#::s", jms.ConsumerOptions{}, 0))
+		c.SendAll("/topic/a.old", "a.old")
+		_, written, _ := journal.Bounds(t.Context())
+		passThrough(t, c, journal, capacity)
+		if first, _, _ := journal.Bounds(t.Context()); first <= written {
+			t.Fatalf("record %d is still there", written)
+		}
+
+		_, c = start(t, journal.Clone())
+		c.SendAll("/topic/a.new", "a.new")
+		wantTexts(t, c, "a.#::s", []string{"a.old", "a.new"})
+		for _, e := range c.Browse("a.#::s") {
+			if to := message.Read(&e.Delivery).Properties.To; to != brokertest.Text(e) {
+				t.Errorf("the message to %s came from %q", brokertest.Text(e), to)
+			}
+		}
+	})
+}
+
 func TestAFullStoreRefusesSendsUntilMessagesAreConsumed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		journal := memjournal.New(16 * recordSize)

@@ -82,6 +82,9 @@ func ParseAddress(text string, kind Kind) (Address, error) {
 	if err := checkName(text, a.Name); err != nil {
 		return Address{}, err
 	}
+	if a.Wildcard() {
+		return asPattern(text, a)
+	}
 	return a, nil
 }
 
@@ -101,9 +104,10 @@ func cutSubscription(name string) (topic, subscription string, ok bool) {
 	return cutVirtualTopic(name)
 }
 
+// cutVirtualTopic takes no wildcard for the consumer, since to ActiveMQ that means many queues.
 func cutVirtualTopic(name string) (topic, consumer string, ok bool) {
 	rest, ok := strings.CutPrefix(name, "Consumer.")
-	if i := strings.Index(rest, ".VirtualTopic."); ok && i >= 0 {
+	if i := strings.Index(rest, ".VirtualTopic."); ok && i >= 0 && !hasWildcard(rest[:i]) {
 		return rest[i+1:], rest[:i], true
 	}
 	return "", "", false
@@ -133,6 +137,9 @@ func parseTemporary(text, name string) (Address, error) {
 	}
 	if err := checkName(text, name[1:]); err != nil {
 		return Address{}, err
+	}
+	if a.Wildcard() {
+		return asPattern(text, a)
 	}
 	return a, nil
 }
@@ -192,11 +199,6 @@ func checkName(address, name string) error {
 		return refuse(Invalid, "it names a subscription of a subscription; write TOPIC::NAME")
 	case strings.Contains(name, "?consumer."):
 		return refuse(NotImplemented, "destination options are not supported; use the client's settings, or the queue's in the broker's configuration")
-	}
-	for word := range strings.SplitSeq(name, ".") {
-		if word == "*" || word == ">" || word == "#" {
-			return refuse(NotImplemented, "wildcards are not supported; name one destination")
-		}
 	}
 	return nil
 }

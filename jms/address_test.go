@@ -32,6 +32,9 @@ func TestParseAddress(t *testing.T) {
 		{"/queue/Consumer.A.VirtualTopic.T.x", jms.AnyKind, jms.Address{Kind: jms.Topic, Name: "VirtualTopic.T.x", Subscription: "A"}},
 		{"VirtualTopic.T::Consumer.A.VirtualTopic.T", jms.Queue, jms.Address{Kind: jms.Topic, Name: "VirtualTopic.T", Subscription: "A"}},
 		{"Consumer.orders", jms.Queue, jms.Address{Kind: jms.Queue, Name: "Consumer.orders"}},
+		{"a.*", jms.AnyKind, jms.Address{Kind: jms.Topic, Name: "a.*"}},
+		{"a.#::7@a.#", jms.Queue, jms.Address{Kind: jms.Topic, Name: "a.#", Subscription: "7@a.#"}},
+		{"Consumer.A.VirtualTopic.>", jms.Queue, jms.Address{Kind: jms.Topic, Name: "VirtualTopic.>", Subscription: "A"}},
 		{"$temp-queue.X", jms.AnyKind, jms.TemporaryAddress(jms.Queue, "X")},
 		{"/queue/$temp-topic.X", jms.AnyKind, jms.TemporaryAddress(jms.Topic, "X")},
 		{"/queue/t/subscriptions/S/$deadletterqueue", jms.AnyKind,
@@ -65,13 +68,15 @@ func TestParseAddressRefuses(t *testing.T) {
 		{"t::a::b", jms.Invalid, "TOPIC::NAME"},
 		{"t::", jms.Invalid, "missing"},
 		{"Consumer..VirtualTopic.T", jms.Invalid, "missing"},
-		{"Consumer.A.VirtualTopic.>", jms.NotImplemented, "wildcards"},
+		{"/queue/Consumer.*.VirtualTopic.T", jms.NotImplemented, "name one queue"},
 		{"q?consumer.exclusive=true", jms.NotImplemented, "destination options"},
 		{"$temp-queue.X/$DeadLetterQueue", jms.Invalid, "no dead-letter queue"},
 		{"$temp-topic.X::s", jms.Invalid, "TOPIC::NAME"},
-		{"/topic/a.*", jms.NotImplemented, "wildcards"},
-		{"a.>", jms.NotImplemented, "wildcards"},
-		{"#", jms.NotImplemented, "wildcards"},
+		{"/queue/a.*", jms.NotImplemented, "name one queue"},
+		{"queue://#/$DeadLetterQueue", jms.NotImplemented, "name one queue"},
+		{"a.>::a.>", jms.NotImplemented, "name one queue"},
+		{"$temp-topic.>", jms.Invalid, "never match a temporary"},
+		{strings.Repeat("a.", jms.MaxPatternWords) + "*", jms.Invalid, "65 words"},
 	} {
 		_, err := jms.ParseAddress(test.text, jms.AnyKind)
 		if err == nil || jms.CodeOf(err) != test.code || !strings.Contains(err.Error(), test.says) {
@@ -80,8 +85,19 @@ func TestParseAddressRefuses(t *testing.T) {
 	}
 }
 
+func TestAWildcardIsAWholeWordOfTheTopic(t *testing.T) {
+	for text, want := range map[string]bool{
+		"#": true, "a.>": true, "*.a": true, "a.#.b": true, "a.*::s": true, "a.*/Subscriptions/s/$DeadLetterQueue": true,
+		"a": false, "a*": false, "a.**": false, "a/*": false, "a.#b": false, "a::*": false, "a/Subscriptions/7@a.*": false,
+	} {
+		if a, err := jms.ParseAddress(text, jms.AnyKind); err != nil || a.Wildcard() != want {
+			t.Errorf("%s: got %t, %v", text, a.Wildcard(), err)
+		}
+	}
+}
+
 func FuzzAddressRoundTrip(f *testing.F) {
-	for _, seed := range []string{"q", "/topic/t", "t/subscriptions/s/$DeadLetterQueue", "a/Subscriptions/Subscriptions/b", "t::a", "Consumer.A.VirtualTopic.T"} {
+	for _, seed := range []string{"q", "/topic/t", "t/subscriptions/s/$DeadLetterQueue", "a/Subscriptions/Subscriptions/b", "t::a", "Consumer.A.VirtualTopic.T", "a.*.>::#"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

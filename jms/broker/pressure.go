@@ -64,11 +64,11 @@ func (o *owner) withdrawCredit(l *Link) {
 }
 
 func (o *owner) congested(t *namespace.Target) bool {
-	return t.Congested() || o.cfg.Durable.Congested()
+	return o.ns.Congested(t) || o.cfg.Durable.Congested()
 }
 
 func (o *owner) full(t *namespace.Target) bool {
-	return o.ns.Full(t) || (o.cfg.Transient.Full() && t.Transient())
+	return o.ns.Full(t) || (o.cfg.Transient.Full() && o.ns.Transient(t))
 }
 
 // stops reports whether a producer has to wait for room.

@@ -2,6 +2,7 @@ package namespace
 
 import (
 	"fmt"
+	"slices"
 
 	"jetbus/jms"
 	"jetbus/jms/op"
@@ -29,17 +30,30 @@ func checkManageable(a jms.Address) error {
 		return jms.Errorf(jms.NotAllowed, "%q cannot be managed by itself: it comes with its queue", a)
 	case a.Temporary():
 		return jms.Errorf(jms.NotAllowed, "%q is the name of a temporary destination, which only its owner manages", a)
+	case isPattern(a):
+		return jms.Errorf(jms.Invalid, "%q has a wildcard, so it is no queue or topic: only subscriptions to it are managed, and have settings", a)
 	}
 	return nil
+}
+
+// checkParent says why the address's topic can have no subscriptions. A pattern always can.
+func (n *Namespace) checkParent(a jms.Address) (err error) {
+	if !a.Wildcard() {
+		_, err = n.stored(topicAddress(a))
+	}
+	return err
 }
 
 // Create is [Namespace.Update] for an entity that has to be new. Service Bus
 // has one set of names, so a queue and a topic exclude each other here.
 func (n *Namespace) Create(d Declaration) error {
 	taken := d.Address
+	if err := checkManageable(taken); err != nil {
+		return err
+	}
 	if taken.Subscription == "" {
 		taken.Kind = jms.AnyKind
-	} else if _, err := n.stored(topicAddress(taken)); err != nil {
+	} else if err := n.checkParent(taken); err != nil {
 		return err
 	}
 	if e := n.byAddress[n.qualify(taken)]; e != nil {
@@ -60,7 +74,11 @@ func (n *Namespace) Update(d Declaration, old jms.Settings) error {
 }
 
 // Declare creates entities, or replaces their settings and rules: all of them or none.
+// A pattern with neither is passed over, so that a file can list subscriptions under it.
 func (n *Namespace) Declare(all ...Declaration) error {
+	all = slices.DeleteFunc(slices.Clone(all), func(d Declaration) bool {
+		return d.Address.Kind == jms.Topic && isPattern(d.Address) && d.Settings == jms.Settings{} && d.Rules == nil
+	})
 	plan := plan{Namespace: n, declared: make(map[jms.Address]bool, len(all)), rules: map[string]ruleCounts{}}
 	for i := range all {
 		all[i].Address = n.qualify(all[i].Address)

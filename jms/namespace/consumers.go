@@ -58,6 +58,9 @@ func (n *Namespace) checkReceivable(e *entity) error {
 // Queue returns the queue at an address, for an operation that needs no
 // consumer. That of a topic has its scheduled messages.
 func (n *Namespace) Queue(a jms.Address) (*queue.Queue, error) {
+	if isPattern(a) {
+		return nil, errPattern(a)
+	}
 	e, err := n.find(a, false)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ func (n *Namespace) Describe(a jms.Address) (jms.Description, error) {
 // List describes the queues or the topics if the address has only a kind, or else that topic's subscriptions.
 func (n *Namespace) List(a jms.Address, p jms.Page) (page []jms.Description, more bool, err error) {
 	if a.Name != "" {
-		if _, err := n.stored(topicAddress(a)); err != nil {
+		if err := n.checkParent(a); err != nil {
 			return nil, false, err
 		}
 		a = topicAddress(a)

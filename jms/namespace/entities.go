@@ -19,6 +19,9 @@ func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
 	whole := a
 	a.DeadLetter, a.Transfer = false, false
 	if n.byAddress[a] == nil {
+		if isPattern(a) {
+			return n.add(0, op.Definition{Address: a}), nil // nothing keeps it, until it has a subscription
+		}
 		if a.Temporary() || !create {
 			return nil, n.errMissing(a)
 		}
@@ -84,7 +87,7 @@ func (n *Namespace) create(d op.Definition, s *selector.Selector) error {
 
 // build also makes a subscription's topic, if that is missing.
 func (n *Namespace) build(d op.Definition, s *selector.Selector) *entity {
-	if t := topicAddress(d.Address); d.Address.Subscription != "" && n.byAddress[t] == nil {
+	if t := topicAddress(d.Address); d.Address.Subscription != "" && n.byAddress[t] == nil && !t.Wildcard() {
 		n.build(op.Definition{Address: t}, nil)
 	}
 	d.Created, d.Updated = n.now, n.now
@@ -132,7 +135,7 @@ func (n *Namespace) recordDefinition(o op.Op) {
 func (n *Namespace) Defined() op.Position { return n.defined }
 
 // add builds an entity, which clients find once it is registered. With the id
-// zero it is a temporary destination.
+// zero it is a temporary destination or a pattern.
 func (n *Namespace) add(id op.EntityID, d op.Definition) *entity {
 	e := &entity{id: id, Definition: d}
 	switch {
@@ -165,7 +168,7 @@ func (n *Namespace) register(e *entity, s *selector.Selector) {
 		if e.Subscriber.NoLocal {
 			filter.Except.ClientID = e.Subscriber.ClientID
 		}
-		n.attach(e, n.byAddress[topicAddress(e.Address)], filter)
+		n.attach(e, filter)
 	}
 	n.configure(e)
 }

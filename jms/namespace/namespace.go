@@ -45,6 +45,7 @@ type Namespace struct {
 	byAddress map[jms.Address]*entity
 	byName    map[subscriptionName]*entity
 	names     names
+	patterns  topic.Patterns
 	// forwards counts the entities that forward to a name.
 	forwards map[string]int
 	// transferred stands for every transfer dead-letter queue.
@@ -69,16 +70,16 @@ type Namespace struct {
 	arrival rule.Arrival
 }
 
-// entity is a queue, a dead-letter queue, a topic or a subscription.
+// entity is a queue, a dead-letter queue, a topic, a pattern or a subscription.
 type entity struct {
 	op.Definition
 	id op.EntityID // zero for what is not stored
-	// queue, for a topic, has what is scheduled on it. A temporary topic has none.
+	// queue, for a topic, has what is scheduled on it. A temporary topic and a pattern have none.
 	queue *queue.Queue
-	topic *topic.Topic // only for a topic
+	topic *topic.Topic // only for a topic or a pattern
 	// alone is the queue as a list, which is what a route is made of.
 	alone [1]*queue.Queue
-	// parent is a subscription's topic.
+	// parent is a subscription's topic or pattern.
 	parent *entity
 	rules  rules
 	// used is when a client last did something with it.

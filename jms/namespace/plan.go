@@ -5,6 +5,7 @@ import (
 
 	"jetbus/jms"
 	"jetbus/jms/op"
+	"jetbus/jms/topic"
 )
 
 // plan checks declarations against each other and the namespace, before any is applied.
@@ -67,6 +68,8 @@ func checkSettings(a jms.Address, s *jms.Settings) error {
 		problem = "an express entity cannot detect duplicates, since it stores nothing before it confirms"
 	case s.RequiresSession && s.ForwardTo != "":
 		problem = "an entity that requires sessions cannot have ForwardTo: let the one that it forwards to require them"
+	case jms.Address{Name: s.ForwardTo}.Wildcard() || jms.Address{Name: s.ForwardDeadLettersTo}.Wildcard():
+		problem = "nothing can be forwarded to a name with a wildcard: name one queue or topic"
 	case a.Kind == jms.Queue && s.ForwardDeadLettersTo == a.Name:
 		problem = "a queue cannot forward its dead letters to itself"
 	default:
@@ -100,7 +103,7 @@ func (p *plan) checkForward(from jms.Address, name string) error {
 	case name == "":
 	case kind == jms.AnyKind:
 		return jms.Errorf(jms.Invalid, "ForwardTo names %.100q, which is no queue or topic", name)
-	case kind == from.Kind && name == from.Name:
+	case kind == from.Kind && topic.Matches(from.Name, name):
 		return jms.Errorf(jms.Invalid, "ForwardTo leads back to where the message came from")
 	}
 	return nil

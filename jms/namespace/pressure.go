@@ -5,20 +5,23 @@ import (
 
 	"jetbus/jms"
 	"jetbus/jms/queue"
+	"jetbus/jms/topic"
 )
 
 // SqueezeInterval is how often [Namespace.Squeeze] has any effect.
 const SqueezeInterval = time.Second
 
 // Congested reports whether senders should wait a while for a non-durable subscriber.
-func (t *Target) Congested() bool { return t.topic != nil && t.topic.Congested() }
+func (n *Namespace) Congested(t *Target) bool {
+	return t.topic != nil && n.reaches(t, (*topic.Topic).Congested)
+}
 
 // Transient reports whether what is sent to the target is kept in memory.
-func (t *Target) Transient() bool {
+func (n *Namespace) Transient(t *Target) bool {
 	if t.topic == nil {
 		return t.id == 0 && !t.Deleted
 	}
-	return t.topic.HasNonDurable()
+	return n.reaches(t, (*topic.Topic).HasNonDurable)
 }
 
 // Full reports whether senders should stop until some messages are consumed.
@@ -26,8 +29,10 @@ func (n *Namespace) Full(t *Target) bool {
 	switch {
 	case t.Deleted:
 		return false
-	case t.topic != nil && (t.topic.Full() || t.queue == nil):
-		return t.topic.Full()
+	case t.topic != nil && n.reaches(t, (*topic.Topic).Full):
+		return true
+	case t.queue == nil:
+		return false
 	}
 	_, full := t.queue.Excess()
 	return full || (t.id == 0 && t.queue.Weight() >= temporaryBacklogs*n.cfg.SubscriberBacklog)
@@ -35,16 +40,16 @@ func (n *Namespace) Full(t *Target) bool {
 
 // CheckFull is [Namespace.Full] for a sender that does not wait. Its quota covers dead letters too.
 func (n *Namespace) CheckFull(t *Target) error {
-	if !n.Full(t) && !t.overQuota() {
+	if !n.Full(t) && !n.overQuota(t) {
 		return nil
 	}
 	return jms.Errorf(jms.LimitExceeded, "%s %q has reached its maximum size: consume some messages or dead letters, or raise that quota",
 		noun(t.Address), t.Address)
 }
 
-func (t *Target) overQuota() bool {
+func (n *Namespace) overQuota(t *Target) bool {
 	if t.topic != nil {
-		return t.topic.OverQuota()
+		return n.reaches(t, (*topic.Topic).OverQuota)
 	}
 	return t.queue.OverQuota()
 }

@@ -25,6 +25,8 @@ type route struct {
 	durable, transient []*queue.Queue
 	// ruled has the copies for subscriptions with rules, which are all durable.
 	ruled []topic.Copy
+	// addressed, unless nil, is the parcel's changes for a subscription to a pattern, whose consumer needs the topic's name.
+	addressed jms.Changes
 	// sequence is the message's number in a topic with rules, which can read it.
 	sequence uint64
 	// window is nil unless the message has a duplicate id.
@@ -46,10 +48,11 @@ func (n *Namespace) viewOf(m *message.Message, changes jms.Changes) *message.Vie
 func (n *Namespace) match(t *Target, m *message.Message, from *jms.Origin, before int, r *route) {
 	switch p := &r.parcel; {
 	case t.topic != nil && !p.Entry.Is(op.Scheduled):
-		if t.topic.Rules.Len() > 0 {
+		patterns := n.patternsOf(t)
+		if t.topic.HasRules() || slices.ContainsFunc(patterns, (*topic.Topic).HasRules) {
 			r.sequence = t.queue.Newest() + 1 + uint64(before)
 		}
-		if t.topic.Selective() {
+		if t.topic.Selective() || len(patterns) > 0 {
 			n.arrival = rule.Arrival{
 				View: n.viewOf(m, p.Changes), Enqueued: p.Entry.Enqueued, Due: p.Due, Expires: p.Entry.Expires,
 				Sequence: r.sequence, Size: len(p.Encoded),
@@ -57,6 +60,9 @@ func (n *Namespace) match(t *Target, m *message.Message, from *jms.Origin, befor
 		}
 		earlier := len(n.copies)
 		r.durable, r.transient, n.copies = t.topic.Match(&n.arrival, from, n.copies)
+		if len(patterns) > 0 {
+			n.matchPatterns(t, patterns, from, r)
+		}
 		r.ruled = slices.DeleteFunc(n.copies[earlier:], func(c topic.Copy) bool { return c.Err != nil && c.To.Settings().SkipFilterErrors })
 	case t.id != 0:
 		r.durable = t.alone[:]
@@ -100,7 +106,7 @@ func (r *route) checkExcess() (err error) {
 // add counts what a route takes, if so many bytes of its body are new to the durable store.
 func (needs *room) add(r *route, body int) {
 	if copies := len(r.durable) + len(r.ruled); copies > 0 {
-		needs.durable += body + copies*(queue.EntryWeight+len(r.parcel.Changes))
+		needs.durable += body + copies*(queue.EntryWeight+max(len(r.parcel.Changes), len(r.addressed)))
 	}
 	for i := range r.ruled {
 		needs.durable += len(r.ruled[i].Changes)
@@ -120,20 +126,21 @@ func (n *Namespace) deliver(t *Target, r *route, transient op.BodyID) {
 	if r.sequence != 0 {
 		t.queue.UseUpTo(r.sequence)
 	}
+	var room queue.Parcel
 	for _, q := range r.durable {
-		q.Enqueue(p)
+		q.Enqueue(r.parcelFor(t, q, &room))
 	}
 	for i := range r.ruled {
-		enqueueCopy(t, *p, &r.ruled[i])
+		enqueueCopy(t, *r.parcelFor(t, r.ruled[i].To, &room), &r.ruled[i])
 	}
 	if p.Entry.Body = transient; len(r.transient) > 0 {
 		n.Output.Record(&n.Output.Transient, op.Op{Kind: op.Body, Entry: p.Entry, Data: p.Encoded})
 	}
 	for _, q := range r.transient {
-		q.Enqueue(p)
+		q.Enqueue(r.parcelFor(t, q, &room))
 	}
 	if t.topic != nil && !p.Entry.Is(op.Scheduled) {
-		r.each(t.topic.Measure)
+		r.each(func(q *queue.Queue) { entityOf(q).parent.topic.Measure(q) })
 	}
 }
 

@@ -38,10 +38,10 @@ func (r *Request) name() subscriptionName {
 	return subscriptionName{r.Options.Subscription.Durable, s.ClientID, s.Name}
 }
 
-// attach joins a subscription to its topic.
-func (n *Namespace) attach(e, t *entity, f topic.Filter) {
-	e.parent = t
-	t.topic.Subscribe(e.queue, f, e.Ruled)
+// attach joins a subscription to its topic or pattern.
+func (n *Namespace) attach(e *entity, f topic.Filter) {
+	e.parent = n.parentOf(e.Address)
+	e.parent.topic.Subscribe(e.queue, f, e.Ruled)
 	if e.Subscriber.Name != "" {
 		n.byName[e.name()] = e
 	}
@@ -53,11 +53,12 @@ func (n *Namespace) attach(e, t *entity, f topic.Filter) {
 func (n *Namespace) detach(e *entity) {
 	n.dropRules(e)
 	e.parent.topic.Unsubscribe(e.queue)
+	n.leave(e.parent)
 	delete(n.byName, e.name())
 	n.nonDurable.Delete(e.queue.Issuer)
 }
 
-// subscribe finds or makes a consumer's subscription to the topic t, by the
+// subscribe finds or makes a consumer's subscription to the topic or pattern t, by the
 // rules of JMS 2.0, section 8.3.
 func (n *Namespace) subscribe(t *entity, r *Request, now jms.Time) (*entity, error) {
 	want, durable := r.subscriber(), r.Options.Subscription.Durable
@@ -90,7 +91,7 @@ func (n *Namespace) subscribe(t *entity, r *Request, now jms.Time) (*entity, err
 	if want.NoLocal {
 		filter.Except.Connection = r.Origin.Connection
 	}
-	n.attach(e, t, filter)
+	n.attach(e, filter)
 	n.configure(e)
 	return e, nil
 }
@@ -103,7 +104,7 @@ func checkSubscriber(t *entity, s *op.Subscriber, durable bool) error {
 		return jms.Errorf(jms.Invalid, "a subscription's name and its client id may have %d bytes each", jms.MaxNameLength)
 	case s.NoLocal && (s.Shared || (durable && s.ClientID == "")):
 		return jms.Errorf(jms.Invalid, "no-local needs an unshared subscription and, for a durable one, a client id")
-	case durable && t.id == 0:
+	case durable && t.Address.Temporary():
 		return jms.Errorf(jms.NotAllowed, "the temporary topic %q cannot have a durable subscription", t.Address)
 	}
 	return nil

@@ -14,6 +14,9 @@ func (n *Namespace) Target(a jms.Address, create bool) (*Target, error) {
 	if a.DeadLetter || a.Subscription != "" {
 		return nil, jms.Errorf(jms.NotAllowed, "%q can only be received from: send to %q", a, a.Name)
 	}
+	if a.Wildcard() {
+		return nil, errPattern(a)
+	}
 	e, err := n.find(a, create)
 	return (*Target)(e), err
 }

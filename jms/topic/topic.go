@@ -91,6 +91,14 @@ func (t *Topic) Subscriptions() []*queue.Queue {
 	return slices.Concat(t.durable.queues, t.ruled.queues, t.nonDurable.queues)
 }
 
+// Empty reports whether the topic has no subscription.
+func (t *Topic) Empty() bool {
+	return len(t.durable.queues)+len(t.ruled.queues)+len(t.nonDurable.queues) == 0
+}
+
+// HasRules reports whether any subscription has a rule.
+func (t *Topic) HasRules() bool { return t.Rules.Len() > 0 }
+
 // HasNonDurable reports whether some of the topic's messages are kept in memory.
 func (t *Topic) HasNonDurable() bool { return len(t.nonDurable.queues) > 0 }
 
@@ -105,7 +113,7 @@ type Copy = rule.Copy[*queue.Queue]
 // Match returns the subscriptions without rules that a message goes to, in slices
 // that are good until the next change. It appends to copies what the others get.
 func (t *Topic) Match(a *rule.Arrival, from *jms.Origin, copies []Copy) (durable, nonDurable []*queue.Queue, _ []Copy) {
-	if earlier := len(copies); t.Rules.Len() > 0 {
+	if earlier := len(copies); t.HasRules() {
 		if copies = t.Rules.Route(a, copies); t.ruled.filtered > 0 {
 			copies = copies[:earlier+len(slices.DeleteFunc(copies[earlier:], func(c Copy) bool {
 				return !t.ruled.filters[t.ruled.places[c.To]].passes(a.View, from)

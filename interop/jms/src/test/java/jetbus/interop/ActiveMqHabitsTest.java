@@ -105,11 +105,11 @@ class ActiveMqHabitsTest extends BrokerTest {
     }
 
     @Test
-    void compositesWildcardsAndDestinationOptionsAreRefused() throws JMSException {
+    void compositesQueueWildcardsAndDestinationOptionsAreRefused() throws JMSException {
         Session session = session();
         MessageProducer anonymous = session.createProducer(null);
 
-        for (Destination name : List.of(new JmsQueue("orders,invoices"), new JmsTopic("prices.>"),
+        for (Destination name : List.of(new JmsQueue("orders,invoices"), new JmsQueue("orders.>"),
                 new JmsQueue("orders?consumer.exclusive=true"))) {
             assertRefused(JMSException.class, () -> session.createProducer(name), NOT_IMPLEMENTED);
             assertRefused(JMSException.class, () -> session.createConsumer(name), NOT_IMPLEMENTED);
