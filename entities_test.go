@@ -2,6 +2,7 @@ package jetbus_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,6 +24,25 @@ func TestDeclaredEntitiesKeepTheirSettingsOnceTheyAreNoLongerListed(t *testing.T
 		send(t, s, to, to)
 		fail(t, must(s.NewReceiver(t.Context(), from, nil)))
 		expect(t, s, from+"/$DeadLetterQueue", to)
+	}
+}
+
+func TestAPatternIsDeclaredForItsSubscriptionsAlone(t *testing.T) {
+	cfg := testConfig(t)
+	cfg.NoAutoCreate = true
+	cfg.Topics = map[string]jetbus.Topic{"prices.eu": {}, "prices.*": {Subscriptions: map[string]jetbus.Subscription{"audit": {}}}}
+	for range 2 {
+		b := start(t, cfg)
+		send(t, session(t, b), "prices.eu", "a")
+		if m := expectAll(t, session(t, b), "prices.*::audit", "a"); *m.Properties.To != "prices.eu" {
+			t.Errorf("it was sent to %q", *m.Properties.To)
+		}
+		check(t, b.Close())
+	}
+
+	cfg.Topics["prices.*"] = jetbus.Topic{Settings: jetbus.Settings{MaxDeliveries: 1}}
+	if _, err := jetbus.Start(t.Context(), cfg); err == nil || !strings.Contains(err.Error(), `"prices.*": a name with a wildcard`) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -190,8 +190,7 @@ func TestAPatternIsOnlySubscribedTo(t *testing.T) {
 			c.Expect(broker.Opened)
 			f.refused(c, broker.Sent, jms.NotAllowed, "can only be subscribed to")
 			c.Refusal(broker.Peek{Address: pattern, Count: 1}, jms.NotAllowed)
-			c.Refusal(broker.Describe{Address: pattern}, jms.Invalid)
-			c.Refusal(broker.Delete{Address: pattern}, jms.Invalid)
+			c.Refusal(broker.Create{Declaration: jms.Declaration{Address: pattern}}, jms.Invalid)
 			for _, d := range []jms.Declaration{
 				{Address: pattern, Settings: express},
 				{Address: jms.Address{Kind: jms.Queue, Name: pattern.Name}},
@@ -202,9 +201,33 @@ func TestAPatternIsOnlySubscribedTo(t *testing.T) {
 				c.Refusal(broker.Declare{Entities: []jms.Declaration{d}}, jms.Invalid)
 			}
 		}
-		f.wantList(topics, everything, false, "a.b")
+		f.wantList(topics, everything, false, "a.*", "a.b")
 		f.wantList(queues, everything, false)
+	})
+}
+
+func TestAPatternIsListedWhileItHasASubscription(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("a.*::s", jms.Settings{})
+		f.restart()
+		c := f.connect()
+		passing := c.Consumer("b.*", peekLock, 0)
+		c.OpenConsumer(at("refused.*"), noLocal(shared(true, true)), nil)
+		f.refused(c, broker.Opened, jms.Invalid, "no-local")
+		f.announce("a.b")
+		f.wantList(topics, everything, false, "a.*", "a.b", "b.*")
 		f.wantList(at("a.*"), everything, false, "a.*/Subscriptions/s")
+		f.equal("bytes", f.describe("a.*").Bytes, f.describe("a.*::s").Bytes)
+
+		c.Detach(passing)
+		c.Refusal(broker.Describe{Address: at("b.*")}, jms.NotFound)
+		c.Consumer("a.*", peekLock, 0)
+		f.connect().Answer(broker.Delete{Address: at("a.*")})
+		f.refused(c, broker.Closed, jms.NotFound, "was deleted")
+		for range 2 {
+			f.wantList(topics, everything, false, "a.b")
+			f.restart()
+		}
 	})
 }
 
@@ -232,13 +255,13 @@ func TestASubscriptionToAPatternOutlastsItsTopics(t *testing.T) {
 		f.announce("a.idle", "a.deleted")
 		c.Answer(broker.Delete{Address: at("a.deleted")})
 		f.pass(time.Minute)
-		f.wantList(topics, everything, false)
+		f.wantList(topics, everything, false, "a.*")
 		f.announce("a.deleted")
 		f.wantAnnounced(c.Drain(l, 0), "a.idle", "a.deleted", "a.deleted")
 
 		c.Detach(l)
 		f.pass(time.Hour)
-		f.wantList(at("a.*"), everything, false)
+		f.wantList(topics, everything, false, "a.deleted")
 	})
 }
 

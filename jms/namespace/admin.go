@@ -30,8 +30,6 @@ func checkManageable(a jms.Address) error {
 		return jms.Errorf(jms.NotAllowed, "%q cannot be managed by itself: it comes with its queue", a)
 	case a.Temporary():
 		return jms.Errorf(jms.NotAllowed, "%q is the name of a temporary destination, which only its owner manages", a)
-	case isPattern(a):
-		return jms.Errorf(jms.Invalid, "%q has a wildcard, so it is no queue or topic: only subscriptions to it are managed, and have settings", a)
 	}
 	return nil
 }
@@ -48,8 +46,8 @@ func (n *Namespace) checkParent(a jms.Address) (err error) {
 // has one set of names, so a queue and a topic exclude each other here.
 func (n *Namespace) Create(d Declaration) error {
 	taken := d.Address
-	if err := checkManageable(taken); err != nil {
-		return err
+	if isPattern(taken) {
+		return errPatternDeclared
 	}
 	if taken.Subscription == "" {
 		taken.Kind = jms.AnyKind

@@ -17,7 +17,8 @@ func (sink) Body(op.BodyID) ([]byte, bool) { return nil, false }
 func (sink) Admit(int) error               { return nil }
 
 // BenchmarkSendToTopic is the owner's work for a send that reaches one durable
-// subscription, with its checks for back-pressure. The topics take turns.
+// subscription, with its checks for back-pressure. The topics take turns. The
+// message does not name its topic, so a pattern has to add that.
 func BenchmarkSendToTopic(b *testing.B) {
 	for _, test := range []struct{ topics, patterns int }{{1, 0}, {1, 10_000}, {100_000, 0}, {100_000, 10}, {100_000, 10_000}} {
 		b.Run(fmt.Sprintf("%d topics, %d patterns", test.topics, test.patterns), func(b *testing.B) {

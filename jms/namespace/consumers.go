@@ -77,7 +77,7 @@ func (n *Namespace) CheckReceivable(q *queue.Queue) error { return n.checkReceiv
 
 func (n *Namespace) source(r *Request) (*entity, error) {
 	if r.Address.Name != "" {
-		return n.find(r.Address, r.Create)
+		return n.find(r.Address, r.Create || isPattern(r.Address))
 	}
 	name := r.name()
 	if e := n.byName[name]; e != nil {

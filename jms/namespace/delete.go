@@ -21,17 +21,22 @@ func (n *Namespace) delete(e *entity, why error, now jms.Time) {
 		}
 		n.detach(e)
 	}
-	if n.byAddress[e.Address] == e {
-		delete(n.byAddress, e.Address)
-		n.names.remove(e)
-		n.countForwards(e, -1)
-	}
+	n.unregister(e)
 	for _, q := range e.queues() {
 		q.Evict(why, now)
 	}
 	e.retire()
 	if e.id != 0 {
 		n.define(e)
+	}
+}
+
+// unregister frees an entity's address, if it has that.
+func (n *Namespace) unregister(e *entity) {
+	if n.byAddress[e.Address] == e {
+		delete(n.byAddress, e.Address)
+		n.names.remove(e)
+		n.countForwards(e, -1)
 	}
 }
 

@@ -29,8 +29,10 @@ func (n *Namespace) List(a jms.Address, p jms.Page) (page []jms.Description, mor
 func (n *Namespace) describe(e *entity) jms.Description {
 	d := jms.Description{
 		Address: e.Address, Settings: e.Settings, Effective: n.settingsOf(e),
-		Created: e.Created, Updated: e.Updated, Accessed: e.used,
-		Bytes: e.bytes(), Active: e.queue.Len() - e.queue.Delayed(), Scheduled: e.queue.Delayed(),
+		Created: e.Created, Updated: e.Updated, Accessed: e.used, Bytes: e.bytes(),
+	}
+	if e.queue != nil {
+		d.Active, d.Scheduled = e.queue.Len()-e.queue.Delayed(), e.queue.Delayed()
 	}
 	if e.topic == nil {
 		d.DeadLetters = e.queue.DeadLetters.Len()

@@ -19,11 +19,11 @@ func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
 	whole := a
 	a.DeadLetter, a.Transfer = false, false
 	if n.byAddress[a] == nil {
-		if isPattern(a) {
-			return n.add(0, op.Definition{Address: a}), nil // nothing keeps it, until it has a subscription
-		}
 		if a.Temporary() || !create {
 			return nil, n.errMissing(a)
+		}
+		if isPattern(a) {
+			return n.add(0, op.Definition{Address: a}), nil // nothing keeps it, until it has a subscription
 		}
 		if err := n.create(op.Definition{Address: a}, nil); err != nil {
 			return nil, err

@@ -9,7 +9,7 @@ import (
 	"jetbus/jms"
 )
 
-// names finds the stored entities without regard to case, and lists them in order.
+// names finds the stored entities and the patterns without regard to case, and lists them in order.
 type names struct {
 	// folded has those whose own name is not in lower case, by that form, oldest first.
 	folded map[jms.Address][]*entity
@@ -35,7 +35,7 @@ func fold(a jms.Address) jms.Address {
 }
 
 func (all *names) add(e *entity) {
-	if e.id == 0 {
+	if e.Address.Temporary() {
 		return
 	}
 	all.added = append(all.added, e)
@@ -49,7 +49,7 @@ func (all *names) add(e *entity) {
 }
 
 func (all *names) remove(e *entity) {
-	if e.id == 0 {
+	if e.Address.Temporary() {
 		return
 	}
 	all.change()
@@ -119,7 +119,7 @@ func (all *names) sort(byAddress map[jms.Address]*entity) {
 		i, _ := slices.BinarySearchFunc(rest, e, compareEntities)
 		merged, rest = append(append(merged, rest[:i]...), e), rest[i:]
 	}
-	all.sorted = slices.DeleteFunc(append(merged, rest...), func(e *entity) bool { return e.Deleted || e.id == 0 })
+	all.sorted = slices.DeleteFunc(append(merged, rest...), func(e *entity) bool { return e.Deleted || e.Address.Temporary() })
 	all.added, all.changes = nil, 0
 }
 

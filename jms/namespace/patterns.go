@@ -11,8 +11,9 @@ import (
 )
 
 // A pattern is the parent of its subscriptions, as a topic is, and lasts as long
-// as it has one. It is never stored, listed or sent to, and has no settings. No
-// topic keeps track of its patterns, so either can come and go without the other.
+// as it has one. It is never stored or sent to, and has no settings, but it is listed
+// among the topics, so that what its subscriptions hold can be found. No topic keeps
+// track of its patterns, so either can come and go without the other.
 
 func isPattern(a jms.Address) bool { return a.Subscription == "" && a.Wildcard() }
 
@@ -20,12 +21,16 @@ func errPattern(a jms.Address) error {
 	return jms.Errorf(jms.NotAllowed, "%.100q has a wildcard, so it can only be subscribed to: name one topic", a)
 }
 
+var errPatternDeclared = jms.Errorf(jms.Invalid,
+	"a name with a wildcard is no queue or topic, and has no settings: make a subscription to it, and give them to that")
+
 // parentOf returns a subscription's topic, or its pattern, which it may have to make.
 func (n *Namespace) parentOf(subscription jms.Address) *entity {
 	a := topicAddress(subscription)
 	if n.byAddress[a] == nil {
-		n.byAddress[a] = n.add(0, op.Definition{Address: a})
-		n.patterns.Add(a.Name, n.byAddress[a].topic)
+		pattern := n.add(0, op.Definition{Address: a, Created: n.now, Updated: n.now})
+		n.register(pattern, nil)
+		n.patterns.Add(a.Name, pattern.topic)
 	}
 	return n.byAddress[a]
 }
@@ -33,7 +38,8 @@ func (n *Namespace) parentOf(subscription jms.Address) *entity {
 // leave follows the end of a subscription to a topic or pattern.
 func (n *Namespace) leave(parent *entity) {
 	if parent.topic.Empty() && parent.Address.Wildcard() {
-		delete(n.byAddress, parent.Address)
+		n.unregister(parent)
+		parent.retire()
 		n.patterns.Remove(parent.Address.Name, parent.topic)
 	}
 }

@@ -22,6 +22,9 @@ func (p *plan) check(d *Declaration) error {
 	if err := checkManageable(d.Address); err != nil {
 		return err
 	}
+	if isPattern(d.Address) {
+		return errPatternDeclared
+	}
 	e := p.byAddress[d.Address]
 	var old jms.Settings
 	if e != nil {

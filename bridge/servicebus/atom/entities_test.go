@@ -210,6 +210,26 @@ func TestRuntimePropertiesCountTheMessages(t *testing.T) {
 	equal(t, must(f.GetTopicRuntimeProperties(t.Context(), "t", nil))(t).SubscriptionCount, 1)
 }
 
+func TestAPatternIsATopicThatCannotBeCreated(t *testing.T) {
+	f := start(t, nil)
+	_, err := f.CreateTopic(t.Context(), "a.*", nil)
+	refused(t, err, http.StatusBadRequest, "wildcard")
+	_, err = f.CreateQueue(t.Context(), "a.*", nil)
+	refused(t, err, http.StatusBadRequest, "wildcard")
+
+	must(f.CreateSubscription(t.Context(), "a.*", "s", nil))(t)
+	f.declare("b.>::s", jms.Settings{})
+	f.declare("#::s", jms.Settings{})
+	var got []string
+	for _, topic := range must(f.NewListTopicsRuntimePropertiesPager(nil).NextPage(t.Context()))(t).TopicRuntimeProperties {
+		got = append(got, fmt.Sprint(topic.TopicName, " ", topic.SubscriptionCount))
+	}
+	equal(t, got, []string{"# 1", "a.* 1", "b.> 1"})
+
+	must(f.DeleteSubscription(t.Context(), "a.*", "s", nil))(t)
+	equal(t, must(f.GetTopic(t.Context(), "a.*", nil))(t), nil)
+}
+
 func TestListsComeInFullPages(t *testing.T) {
 	f := start(t, nil)
 	var declarations []jms.Declaration

@@ -47,6 +47,7 @@ class SelectorTest extends BrokerTest {
                 "i = 7.0", "i = 7.", "i = 0.7E1", "i = 0x7", "s = 0454", "i = 7L", "d > i / 3", "f <> 0.1",
                 "i / 2 = 3", "i / 2.0 = 3.5", "1 + i * 2 = 15", "(1 + i) * 2 = 16", "-b = 3", "i - 2 - 1 = 4",
                 "l * 2 > l", "i BETWEEN 7 AND 8", "i not between 8 and 9",
+                "convert_string_expressions:digits > 6", "hyphenated_props:no-such IS NULL",
                 "text = 'it''s 5%_ü'", "digits IN ('6', '7')", "digits NOT IN ('8')",
                 "text LIKE 'it%'", "text LIKE '%5___'", "text LIKE '%!%!__' ESCAPE '!'", "text NOT LIKE 'it'",
                 "none IS NULL", "I IS NULL", "i IS NOT NULL",
