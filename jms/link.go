@@ -4,8 +4,8 @@ import "time"
 
 // ProducerOptions say how a producer sends.
 type ProducerOptions struct {
-	// Temporary makes a temporary destination of the address's kind, which
-	// lasts as long as the link.
+	// Temporary makes a temporary destination of the address's kind, which lasts
+	// as long as the link. The address has no name, or one that cannot be guessed.
 	Temporary bool
 	// Credit says that the bridge can make its client stop sending. Any other
 	// is slowed only by keeping its confirmations back.
@@ -28,6 +28,12 @@ type ConsumerOptions struct {
 	LockDuration time.Duration
 	// KeepLocks lets locks that have a duration outlive the link, and a rollback.
 	KeepLocks bool
+	// KeepOnRollback leaves the consumer, while it is open, the locks that a transaction did not settle after all.
+	KeepOnRollback bool
+	// Exclusive has the other consumers stand by, unless an older one is exclusive too.
+	Exclusive bool
+	// Priority serves a consumer before those with a lower one, whenever it can take a message.
+	Priority int32
 	// ReleasesOnFailure marks a client that releases a message not only unseen,
 	// but also when its application has failed on it.
 	ReleasesOnFailure bool
@@ -41,6 +47,9 @@ type ConsumerOptions struct {
 	// Ungrouped takes no notice of message groups. It is refused on an entity that requires sessions.
 	Ungrouped bool
 }
+
+// ConvertStrings in front of a selector has it read a string as a number or a boolean where one is needed.
+const ConvertStrings = "convert_string_expressions:"
 
 // Limits of sessions.
 const (

@@ -16,9 +16,9 @@ type Destinations struct {
 	counts map[uint64]int
 }
 
-// Claim returns a new name for a connection. It is random, so that it cannot be
-// guessed, and so that a reply from before a restart never finds a new owner.
-func (d *Destinations) Claim(kind jms.Kind, owner uint64) (jms.Address, error) {
+// Claim gives a connection an address, and names one that has no name. A name is random, so
+// that it cannot be guessed, and so that a reply from before a restart never finds a new owner.
+func (d *Destinations) Claim(a jms.Address, owner uint64) (jms.Address, error) {
 	if d.counts[owner] == MaxPerOwner {
 		return jms.Address{}, jms.Errorf(jms.LimitExceeded,
 			"a connection may have %d temporary queues and topics: delete those that it is done with", MaxPerOwner)
@@ -26,7 +26,9 @@ func (d *Destinations) Claim(kind jms.Kind, owner uint64) (jms.Address, error) {
 	if d.owners == nil {
 		d.owners, d.counts = map[jms.Address]uint64{}, map[uint64]int{}
 	}
-	a := jms.TemporaryAddress(kind, rand.Text())
+	if a.Name == "" {
+		a = jms.TemporaryAddress(a.Kind, rand.Text())
+	}
 	d.owners[a] = owner
 	d.counts[owner]++
 	return a, nil

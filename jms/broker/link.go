@@ -136,7 +136,7 @@ func (o *owner) bind(l *Link) (err error) {
 }
 
 func (o *owner) createTemporary(l *Link) (err error) {
-	if l.address, err = o.cfg.Transient.Claim(l.address.Kind, l.conn.origin.Connection); err != nil {
+	if l.address, err = o.cfg.Transient.Claim(l.address, l.conn.origin.Connection); err != nil {
 		return err
 	}
 	if err = o.ns.CreateTemporary(l.address); err != nil {

@@ -23,6 +23,22 @@ func (r Renew) prepare() action {
 	})
 }
 
+// RenewHeld is [Renew] for one delivery of a consumer, whose queue may have no address.
+type RenewHeld struct {
+	Link  *Link
+	Token jms.LockToken
+}
+
+func (r RenewHeld) prepare() action {
+	return func(o *owner, a *asking) (err error) {
+		if r.Link.consumer == nil {
+			return errNotConsumer
+		}
+		a.answer.Times, err = r.Link.consumer.Queue().Renew([]jms.LockToken{r.Token}, o.now)
+		return err
+	}
+}
+
 // SettleByToken gives locks an outcome, whichever link took them.
 type SettleByToken struct {
 	Address jms.Address

@@ -21,8 +21,8 @@ type TransientStore interface {
 	Store
 	// Full reports whether producers should stop, lest they be refused.
 	Full() bool
-	// Claim names a new temporary destination of a connection, until its Release.
-	Claim(kind jms.Kind, connection uint64) (jms.Address, error)
+	// Claim gives a connection a new temporary destination, until its Release. It names one that has no name.
+	Claim(a jms.Address, connection uint64) (jms.Address, error)
 	// CanConsume says why a connection must not receive from an address, if it must not.
 	CanConsume(a jms.Address, connection uint64) error
 	Release(a jms.Address)

@@ -9,7 +9,6 @@ import (
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
-	"jetbus/jms/selector"
 )
 
 func durably() jms.ConsumerOptions {
@@ -111,7 +110,7 @@ func TestAFilterOutlivesARestart(t *testing.T) {
 }
 
 func TestASubscriptionConvertsStringsIfItsFirstSubscriberDid(t *testing.T) {
-	const strict, converting = "age > 18 OR age = 'old'", selector.ConvertStrings + "age > 18 OR age = 'old'"
+	const strict, converting = "age > 18 OR age = 'old'", jms.ConvertStrings + "age > 18 OR age = 'old'"
 	for _, test := range []struct {
 		first, second string
 		want          []string

@@ -36,7 +36,8 @@ type Consumer struct {
 	count     uint32 // deliveries and drained credit; wraps
 	credit    uint32
 	unwritten int
-	turn      *list.Element // in queue.waiting
+	line      *line
+	turn      *list.Element // in line.waiting
 	served    uint64        // the queue's count of deliveries at its last one
 	draining  bool
 	paused    bool
@@ -68,6 +69,7 @@ func (q *Queue) Consume(options jms.ConsumerOptions, s *selector.Selector, owner
 	c := q.newConsumer(options)
 	c.Owner = owner
 	c.peers().Put(uint64(c.holder), c)
+	c.joinLine()
 	switch {
 	case options.Session != nil:
 		c.seekSession(now)
@@ -154,7 +156,7 @@ func (c *Consumer) Close(how jms.Ending, now jms.Time) {
 	q := c.queue
 	c.closed, c.draining, c.returned = true, false, paged.Table[history]{}
 	c.peers().Delete(uint64(c.holder))
-	c.queueUp()
+	c.leaveLine()
 	c.endScan()
 	q.lingering.Put(uint64(c.holder), struct{}{})
 	c.letGo()
@@ -180,36 +182,11 @@ func (c *Consumer) Close(how jms.Ending, now jms.Time) {
 func (c *Consumer) letGo() {
 	if q := c.queue; c.closed && c.holding == 0 {
 		q.lingering.Delete(uint64(c.holder))
-		q.regrouping = q.regrouping || c.pins || q.settings.ExclusiveConsumer
+		q.regrouping = q.regrouping || c.pins || q.hasExclusive()
+		q.exclusive.Delete(uint64(c.holder))
 		q.sessions.unpinned = q.sessions.unpinned || (c.pins && q.settings.RequiresSession)
 		c.endClaim()
 		q.Touch()
-	}
-}
-
-// standsBy reports whether an older consumer has the queue to itself.
-func (c *Consumer) standsBy() bool {
-	if !c.queue.settings.ExclusiveConsumer || c.options.Browse || c.claim != nil {
-		return false
-	}
-	oldest, _ := c.queue.consumers.Next(0)
-	return oldest != uint64(c.holder) || c.queue.lingering.Len() > 0
-}
-
-// queueUp keeps the consumer among the waiting exactly while it can take a message.
-func (c *Consumer) queueUp() {
-	able := c.credit > 0 && c.unwritten < Window && !c.paused && !c.idle && !c.closed && !c.standsBy()
-	switch {
-	case able && c.turn == nil:
-		// A poll that finds nothing drains the credit, which must not cost the turn.
-		if first := c.queue.waiting.Front(); first != nil && c.served < first.Value.(*Consumer).served {
-			c.turn = c.queue.waiting.PushFront(c)
-		} else {
-			c.turn = c.queue.waiting.PushBack(c)
-		}
-	case !able && c.turn != nil:
-		c.queue.waiting.Remove(c.turn)
-		c.turn = nil
 	}
 }
 

@@ -37,17 +37,27 @@ func (q *Queue) Run(now jms.Time) {
 // dispatch deals ready entries to the waiting consumers in turn.
 func (q *Queue) dispatch(now jms.Time) (finished bool) {
 	steps := maxSteps
-	for stalled := 0; q.ready.Len() > 0 && stalled < q.waiting.Len(); {
-		c := q.waiting.Front().Value.(*Consumer)
-		q.waiting.MoveToBack(c.turn)
-		switch rank, encoded, ok := c.choose(&steps); {
+	for _, l := range q.lines {
+		// Whoever is left in a line waits for a body, and must not be overtaken meanwhile.
+		if finished = q.serve(l, &steps, now); !finished || l.waiting.Len() > 0 {
+			return finished
+		}
+	}
+	return true
+}
+
+func (q *Queue) serve(l *line, steps *int, now jms.Time) (finished bool) {
+	for stalled := 0; q.ready.Len() > 0 && stalled < l.waiting.Len(); {
+		c := l.waiting.Front().Value.(*Consumer)
+		l.waiting.MoveToBack(c.turn)
+		switch rank, encoded, ok := c.choose(steps); {
 		case ok:
 			q.deliver(c, rank, encoded, now)
 			stalled = 0
 		case !c.idle:
 			stalled++
 		}
-		if steps <= 0 {
+		if *steps <= 0 {
 			return false
 		}
 	}

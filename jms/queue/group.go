@@ -86,7 +86,7 @@ func (c *Consumer) pinnedElsewhere(e *op.Entry) bool {
 	if s := q.sessionOf(e); s != nil && s.holder != nil {
 		return true
 	}
-	return !q.settings.ExclusiveConsumer && q.groups.byKey[e.Group].holder != c.holder && q.isPinned(e.Group)
+	return !q.hasExclusive() && q.groups.byKey[e.Group].holder != c.holder && q.isPinned(e.Group)
 }
 
 // isPinned reports whether a group belongs to a consumer that is still there.

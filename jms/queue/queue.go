@@ -14,7 +14,6 @@ package queue
 
 import (
 	"cmp"
-	"container/list"
 
 	"jetbus/jms"
 	"jetbus/jms/deadline"
@@ -71,11 +70,13 @@ type Queue struct {
 	consumers paged.Table[*Consumer] // by holder, which is the order of opening
 	browsers  paged.Table[*Consumer] // likewise
 	// lingering has the holders that are closed and still have locks.
-	lingering  paged.Set
+	lingering paged.Set
+	// exclusive has the holders, open or lingering, that asked for the queue to themselves.
+	exclusive  paged.Set
 	regrouping bool
 	lastHolder uint32
 	deliveries uint64
-	waiting    list.List   // consumers that can take a message, the next one first
+	lines      []*line     // the highest priority first
 	draining   []*Consumer // consumers that wait for Drained
 
 	scans scans

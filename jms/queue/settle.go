@@ -78,9 +78,16 @@ func (q *Queue) Enlist(token jms.LockToken, now jms.Time) {
 func (q *Queue) RollBack(token jms.LockToken, now jms.Time) {
 	switch l := q.lockOf(token, now); {
 	case l == nil:
-	case l.consumer.options.KeepLocks && (l.until != 0 || !l.consumer.closed):
+	case l.consumer.keepsOnRollback(l):
 		l.enlisted = false
 	default:
 		q.giveBack(q.unlock(token.Number).seq, failed, now)
 	}
+}
+
+func (c *Consumer) keepsOnRollback(l *lock) bool {
+	if c.closed {
+		return c.options.KeepLocks && l.until != 0
+	}
+	return c.options.KeepLocks || c.options.KeepOnRollback
 }

@@ -9,10 +9,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"jetbus/jms"
 	"jetbus/jms/selector"
 )
 
-const converting, hyphenated = selector.ConvertStrings, "hyphenated_props:"
+const converting, hyphenated = jms.ConvertStrings, "hyphenated_props:"
 
 var headers = props{
 	"age": "21", "half": "21.5", "nine": "9", "ten": "10", "padded": "007", "negative": "-3", "tenth": "0.1", "power": "+1.5E3",
