@@ -3,40 +3,12 @@ package stomp
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 	"jetbus/jms/broker"
 )
-
-// deliveryID is a MESSAGE's message-id and ack header. It names one delivery,
-// so an ACK that comes late cannot settle the next delivery of its message.
-type deliveryID struct {
-	session              string
-	subscription, number uint64
-}
-
-// String uses no character that needs an escape, since clients differ on those.
-func (id deliveryID) String() string {
-	b := append(make([]byte, 0, 64), id.session...)
-	b = strconv.AppendUint(append(b, '-'), id.subscription, 10)
-	return string(strconv.AppendUint(append(b, '-'), id.number, 10))
-}
-
-func parseDeliveryID(f *frame.Frame) (deliveryID, error) {
-	text := cmp.Or(f.Get(hdrID), f.Get(hdrMessageID))
-	session, numbers, _ := strings.Cut(text, "-")
-	first, second, _ := strings.Cut(numbers, "-")
-	subscription, err1 := strconv.ParseUint(first, 10, 64)
-	number, err2 := strconv.ParseUint(second, 10, 64)
-	if len(session) != sessionLength || err1 != nil || err2 != nil {
-		return deliveryID{}, jms.Errorf(jms.Invalid,
-			"the id of an %s must be the ack header of a MESSAGE, not %.100q", f.Command, text)
-	}
-	return deliveryID{session, subscription, number}, nil
-}
 
 // held is a delivery that the client has yet to settle.
 type held struct {
@@ -53,81 +25,136 @@ func (c *conn) hold(s *subscription, d *jms.Delivery) (deliveryID, bool) {
 	switch {
 	case c.broken:
 		return deliveryID{}, false
-	case s.mode == ackAuto:
+	case s.options.ReceiveAndDelete:
 		// It is deleted already, so it goes out even after UNSUBSCRIBE was read.
-		s.settled++
 		c.owe(s)
 	case s.closed || c.ending:
 		return deliveryID{}, false
-	default:
+	case !s.options.Browse:
 		s.unsettled = append(s.unsettled, held{s.delivered + 1, d.Sequence, d.Token})
+		c.fitWindow(s, len(d.Encoded))
 	}
 	s.delivered++
-	return deliveryID{c.session, s.number, s.delivered}, true
+	return deliveryID{session: c.session, subscription: s.number, number: s.delivered}, true
 }
 
-// settle handles ACK and NACK. One that finds nothing left to settle is late or
-// repeated, and its receipt only says that the earlier frames are stored.
-func (c *conn) settle(f *frame.Frame, r receipt) error {
-	if err := refuseUnsupported(f, unsupportedOnAck); err != nil {
-		return err
+// acknowledgement is an ACK or a NACK.
+type acknowledgement struct {
+	id          deliveryID
+	outcome     jms.Outcome
+	renew       bool
+	transaction *transaction
+}
+
+func (c *conn) parseAcknowledgement(f *frame.Frame) (a acknowledgement, err error) {
+	// Clients differ on which header has the id, and PHP's extension adds all those of the message.
+	first, second := hdrMessageID, hdrID
+	if c.in.Version == frame.V12 {
+		first, second = second, first
 	}
-	id, err := parseDeliveryID(f)
-	if err != nil {
-		return err
+	var ok bool
+	if a.id, ok = parseDeliveryID(f.Get(first)); !ok {
+		a.id, ok = parseDeliveryID(f.Get(second))
 	}
-	outcome, err := outcomeOf(f)
+	if text := f.First(first, second).Value; !ok && text != browseEndID {
+		return a, jms.Errorf(jms.Invalid, "the id or message-id of %s must be the message-id of a MESSAGE, not %.100q", f.Command, text)
+	}
+	h := headerReader{Frame: f}
+	a.renew = h.flag(false, hdrRenewLock)
+	reason, description := f.Get(hdrDeadLetterReason), f.Get(hdrDeadLetterDescription)
+	explained := reason != "" || description != ""
+	switch requeue := f.Command == frame.Ack || h.flag(!explained, hdrRequeue); {
+	case explained && requeue:
+		return a, jms.Errorf(jms.Invalid, "only a NACK that does not requeue may have %s or %s", hdrDeadLetterReason, hdrDeadLetterDescription)
+	case a.renew && f.Command == frame.Nack:
+		return a, jms.Errorf(jms.Invalid, "%s belongs on an ACK, which then settles nothing", hdrRenewLock)
+	case f.Command == frame.Ack:
+		a.outcome = jms.Outcome{Action: jms.Complete}
+	case requeue:
+		a.outcome = jms.Outcome{Action: jms.Abandon}
+	case explained:
+		a.outcome = jms.Outcome{Action: jms.DeadLetter, Reason: strings.Clone(reason), Description: strings.Clone(description)}
+	default:
+		a.outcome = jms.Outcome{Action: jms.DeadLetter, Description: "a STOMP client sent NACK with requeue:false"}
+	}
+	a.transaction, err = c.transactionOf(f)
+	return a, cmp.Or(h.err, err)
+}
+
+// acknowledge handles ACK and NACK. One that finds nothing left to settle is late
+// or repeated, and its receipt says so, once the earlier frames are stored.
+func (c *conn) acknowledge(f *frame.Frame, r receipt) error {
+	a, err := c.parseAcknowledgement(f)
 	if err != nil {
 		return err
 	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.ending {
-		return nil
-	}
-	s := c.byNumber[id.subscription]
+	s := c.byNumber[a.id.subscription]
 	var from, to int
-	if s != nil && id.session == c.session {
-		from, to = s.covered(id.number)
+	if a.id.session != c.session {
+		s = nil
+	} else if s != nil {
+		from, to = s.covered(a.id.number)
 	}
-	if from == to {
+	switch {
+	case c.ending:
+	case from == to:
+		if err := a.checkLate(s); err != nil {
+			return err
+		}
 		if r.wanted {
-			c.broker.Sync(nil, c.answers.push(answer{receipt: r, awaited: 1}))
+			c.broker.Sync(nil, c.answers.push(answer{receipt: r, awaited: 1, harmless: jms.LockLost, missed: true}))
 		}
-		return nil
+	case a.renew:
+		c.broker.Ask(broker.RenewHeld{Link: s.link, Token: s.unsettled[to-1].token},
+			c.answers.push(answer{receipt: r, awaited: 1, harmless: jms.LockLost}))
+	default:
+		c.settle(s, latest(s.unsettled[from:to]), &a, r)
+		s.forget(from, to)
+		c.owe(s)
 	}
-
-	if r.wanted {
-		deliveries := latest(s.unsettled[from:to])
-		ref := c.answers.push(answer{receipt: r, awaited: len(deliveries)})
-		for _, h := range deliveries {
-			c.broker.SettleAndConfirm(broker.Settlement{Link: s.link, Token: h.token, Outcome: outcome}, ref)
-		}
-	} else {
-		for _, h := range s.unsettled[from:to] {
-			c.broker.Settle(broker.Settlement{Link: s.link, Token: h.token, Outcome: outcome})
-		}
-	}
-	s.forget(from, to)
-	c.owe(s)
 	return nil
 }
 
-func outcomeOf(f *frame.Frame) (jms.Outcome, error) {
-	if f.Command == frame.Ack {
-		return jms.Outcome{Action: jms.Complete}, nil
+func (c *conn) settle(s *subscription, deliveries []held, a *acknowledgement, r receipt) {
+	settlement := broker.Settlement{Link: s.link, Outcome: a.outcome}
+	if a.transaction != nil {
+		settlement.Transaction = a.transaction.Transaction
+		a.transaction.enlist(s, deliveries)
 	}
-	requeue, err := parseBool(frame.Header{Name: hdrRequeue, Value: cmp.Or(f.Get(hdrRequeue), "true")})
-	if requeue {
-		return jms.Outcome{Action: jms.Abandon}, nil
+	var ref uint64
+	if r.wanted {
+		ref = c.answers.push(answer{receipt: r, awaited: len(deliveries), harmless: jms.LockLost})
 	}
-	return jms.Outcome{Action: jms.DeadLetter, Reason: "Rejected", Description: "a STOMP client sent NACK with requeue:false"}, err
+	for _, h := range deliveries {
+		if settlement.Token = h.token; r.wanted {
+			c.broker.SettleAndConfirm(settlement, ref)
+		} else {
+			c.broker.Settle(settlement)
+		}
+	}
 }
+
+// checkLate refuses an acknowledgement that settles nothing, where a transaction
+// would make that matter. The subscription is nil if it has ended.
+func (a *acknowledgement) checkLate(s *subscription) error {
+	switch {
+	case a.renew:
+	case s == nil && a.transaction != nil && a.id.session != "":
+		return jms.Errorf(jms.LockLost, "the transaction cannot acknowledge a message whose subscription has ended, since that went back")
+	case s != nil && s.enlisted[a.id.number] != nil && s.enlisted[a.id.number] != a.transaction:
+		return jms.Errorf(jms.NotAllowed, "the message is acknowledged already in a transaction that is open: commit or abort that first")
+	}
+	return nil
+}
+
+func compareHeld(a, b held) int { return cmp.Compare(a.number, b.number) }
 
 // covered returns the range of unsettled deliveries that naming one settles.
 func (s *subscription) covered(number uint64) (from, to int) {
-	i, found := slices.BinarySearchFunc(s.unsettled, number, func(h held, n uint64) int { return cmp.Compare(h.number, n) })
+	i, found := slices.BinarySearchFunc(s.unsettled, held{number: number}, compareHeld)
 	switch {
 	case !found:
 		return 0, 0
@@ -139,7 +166,6 @@ func (s *subscription) covered(number uint64) (from, to int) {
 }
 
 func (s *subscription) forget(from, to int) {
-	s.settled += uint32(to - from)
 	if from == 0 { // the usual case, and no copy
 		s.unsettled = s.unsettled[to:]
 	} else {

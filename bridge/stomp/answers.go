@@ -25,8 +25,13 @@ type answer struct {
 	err     error
 	// start gets its first credit once the RECEIPT is out, and not before.
 	start *subscription
-	// stop must be over first, and its messages go out before the RECEIPT.
-	stop *subscription
+	// behind keeps the RECEIPT back until the writer is past the frame's Synced, and so past all earlier messages.
+	behind bool
+	// harmless, unless it is zero, is a refusal that only sets missed: the frame found nothing to act on.
+	harmless jms.Code
+	missed   bool
+	// lockedUntil answers a renewal.
+	lockedUntil jms.Time
 }
 
 // answers puts the broker's events, which a slowed Sent can disorder, back into
@@ -45,14 +50,19 @@ func (a *answers) push(next answer) (ref uint64) {
 	return a.first + uint64(len(a.queue)) - 1
 }
 
-// arrive counts one event toward an answer.
-func (a *answers) arrive(ref uint64, err error) {
-	answer := &a.queue[ref-a.first]
+func (a *answers) at(ref uint64) *answer { return &a.queue[ref-a.first] }
+
+// arrive counts one event toward an answer, and returns its failure.
+func (a *answers) arrive(ref uint64, err error) error {
+	answer := a.at(ref)
 	answer.awaited--
 	a.awaited--
-	if answer.err == nil {
+	if err != nil && answer.harmless != 0 && jms.CodeOf(err) == answer.harmless {
+		answer.missed = true
+	} else if answer.err == nil {
 		answer.err = err
 	}
+	return answer.err
 }
 
 // due reports whether the oldest answer has all that it needs of the broker, and
@@ -62,7 +72,7 @@ func (a *answers) due() bool {
 		return false
 	}
 	oldest := &a.queue[0]
-	return oldest.awaited == 0 && oldest.err == nil && (oldest.stop == nil || oldest.stop.over)
+	return oldest.awaited == 0 && oldest.err == nil
 }
 
 // dropSilent takes the answers that are due and need no frame.
@@ -74,13 +84,10 @@ func (a *answers) dropSilent() {
 
 // pop takes the oldest answer if it is due, and would overtake no message.
 func (a *answers) pop() (answer, bool) {
-	if !a.due() {
+	if !a.due() || a.queue[0].behind {
 		return answer{}, false
 	}
 	oldest := a.queue[0]
-	if oldest.receipt.wanted && oldest.stop != nil && !oldest.stop.finished {
-		return answer{}, false
-	}
 	a.queue[0] = answer{}
 	a.queue = a.queue[1:]
 	a.first++
@@ -97,11 +104,20 @@ func (a *answers) failure() (answer, bool) {
 	return answer{}, false
 }
 
+// submit gives the broker a command that one event answers, unless the connection
+// is ending. The command runs under c.mu.
+func (c *conn) submit(a answer, command func(ref uint64)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if a.awaited = 1; !c.ending {
+		command(c.answers.push(a))
+	}
+}
+
 // arrive notes an event that a frame awaited. A refusal ends the connection.
 // The caller holds c.mu.
 func (c *conn) arrive(ref uint64, err error) {
-	c.answers.arrive(ref, err)
-	if err != nil {
+	if err := c.answers.arrive(ref, err); err != nil {
 		c.endLocked(jms.Lost, err)
 	}
 }
@@ -111,7 +127,7 @@ func (c *conn) encodeReceipts() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for a, ok := c.answers.pop(); ok; a, ok = c.answers.pop() {
-		c.encodeReceipt(a.receipt)
+		c.encodeReceipt(&a)
 		if a.start != nil {
 			c.owe(a.start)
 		}

@@ -1,6 +1,8 @@
 package stomp
 
 import (
+	"crypto/rand"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,23 +18,32 @@ import (
 // its messages unique.
 const sessionLength = 16
 
+func newSession() string { return rand.Text()[:sessionLength] }
+
+func isSession(text string) bool {
+	return len(text) == sessionLength && !strings.ContainsFunc(text, func(r rune) bool { return (r < 'A' || r > 'Z') && (r < '2' || r > '7') })
+}
+
 type conn struct {
 	// These do not change after login.
-	server  *Server
-	log     zerolog.Logger
-	socket  socket
-	broker  *broker.Conn
-	session string
-	beats   heartBeats
+	server      *Server
+	log         zerolog.Logger
+	socket      socket
+	broker      *broker.Conn
+	session     string
+	beats       heartBeats
+	hasClientID bool
 
 	// The reader's own.
-	in         *frame.Reader
-	producers  map[string]*producer     // by destination header
-	byID       map[string]*subscription // by the client's id
-	byNumber   map[uint64]*subscription // by the number in a message's ack header
-	subscribed uint64                   // how many subscriptions there have been
-	sent       uint64                   // how many messages there have been
-	properties []message.Property       // scratch
+	in           *frame.Reader
+	producers    map[string]*producer     // by destination header
+	byID         map[string]*subscription // by the client's id
+	byNumber     map[uint64]*subscription // by the number in a message's ack header
+	transactions map[string]*transaction  // by the client's name
+	coordinator  *broker.Link             // nil until the first transaction
+	subscribed   uint64                   // how many subscriptions there have been
+	sent         uint64                   // how many messages there have been
+	properties   []message.Property       // scratch
 
 	// The writer's own.
 	out       frame.Encoder
@@ -52,6 +63,10 @@ type conn struct {
 	ending    bool
 	cause     error   // of the ending; nil if the client left
 	farewell  receipt // DISCONNECT's
+	// Only the reader changes these two, so it may read them at any time.
+	temporaries    map[string]*temporary // by the client's name
+	temporaryNames map[string]string     // the client's name, by the broker's
+	habit          replyHabit
 }
 
 // end starts the end of the connection, which the writer completes on the
@@ -70,23 +85,4 @@ func (c *conn) endLocked(how jms.Ending, cause error) {
 	c.broker.Close(how)
 	signal(c.room)
 	_ = c.socket.SetWriteDeadline(time.Now().Add(endTimeout))
-}
-
-// flush hands the broker the buffered commands, with one renewal of credit for
-// each subscription, however many of its messages were settled.
-func (c *conn) flush() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.flushLocked()
-}
-
-func (c *conn) flushLocked() {
-	for _, s := range c.owed {
-		if s.owed = false; !s.closed {
-			c.broker.Flow(s.link, s.settled, s.prefetch, false)
-		}
-	}
-	clear(c.owed)
-	c.owed = c.owed[:0]
-	c.broker.Flush()
 }

@@ -27,11 +27,9 @@ func TestLogin(t *testing.T) {
 
 func TestLoginRefusals(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
-		for _, offer := range []string{"host:h", "accept-version:1.0,1.1"} {
-			p := f.dial()
-			p.send("CONNECT", offer)
-			p.refused("accept-version:1.2", "version:1.2")
-		}
+		p := f.dial()
+		p.send("CONNECT", "accept-version:2.0,1")
+		p.refused("speaks: 1.0,1.1,1.2", "version:1.0,1.1,1.2")
 		for says, input := range map[string]string{
 			"must be CONNECT, not SEND": wire("SEND", "x", "destination:q"),
 			"is not a STOMP command":    "GET / HTTP/1.1\r\n\r\n",
@@ -48,6 +46,8 @@ func TestLoginRefusals(t *testing.T) {
 	})
 }
 
+const someDelivery = "id:AAAAAAAAAAAAAAAA-1-1"
+
 func TestRefusals(t *testing.T) {
 	send := func(headers ...string) string { return wire("SEND", "x", append(headers, "destination:q")...) }
 	subscribe := func(headers ...string) string {
@@ -62,33 +62,61 @@ func TestRefusals(t *testing.T) {
 		{wire("SEND", strings.Repeat("x", 1000), "destination:q"), "limit of 1000 bytes"},
 		{wire("SEND", "\xff", "destination:q", "amq-msg-type:text"), "not UTF-8"},
 		{wire("SEND", "x"), `needs the header "destination"`},
-		{send("destination:/exchange/x"), "prefix is unknown"},
+		{send("destination:/exchange/x"), "has no exchanges"},
+		{send("destination:/amq/x"), "prefix is unknown"},
+		{send("destination:/topic/a.*"), "wildcard"},
 		{send("destination:q/$DeadLetterQueue"), "can only be received from"},
 		{send("destination-type:BOTH"), "ANYCAST or MULTICAST"},
 		{send("priority:high"), "priority must be a whole number"},
 		{send("expires:-1"), "expires must be a whole number"},
 		{send("persistent:yes"), "true or false"},
-		{send("amq-msg-type:map"), "text or bytes"},
-		{send("transaction:t"), "does not support transactions"},
-		{send("x-delay:1000"), "form of AMQ_SCHEDULED_DELAY"},
-		{send("x-deduplication-header:1"), "form of _AMQ_DUPL_ID"},
-		{send("transformation:jms-map-json"), "transformation"},
-		{send("reply-to:/temp-queue/r"), "temporary destinations"},
-		{subscribe("destination:/temp-topic/r"), "temporary destinations"},
-		{subscribe("selector:false"), "selectors"},
-		{subscribe("no-local:true"), "no-local"},
-		{subscribe("browser:true"), "browsing"},
-		{subscribe("activemq.exclusive:true"), "exclusive"},
-		{subscribe("activemq.subscriptionName:n"), "durable subscription"},
-		{subscribe("durable:true"), "durable subscription"},
+		{send("amq-msg-type:list"), "text, bytes, map, stream, object or none"},
+		{send("amq-msg-type:none"), "the frame has a body"},
+		{send("amq-msg-type:map"), "cannot read the body as JSON"},
+		{wire("SEND", "[]", "destination:q", "amq-msg-type:map"), "must be a JSON object"},
+		{wire("SEND", "{}", "destination:q", "amq-msg-type:stream"), "a JSON array"},
+		{wire("SEND", "7", "destination:q", "transformation:jms-map-json"), "must be a JSON object"},
+		{wire("SEND", `{"map":{"entry":{"string":"k","byte":300}}}`, "destination:q", "amq-msg-type:map"), "entry 1 of the map"},
+		{wire("SEND", `{"map":{"entry":[{"string":["k","v"]},{"int":1}]}}`, "destination:q", "amq-msg-type:map"), "entry 2 of the map"},
+		{wire("SEND", `{"map":{"entry":{"string":"k","date":1}}}`, "destination:q", "amq-msg-type:map"), "none that a MapMessage can hold"},
+		{send("transformation:jms-object-xml"), "an object stays bytes"},
+		{send("jetbus-body-encoding:gzip"), "must be amqp"},
+		{send("jetbus-body-encoding:amqp"), "not valid AMQP"},
+		{wire("SEND", "\x00\x53\x74\xc1\x01\x00", "destination:q", "content-length:6", "jetbus-body-encoding:amqp"), "body sections and no others"},
+		{send("transaction:t"), "send BEGIN first"},
+		{send("x-deduplication-header:1"), "use _AMQ_DUPL_ID"},
+		{send("x-message-ttl:1"), "the broker's configuration"},
+		{send("reply-to:/temp-queue/" + strings.Repeat("x", 1024)), "limit of 1024 bytes"},
+		{send("destination:/remote-temp-queue/GONE"), "is gone"},
+		{subscribe("destination:/remote-temp-topic/GONE"), "is gone"},
+		{subscribe("destination:/temp-topic/r", "durable:true"), "cannot have a durable subscription"},
+		{subscribe("selector:a ="), "invalid selector"},
+		{subscribe("destination:/queue/q", "no-local:true"), "only on a topic"},
+		{subscribe("no-local:true", "subscription-name:n"), "no-local needs an unshared subscription"},
+		{subscribe("shared:true"), "needs a name"},
+		{subscribe("browser:true"), "nothing to browse"},
+		{subscribe("activemq.exclusive:yes"), "activemq.exclusive must be true or false"},
+		{subscribe("activemq.retroactive:true"), "use a durable subscription"},
+		{subscribe("x-max-length:5"), "the broker's configuration"},
+		{subscribe("transformation:jms-map-xml"), "a map is JSON"},
+		{subscribe("max-messages:0"), "max-messages must be a whole number from 1"},
+		{subscribe("lock-duration:86400001"), "from 0 to 86400000"},
 		{subscribe("ack:never"), "auto, client or client-individual"},
 		{subscribe("prefetch-count:many"), "prefetch-count must be"},
 		{subscribe("id:" + strings.Repeat("x", 1025)), "limit of 1024 bytes"},
-		{wire("SUBSCRIBE", "", "destination:q"), `needs the header "id"`},
+		{wire("SUBSCRIBE", "", "id:s"), `needs the header "destination"`},
+		{wire("UNSUBSCRIBE", ""), `needs the header "id"`},
+		{wire("UNSUBSCRIBE", "", "durable-subscription-name:n"), "no durable subscription"},
+		{wire("UNSUBSCRIBE", "", "id:s", "durable:true"), "cannot tell which durable subscription"},
 		{wire("UNSUBSCRIBE", "", "id:s"), "no subscription"},
-		{wire("ACK", "", "id:7"), "ack header of a MESSAGE"},
-		{wire("ACK", "", "id:7", "transaction:t"), "does not support transactions"},
-		{wire("BEGIN", "", "transaction:t"), "does not support transactions"},
+		{wire("ACK", "", "id:7"), "the message-id of a MESSAGE"},
+		{wire("ACK", "", someDelivery, "transaction:t"), "send BEGIN first"},
+		{wire("ACK", "", someDelivery, "dead-letter-reason:r"), "only a NACK"},
+		{wire("NACK", "", someDelivery, "dead-letter-reason:r", "requeue:true"), "does not requeue"},
+		{wire("NACK", "", someDelivery, "renew-lock:true"), "belongs on an ACK"},
+		{wire("BEGIN", ""), `needs the header "transaction"`},
+		{wire("COMMIT", "", "transaction:t"), "no open transaction"},
+		{wire("ABORT", "", "transaction:t"), "no open transaction"},
 		{wire("CONNECT", ""), "already connected"},
 		{wire("MESSAGE", ""), "only a server"},
 	} {
@@ -223,7 +251,11 @@ func FuzzServe(f *testing.F) {
 	send := wire("SEND", "x", "destination:/queue/q", "reply-to:/topic/t", "priority:9", "expiration:5", "k:v", "receipt:2")
 	f.Add(subscribe + send + wire("UNSUBSCRIBE", "", "id:s") + wire("DISCONNECT", "", "receipt:3"))
 	f.Add(wire("SUBSCRIBE", "", "id:s", "destination:/topic/t") + wire("SEND", "x", "destination:/topic/t", "content-length:1"))
-	f.Add(send + subscribe + wire("NACK", "", "id:AAAAAAAAAAAAAAAA-1-1", "requeue:false", "receipt:4"))
+	f.Add(send + subscribe + wire("NACK", "", someDelivery, "requeue:false", "receipt:4"))
+	f.Add(wire("BEGIN", "", "transaction:t") + wire("SEND", `{"map":{"entry":{"string":"k","int":1}}}`, "destination:/temp-queue/a",
+		"reply-to:/temp-queue/b", "transaction:t", "amq-msg-type:map") + wire("COMMIT", "", "transaction:t") +
+		wire("SUBSCRIBE", "", "destination:/temp-queue/a", "max-messages:1", "transformation:jms-json", "browser:true"))
+	f.Add(wire("SUBSCRIBE", "", "id:s", "destination:/topic/a.>", "durable:true", "selector:n > 1") + wire("UNSUBSCRIBE", "", "id:s", "durable:true", "receipt:5"))
 	f.Fuzz(func(t *testing.T, input string) {
 		withBroker(t, nil, func(f *fixture) {
 			p := f.connect()

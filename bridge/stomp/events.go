@@ -22,20 +22,47 @@ func (c *conn) collect() {
 // absorb reports whether it has dealt with an event.
 func (c *conn) absorb(e *broker.Event) bool {
 	switch e.Kind {
-	case broker.Sent, broker.Settled, broker.Synced:
+	case broker.Sent, broker.Settled, broker.Begun, broker.Discharged:
 		c.arrive(e.Ref, e.Err)
+	case broker.Answered:
+		if c.arrive(e.Ref, e.Err); e.Err == nil {
+			c.answers.at(e.Ref).lockedUntil = e.Answer.Times[0]
+		}
+	case broker.Synced:
+		c.arrive(e.Ref, nil)
+		return !c.answers.at(e.Ref).behind
 	case broker.Opened:
-		if s, ok := e.Link.Context.(*subscription); ok {
-			c.arrive(s.openRef, e.Err)
-		}
+		c.opened(e)
 	case broker.Closed:
-		if s, ok := e.Link.Context.(*subscription); ok {
-			s.over = true
-			return false
-		}
-		e.Link.Context.(*producer).closed.Store(true)
+		return c.closed(e)
 	default:
 		return false
+	}
+	return true
+}
+
+func (c *conn) opened(e *broker.Event) {
+	switch link := e.Link.Context.(type) {
+	case *subscription:
+		c.arrive(link.openRef, e.Err)
+	case *temporary:
+		c.arrive(link.openRef, e.Err)
+	case deletion:
+		if e.Err != nil { // or else Closed answers it
+			c.arrive(link.ref, e.Err)
+		}
+	}
+}
+
+// closed leaves the writer a subscription that the broker ended, which STOMP can only tell by an ERROR.
+func (c *conn) closed(e *broker.Event) (absorbed bool) {
+	switch link := e.Link.Context.(type) {
+	case *subscription:
+		return e.Err == nil
+	case *producer:
+		link.closed.Store(true)
+	case deletion:
+		c.arrive(link.ref, e.Err)
 	}
 	return true
 }

@@ -116,7 +116,7 @@ func TestAReplyReachesATemporaryQueueUntilItIsGone(t *testing.T) {
 	responder := dial()
 	request := must(must(responder.Subscribe("/queue/requests", gostomp.AckAuto)).Read())
 	replyTo := request.Header.Get("reply-to")
-	equal(t, "reply-to", replyTo, "/queue/"+replies.Address())
+	equal(t, "reply-to", replyTo, "/remote-temp-queue/"+strings.TrimPrefix(replies.Address(), "$temp-queue."))
 	check(responder.send(replyTo, "pong", "correlation-id:"+request.Header.Get("amqp-message-id")))
 	reply := must(replies.Receive(ctx, nil))
 	equal(t, "reply", []any{reply.Value, reply.Properties.CorrelationID}, []any{"pong", "ID:7"})

@@ -1,11 +1,10 @@
 package stomp
 
 import (
-	"strconv"
 	"strings"
+	"unicode"
 
 	"jetbus/bridge/stomp/frame"
-	"jetbus/jms"
 )
 
 // The headers of the specification.
@@ -35,9 +34,11 @@ const (
 	hdrActiveMQPrefetch = "activemq.prefetchSize"
 	hdrAMQPMessageID    = "amqp-message-id"
 	hdrBodyType         = "amq-msg-type"
+	hdrBrowser          = "browser"
 	hdrClientID         = "client-id"
 	hdrContentEncoding  = "content-encoding"
 	hdrCorrelationID    = "correlation-id"
+	hdrDelay            = "x-delay"
 	hdrDeliveryCount    = "JMSXDeliveryCount"
 	hdrDestinationType  = "destination-type"
 	hdrExpiration       = "expiration"
@@ -47,19 +48,36 @@ const (
 	hdrPersistent       = "persistent"
 	hdrPrefetch         = "prefetch-count"
 	hdrPriority         = "priority"
+	hdrQueueName        = "x-queue-name"
 	hdrRedelivered      = "redelivered"
 	hdrReplyTo          = "reply-to"
 	hdrRequeue          = "requeue"
+	hdrScheduledDelay   = "AMQ_SCHEDULED_DELAY"
+	hdrSelector         = "selector"
 	hdrSubscriptionType = "subscription-type"
 	hdrTimestamp        = "timestamp"
+	hdrTransformation   = "transformation"
 	hdrType             = "type"
 	hdrUserID           = "JMSXUserID"
+	hdrWindowSize       = "consumer-window-size"
+	// Ruby's client leaks this option into the frame.
+	hdrSuppressLength = "suppress_content_length"
 )
 
-// Our own.
+// Our own. Those of a message have a prefix, to leave other names to properties.
 const (
+	hdrDeadLetterDescription = "dead-letter-description"
+	hdrDeadLetterReason      = "dead-letter-reason"
+	hdrLockDuration          = "lock-duration"
+	hdrLockLost              = "lock-lost"
+	hdrMaxMessages           = "max-messages"
+	hdrRenewLock             = "renew-lock"
+	hdrShared                = "shared"
+	hdrSubscriptionName      = "subscription-name"
+
 	// hdrBodyEncoding marks a body that is left in AMQP's encoding.
 	hdrBodyEncoding = "jetbus-body-encoding"
+	hdrLockedUntil  = "jetbus-locked-until"
 	// propertyPrefix lets a property have a name that a header has taken.
 	propertyPrefix = "jetbus-property-"
 )
@@ -68,52 +86,26 @@ const (
 func isReserved(name string) bool {
 	switch name {
 	case hdrAck, frame.ContentLength, hdrContentType, hdrDestination, hdrMessageID, hdrReceipt, hdrReceiptID,
-		hdrSubscription, hdrAMQPMessageID, hdrBodyType, hdrContentEncoding, hdrCorrelationID, hdrDeliveryCount,
-		hdrDestinationType, hdrExpiration, hdrExpires, hdrGroupID, hdrGroupSequence, hdrPersistent, hdrPriority,
-		hdrRedelivered, hdrReplyTo, hdrTimestamp, hdrType, hdrUserID, hdrBodyEncoding:
+		hdrSubscription, hdrTransaction, hdrAMQPMessageID, hdrBodyType, hdrContentEncoding, hdrCorrelationID, hdrDelay,
+		hdrDeliveryCount, hdrDestinationType, hdrExpiration, hdrExpires, hdrGroupID, hdrGroupSequence, hdrPersistent,
+		hdrPriority, hdrRedelivered, hdrReplyTo, hdrSuppressLength, hdrTimestamp, hdrTransformation, hdrType, hdrUserID,
+		hdrBodyEncoding, hdrLockedUntil:
 		return true
 	}
 	_, reserved := unsupportedOnSend[name]
 	return reserved
 }
 
-// headerOf returns the header that carries a property.
-func headerOf(property string) string {
-	if property == "" || isReserved(property) || strings.HasPrefix(property, propertyPrefix) {
+// isInstruction reports whether a header would change an ACK or a NACK that repeats its message's headers.
+func isInstruction(name string) bool {
+	return name == hdrRenewLock || name == hdrDeadLetterReason || name == hdrDeadLetterDescription
+}
+
+// headerOf returns the header that carries a property. It allows for clients that trim names.
+func headerOf(property string, browsing bool) string {
+	name := strings.TrimFunc(property, func(r rune) bool { return r <= ' ' || unicode.IsSpace(r) })
+	if name == "" || isReserved(name) || isInstruction(name) || strings.HasPrefix(name, propertyPrefix) || (browsing && name == hdrBrowser) {
 		return propertyPrefix + property
 	}
 	return property
-}
-
-func required(f *frame.Frame, name string) (string, error) {
-	value, ok := f.Lookup(name)
-	if !ok {
-		return "", jms.Errorf(jms.Invalid, "%s needs the header %q", f.Command, name)
-	}
-	return value, nil
-}
-
-// keep copies an id out of its frame.
-func keep(name, id string) (string, error) {
-	if len(id) > maxIDLength {
-		return "", jms.Errorf(jms.LimitExceeded, "the header %q is longer than the limit of %d bytes", name, maxIDLength)
-	}
-	return strings.Clone(id), nil
-}
-
-// parseNumber reads a header's value as a whole number from zero to limit.
-func parseNumber(h frame.Header, limit int64) (int64, error) {
-	n, err := strconv.ParseInt(strings.TrimSpace(h.Value), 10, 64)
-	if err != nil || n < 0 || n > limit {
-		return 0, jms.Errorf(jms.Invalid, "%s must be a whole number from 0 to %d, not %.40q", h.Name, limit, h.Value)
-	}
-	return n, nil
-}
-
-func parseBool(h frame.Header) (bool, error) {
-	b, err := strconv.ParseBool(strings.TrimSpace(h.Value))
-	if err != nil {
-		return false, jms.Errorf(jms.Invalid, "%s must be true or false, not %.40q", h.Name, h.Value)
-	}
-	return b, nil
 }

@@ -3,21 +3,19 @@ package stomp
 import (
 	"math"
 	"strings"
-	"unicode/utf8"
 
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 	"jetbus/jms/message"
 )
 
-// draftOf maps a SEND frame to a message, but for its destination. It appends
+// draftOf maps a SEND frame to a message, but for its addresses and ids. It appends
 // the message's properties to the slice that it is given.
 func draftOf(f *frame.Frame, properties []message.Property, now jms.Time) (message.Draft, error) {
 	d := message.Draft{
 		Header:      message.Header{Priority: message.DefaultPriority},
 		Properties:  message.Properties{Created: now},
 		Application: properties,
-		Body:        f.Body,
 	}
 	// Of a repeated header the first counts. A property may come under two
 	// names, and is noted under its own.
@@ -27,6 +25,9 @@ func draftOf(f *frame.Frame, properties []message.Property, now jms.Time) (messa
 	}
 	seen := map[field]bool{}
 	for _, h := range f.Headers {
+		if h.Name == hdrDelay {
+			h.Name = hdrScheduledDelay
+		}
 		key := field{strings.TrimPrefix(h.Name, propertyPrefix), !isReserved(h.Name)}
 		if seen[key] {
 			continue
@@ -38,8 +39,7 @@ func draftOf(f *frame.Frame, properties []message.Property, now jms.Time) (messa
 			return d, err
 		}
 	}
-	var err error
-	d.Text, err = isText(f)
+	err := setBody(&d, f)
 	return d, err
 }
 
@@ -59,48 +59,33 @@ func setField(d *message.Draft, h frame.Header, now jms.Time) (err error) {
 		p.Subject = h.Value
 	case hdrGroupID:
 		p.GroupID = h.Value
-	case hdrAMQPMessageID:
-		p.MessageID = message.ParseID(h.Value)
-	case hdrCorrelationID:
-		p.CorrelationID = message.ParseID(h.Value)
-	case hdrReplyTo:
-		p.ReplyTo, d.ReplyToKind, err = parseReplyTo(h.Value)
 	case hdrPersistent:
 		d.Header.Durable, err = parseBool(h)
 	case hdrPriority:
-		n, err = parseNumber(h, math.MaxUint8)
+		n, err = parseNumber(h, 0, math.MaxUint8)
 		d.Header.Priority = uint8(n)
 	case hdrGroupSequence:
-		n, err = parseNumber(h, math.MaxUint32)
+		n, err = parseNumber(h, math.MinInt32, math.MaxUint32) // a negative one ends the group
 		p.GroupSequence = uint32(n)
 	case hdrTimestamp:
-		n, err = parseNumber(h, jms.EndOfTime)
+		n, err = parseNumber(h, 0, jms.EndOfTime)
 		p.Created = jms.Time(n)
 	case hdrExpires:
-		n, err = parseNumber(h, math.MaxInt64)
+		n, err = parseNumber(h, 0, math.MaxInt64)
 		p.AbsoluteExpiry = jms.Earlier(p.AbsoluteExpiry, jms.Time(min(n, jms.EndOfTime)))
 	case hdrExpiration:
-		n, err = parseNumber(h, jms.EndOfTime)
+		n, err = parseNumber(h, 0, jms.EndOfTime)
 		p.AbsoluteExpiry = jms.Earlier(p.AbsoluteExpiry, now+jms.Time(n))
 	}
 	return err
 }
 
-// isText chooses between a TextMessage and a BytesMessage. The ActiveMQs go by
-// content-length alone, but most clients send that with text too.
-func isText(f *frame.Frame) (bool, error) {
-	switch declared := f.Get(hdrBodyType); strings.ToLower(declared) {
-	case "":
-		_, counted := f.Lookup(frame.ContentLength)
-		return (!counted || message.IsText(f.Get(hdrContentType))) && utf8.Valid(f.Body), nil
-	case bodyTypeNames[message.BytesBody]:
-		return false, nil
-	case bodyTypeNames[message.TextBody]:
-		if !utf8.Valid(f.Body) {
-			return false, jms.Errorf(jms.Invalid, "the body is not UTF-8, so it cannot be text: send it with %s:bytes", hdrBodyType)
-		}
-		return true, nil
-	default:
-		return false, jms.Errorf(jms.Invalid, "%s must be text or bytes, not %.40q", hdrBodyType, declared)
+// messageIDOf returns the id that the sender gave, or nil. A frame with a
+// delivery's message-id is a message that is sent on with the headers it came
+// with, and gets a new id, lest it be dropped as a duplicate of itself.
+func messageIDOf(f *frame.Frame) message.ID {
+	if _, sentOn := parseDeliveryID(f.Get(hdrMessageID)); sentOn {
+		return nil
 	}
+	return message.ParseID(f.First(hdrAMQPMessageID, hdrMessageID).Value)
 }

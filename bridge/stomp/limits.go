@@ -15,9 +15,12 @@ var (
 
 const (
 	maxSubscriptions = 1000
-	// maxIDLength limits what the connection has to keep and repeat: a receipt,
-	// and a subscription's id.
-	maxIDLength     = 1024
+	maxTransactions  = 1000
+	// maxIDLength limits what the connection has to keep: a receipt, and the name
+	// of a subscription, a transaction or a temporary destination.
+	maxIDLength = 1024
+	// maxRequestID keeps a message-id within the 1,024 bytes that stompit takes in a line.
+	maxRequestID    = 512
 	defaultPrefetch = 1000
 	maxPrefetch     = 65535
 	// maxUnanswered is the number of frames that may await the broker before
@@ -31,7 +34,10 @@ const (
 )
 
 const (
-	loginTimeout = 10 * time.Second
+	loginTimeout    = 10 * time.Second
+	maxLockDuration = 24 * time.Hour
+	// subscribeGrace is how long after its first request a client has to subscribe to the replies.
+	subscribeGrace = 500 * time.Millisecond
 	// minHeartBeat is the shortest period that the server agrees to.
 	minHeartBeat = 500 * time.Millisecond
 	// deafTimeout is how long the reader may be stopped by receipts that the

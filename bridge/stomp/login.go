@@ -14,8 +14,9 @@ import (
 	"jetbus/jms/broker"
 )
 
-var errVersion = jms.Errorf(jms.NotImplemented,
-	"this broker speaks STOMP 1.2 only: set the client to that version, so that it sends accept-version:1.2")
+const versionNames = "1.0,1.1,1.2"
+
+var errVersion = jms.Errorf(jms.NotImplemented, "accept-version has none of the versions of STOMP that this broker speaks: %s", versionNames)
 
 // login reads CONNECT and, if all is well, leaves CONNECTED for the writer.
 func (c *conn) login() error {
@@ -30,21 +31,24 @@ func (c *conn) login() error {
 		return cmp.Or(foreign.Refusal(string(c.socket.opening)), err)
 	case f.Command != frame.Connect && f.Command != frame.Stomp:
 		return jms.Errorf(jms.Invalid, "the first frame must be CONNECT, not %s", f.Command)
-	case !offers(f.Get(hdrAcceptVersion), frame.V12):
-		return errVersion
 	}
-	if c.beats, err = agreeHeartBeats(f.Get(hdrHeartBeat)); err != nil {
-		return err
-	}
-	identity, err := c.authenticate(f.Get(hdrLogin), f.Get(hdrPasscode))
+	version, err := agreeVersion(f.Get(hdrAcceptVersion))
 	if err != nil {
 		return err
 	}
-	c.broker, err = c.server.broker.Connect(broker.Client{
-		Namespace: strings.Clone(f.Get(hdrHost)),
-		Identity:  identity,
-		ID:        strings.Clone(f.Get(hdrClientID)),
-	})
+	c.in.Version, c.out.Version = version, version
+	header := func(name string) string { return strings.Clone(version.Trim(f.Get(name))) }
+	if version != frame.V10 { // which has none
+		if c.beats, err = agreeHeartBeats(header(hdrHeartBeat)); err != nil {
+			return err
+		}
+	}
+	identity, err := c.authenticate(header(hdrLogin), header(hdrPasscode))
+	if err != nil {
+		return err
+	}
+	c.hasClientID = header(hdrClientID) != ""
+	c.broker, err = c.server.broker.Connect(broker.Client{Namespace: header(hdrHost), Identity: identity, ID: header(hdrClientID)})
 	if err != nil {
 		return err
 	}
@@ -62,21 +66,26 @@ func (c *conn) login() error {
 	return nil
 }
 
-func offers(acceptVersion string, v frame.Version) bool {
-	return slices.ContainsFunc(strings.Split(acceptVersion, ","), func(name string) bool {
-		return strings.TrimSpace(name) == v.Name
-	})
+// agreeVersion picks the highest that the client offers. One that offers none speaks 1.0.
+func agreeVersion(acceptVersion string) (frame.Version, error) {
+	offered := strings.Split(cmp.Or(strings.ReplaceAll(acceptVersion, " ", ""), frame.V10.Name), ",")
+	for _, v := range []frame.Version{frame.V12, frame.V11, frame.V10} {
+		if slices.Contains(offered, v.Name) {
+			return v, nil
+		}
+	}
+	return frame.Version{}, errVersion
 }
 
 // authenticate tries the credentials as they stand and then unescaped, since
 // some clients escape CONNECT, against the specification.
 func (c *conn) authenticate(login, passcode string) (jms.Identity, error) {
-	identity, err := c.server.broker.Authenticate(strings.Clone(login), passcode)
+	identity, err := c.server.broker.Authenticate(login, passcode)
 	if err != nil && strings.Contains(login+passcode, `\`) {
 		login, loginOK := frame.V12.Unescape(login)
 		passcode, passcodeOK := frame.V12.Unescape(passcode)
 		if loginOK && passcodeOK {
-			return c.server.broker.Authenticate(strings.Clone(login), passcode)
+			return c.server.broker.Authenticate(login, passcode)
 		}
 	}
 	return identity, err
@@ -94,6 +103,7 @@ func (c *conn) refuseLogin(cause error) {
 		defer close(discarded)
 		c.socket.discard()
 	}()
+	c.out.Version = frame.Unagreed
 	c.encodeError(cause, receipt{})
 	c.writeOut(nil)
 	c.socket.hangUp()

@@ -101,7 +101,7 @@ func (s *bothSides) receive() (headers map[string]string, body []byte) {
 		}
 		headers[name] = value
 	}
-	for _, name := range []string{"content-length", "destination", "subscription", "message-id", "ack"} {
+	for _, name := range []string{"content-length", "destination", "subscription", "message-id", "ack", "redelivered"} {
 		delete(headers, name)
 	}
 	return headers, m.Body
@@ -185,20 +185,8 @@ func TestHeadersToSTOMP(t *testing.T) {
 	})
 }
 
-func TestBodiesToSTOMP(t *testing.T) {
+func TestALargeJavaObjectStaysBytes(t *testing.T) {
 	s := connectBothSides(t)
-	for bodyType, m := range map[string]*amqp.Message{
-		"map":    {Value: map[string]any{"n": int16(1), "b": []byte{0}}},
-		"stream": {Sequence: [][]any{{"a", 1.5}}},
-		"object": {Value: int64(7)},
-	} {
-		headers, body := s.toSTOMP(m)
-		equal(t, "headers", headers, map[string]string{"priority": "4", "amq-msg-type": bodyType, "jetbus-body-encoding": "amqp"})
-		var got amqp.Message
-		check(got.UnmarshalBinary(body))
-		equal(t, bodyType, []any{got.Value, got.Sequence}, []any{m.Value, m.Sequence})
-	}
-
 	large := bytes.Repeat([]byte{0xac, 0xed, 0}, 1<<20)
 	headers, body := s.toSTOMP(&amqp.Message{
 		Properties: &amqp.MessageProperties{ContentType: new("application/x-java-serialized-object")}, Data: [][]byte{large[:9], large[9:]},

@@ -98,14 +98,14 @@ func TestALateAckDoesNothing(t *testing.T) {
 		p.send("SUBSCRIBE", "id:s", "destination:q", "ack:client")
 		ids := p.receive("a", "b")
 		p.do("ACK", ids[0])
-		p.do("NACK", ids[0])
+		p.late("NACK", ids[0])
 		p.do("UNSUBSCRIBE", "id:s")
-		p.do("ACK", ids[1])
+		p.late("ACK", ids[1])
 
 		f.fill("q", "c")
 		other.send("SUBSCRIBE", "id:s", "destination:q", "ack:client")
 		other.receive("b", "c")
-		other.do("ACK", ids[1]) // the same numbers, of another session
+		other.late("ACK", ids[1]) // the same numbers, of another session
 		other.do("DISCONNECT")
 		f.holds("q", "b", "c")
 	})
@@ -122,9 +122,9 @@ func TestAckAfterTheLockRanOut(t *testing.T) {
 		})
 	}
 	redelivered("client-individual", func(f *fixture, p *peer, stale, _ string) {
-		p.send("ACK", stale, "receipt:r")
-		p.refused("lock", "receipt-id:r")
-		f.holds("q", "a**")
+		p.late("ACK", stale)
+		p.do("DISCONNECT")
+		f.holds("q", "a*")
 	})
 	redelivered("client-individual", func(f *fixture, p *peer, stale, _ string) {
 		p.send("ACK", stale)

@@ -130,7 +130,14 @@ func (p *peer) send(command string, headers ...string) {
 func (p *peer) do(command string, headers ...string) {
 	p.t.Helper()
 	p.send(command, append(headers, "receipt:done")...)
-	p.expect("RECEIPT", "receipt-id:done")
+	p.expect("RECEIPT", "receipt-id:done", "lock-lost:")
+}
+
+// late is do for an ACK or a NACK that finds nothing to settle.
+func (p *peer) late(command string, headers ...string) {
+	p.t.Helper()
+	p.send(command, append(headers, "receipt:late")...)
+	p.expect("RECEIPT", "receipt-id:late", "lock-lost:true")
 }
 
 func (p *peer) expect(command string, headers ...string) *frame.Frame {

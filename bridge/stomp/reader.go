@@ -72,7 +72,7 @@ func (c *conn) handle(f *frame.Frame, r receipt) error {
 	case frame.Send:
 		return c.send(f, r)
 	case frame.Ack, frame.Nack:
-		return c.settle(f, r)
+		return c.acknowledge(f, r)
 	case frame.Subscribe:
 		return c.subscribe(f, r)
 	case frame.Unsubscribe:
@@ -80,8 +80,10 @@ func (c *conn) handle(f *frame.Frame, r receipt) error {
 	case frame.Disconnect:
 		c.disconnect(r)
 		return nil
-	case frame.Begin, frame.Commit, frame.Abort:
-		return jms.Errorf(jms.NotImplemented, "this broker does not support transactions over STOMP: send and acknowledge without %s", f.Command)
+	case frame.Begin:
+		return c.begin(f, r)
+	case frame.Commit, frame.Abort:
+		return c.discharge(f, r)
 	case frame.Connect, frame.Stomp:
 		return jms.Errorf(jms.Invalid, "the client is already connected")
 	default:

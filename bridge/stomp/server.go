@@ -1,4 +1,5 @@
-// Package stomp is the bridge for STOMP 1.2. It turns frames into commands to
+// Package stomp is the bridge for STOMP 1.0, 1.1 and 1.2, with the headers of
+// ActiveMQ Classic, Artemis and RabbitMQ. It turns frames into commands to
 // the broker and events into frames, and decides nothing itself.
 //
 // A connection has two goroutines. The reader handles frames, and hands the
@@ -10,7 +11,6 @@ package stomp
 
 import (
 	"context"
-	"crypto/rand"
 	"net"
 	"sync"
 	"time"
@@ -71,11 +71,11 @@ func (s *Server) serve(ctx context.Context, nc net.Conn, framed bool) {
 }
 
 func (s *Server) newConn(nc net.Conn) *conn {
-	c := &conn{server: s, socket: socket{Conn: nc}, session: rand.Text()[:sessionLength]}
+	c := &conn{server: s, socket: socket{Conn: nc}, session: newSession()}
 	c.log = s.log.With().Str("session", c.session).Stringer("remote", nc.RemoteAddr()).Logger()
 	c.in = frame.NewReader(&c.socket, frame.V12, loginLimits)
-	c.out.Version = frame.V12
 	c.producers, c.byID, c.byNumber = map[string]*producer{}, map[string]*subscription{}, map[uint64]*subscription{}
+	c.transactions, c.temporaries, c.temporaryNames = map[string]*transaction{}, map[string]*temporary{}, map[string]string{}
 	c.room, c.collected = make(chan struct{}, 1), make(chan struct{}, 1)
 	return c
 }

@@ -59,6 +59,8 @@ func (c *conn) writeBatch(events []broker.Event) (ended bool) {
 	c.out.Buf = buffer[:0]
 
 	for more := true; more; more = len(events) > 0 {
+		// Net::Stomp takes the frame after a SEND for its RECEIPT, so that precedes the MESSAGE.
+		c.encodeReceipts()
 		n := 0
 		for ; n < len(events) && len(c.out.Buf) < writeSize; n++ {
 			c.encodeEvent(&events[n])
@@ -78,7 +80,13 @@ func (c *conn) encodeEvent(e *broker.Event) {
 	case broker.Delivered:
 		c.deliver(e.Link.Context.(*subscription), &e.Delivery)
 	case broker.Closed:
-		c.subscriptionClosed(e.Link.Context.(*subscription), e.Err)
+		c.end(jms.Lost, e.Err)
+	case broker.Drained:
+		c.endBrowsing(e.Link.Context.(*subscription))
+	case broker.Synced:
+		c.mu.Lock()
+		c.answers.at(e.Ref).behind = false
+		c.mu.Unlock()
 	case broker.Ended:
 		c.end(jms.Interrupted, e.Err)
 		c.encodeReceipts()
@@ -91,7 +99,7 @@ func (c *conn) deliver(s *subscription, d *jms.Delivery) {
 	if !ok {
 		return
 	}
-	body := beginMessage(&c.out, s, id.String(), d)
+	body := c.encodeHeaders(s, id, d)
 	if len(body) < largeBody || c.socket.framed {
 		c.endFrame(body)
 		return
@@ -99,6 +107,17 @@ func (c *conn) deliver(s *subscription, d *jms.Delivery) {
 	c.out.EndHeaders()
 	c.writeOut(body)
 	c.out.EndBody()
+}
+
+func (c *conn) endBrowsing(s *subscription) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !s.closed && !c.ending {
+		c.close(s)
+		c.beginMessage(s, s.destination, browseEndID, 0)
+		c.out.Header(hdrBrowser, "end")
+		c.endFrame(nil)
+	}
 }
 
 func (c *conn) reportWritten(events []broker.Event) {
@@ -154,16 +173,23 @@ func (c *conn) encodeLastFrame(reason error) {
 		c.encodeError(reason, c.farewell)
 	default:
 		c.log.Debug().Msg("STOMP client left")
-		c.encodeReceipt(c.farewell)
+		c.encodeReceipt(&answer{receipt: c.farewell})
 	}
 }
 
-func (c *conn) encodeReceipt(r receipt) {
-	if r.wanted {
-		c.out.Begin(frame.Receipt)
-		c.out.Header(hdrReceiptID, r.id)
-		c.endFrame(nil)
+func (c *conn) encodeReceipt(a *answer) {
+	if !a.receipt.wanted {
+		return
 	}
+	c.out.Begin(frame.Receipt)
+	c.out.Header(hdrReceiptID, a.receipt.id)
+	if a.missed && a.harmless == jms.LockLost {
+		c.out.Header(hdrLockLost, "true")
+	}
+	if a.lockedUntil != 0 {
+		c.out.Number(hdrLockedUntil, int64(a.lockedUntil))
+	}
+	c.endFrame(nil)
 }
 
 // encodeError gives the cause in the header and in the body, since a client
@@ -185,7 +211,7 @@ func (c *conn) encodeError(cause error, r receipt) {
 		c.out.Header(hdrReceiptID, r.id)
 	}
 	if errors.Is(cause, errVersion) {
-		c.out.Header(hdrVersion, frame.V12.Name)
+		c.out.Header(hdrVersion, versionNames)
 	}
 	c.endFrame([]byte(text))
 }

@@ -220,9 +220,11 @@ func TestReceiveFailsIfAPrintedMessageWasNotRemoved(t *testing.T) {
 
 func TestAValueThatCannotBeDecodedDoesNotBlockItsQueue(t *testing.T) {
 	overEachProtocol(t, nil, func(s shell) {
-		s.sendAMQP(&amqp.Message{Value: []any{math.Float32frombits('x')}})
+		s.sendAMQP(&amqp.Message{Value: math.Float32frombits('x')})
 		s.over("amqp").fails("stomp://", "", "receive", "q", "--count=1")
 		s.equal(strings.HasSuffix(s.over("stomp").run("", "receive", "q", "--count=1"), charX+"\n"), true)
+		s.sendAMQP(&amqp.Message{Value: []any{math.Float32frombits('x')}})
+		s.equal(s.over("stomp").run("", "receive", "q", "--count=1"), `["x"]`+"\n")
 	})
 }
 
@@ -291,7 +293,7 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 	overEachProtocol(t, func(cfg *jetbus.Config) { cfg.MaxMessageSize = 4096 }, func(s shell) {
 		s.url = strings.Replace(s.url, "://", "://ann:secret%2F@", 1)
 		s.fails("--max-message-size", strings.Repeat("x", 8<<20), "send", "q")
-		s.fails("write NAME, /queue/NAME or /topic/NAME", "", "send", "/exchange/x", "a")
+		s.fails("write NAME, /queue/NAME or /topic/NAME", "", "send", "/elsewhere/x", "a")
 		s.fails("from 0 to 9", "", "send", "q", "--priority=10")
 		s.fails("at least 1ms", "", "send", "q", "--ttl=-1s")
 		s.fails("either it or the bodies", "", "send", "q", "a", "--lines")

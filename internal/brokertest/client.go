@@ -38,7 +38,7 @@ func ConnectAs(t testing.TB, b *broker.Broker, client broker.Client) *Client {
 // Message returns a message with the given text, and pairs of a property's name
 // and value. JMSMessageID, JMSCorrelationID, JMSType and JMSXGroupID set those headers.
 func Message(text string, properties ...string) message.Message {
-	draft := message.Draft{Header: message.Header{Priority: message.DefaultPriority}, Body: []byte(text), Text: true}
+	draft := message.Draft{Header: message.Header{Priority: message.DefaultPriority}, Body: message.Body{Type: message.TextBody, Data: []byte(text)}}
 	for pair := range slices.Chunk(properties, 2) {
 		switch name, value := pair[0], pair[1]; name {
 		case "JMSCorrelationID":

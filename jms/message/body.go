@@ -21,7 +21,8 @@ const (
 	TextBody
 )
 
-const serializedObject = "application/x-java-serialized-object"
+// SerializedObject is the content type by which Qpid JMS knows a Java object's bytes.
+const SerializedObject = "application/x-java-serialized-object"
 
 // Body is a message's body as one run of bytes.
 type Body struct {
@@ -32,6 +33,48 @@ type Body struct {
 	// the AMQP body sections as their sender wrote them.
 	Encoded bool
 }
+
+// MapOf returns the body of a MapMessage.
+func MapOf(entries codec.Map) Body {
+	return Body{Type: MapBody, Data: codec.AppendValue(appendSection(nil, amqpValue), entries), Encoded: true}
+}
+
+// StreamOf returns the body of a StreamMessage.
+func StreamOf(items []any) Body {
+	return Body{Type: StreamBody, Data: codec.AppendValue(appendSection(nil, amqpSequence), items), Encoded: true}
+}
+
+// Structure decodes a map to a [codec.Map], and a stream to a list. It reports
+// false for another body, and for one that is faulty or past the codec's limits.
+func (b Body) Structure() (value any, ok bool) {
+	r := codec.NewReader(b.Data)
+	switch {
+	case b.Type == MapBody && !b.Encoded:
+		return codec.Map{}, true
+	case b.Type == MapBody:
+		r.Descriptor()
+		value = r.Value()
+		return value, r.Err() == nil
+	case b.Type != StreamBody:
+		return nil, false
+	}
+	// The sections become one list, so that the codec's limit holds for all together.
+	joined, start := codec.BeginList(nil)
+	count := 0
+	for r.More() {
+		r.Descriptor()
+		items := r.List()
+		for ; items.More(); count++ {
+			joined = append(joined, items.Raw()...)
+		}
+		r.End(&items)
+	}
+	all := codec.NewReader(codec.End(joined, start, count))
+	value = all.Value()
+	return value, r.Err() == nil && all.Err() == nil
+}
+
+func (m *Message) bodySections() []byte { return m.encoded[m.bounds[data]:m.bounds[footer]] }
 
 // AMQPValue returns the encoded value of an amqp-value body, and otherwise a null.
 func (m *Message) AMQPValue() []byte {
@@ -61,14 +104,14 @@ func IsText(contentType string) bool {
 // content type, only decides between the types that the sections allow.
 func (m *Message) readBody(contentType string) Body {
 	declared := BodyType(m.byteAnnotation(bodyTypeAnnotation))
-	if declared < 0 && contentType == serializedObject {
+	if declared < 0 && contentType == SerializedObject {
 		declared = ObjectBody
 	}
 	encoded := func(t BodyType) Body {
 		if declared == ObjectBody {
 			t = ObjectBody
 		}
-		return Body{Type: t, Data: m.encoded[m.bounds[data]:m.bounds[footer]], Encoded: true}
+		return Body{Type: t, Data: m.bodySections(), Encoded: true}
 	}
 	switch value := m.open(amqpValue); {
 	case len(m.section(amqpSequence)) > 0:
@@ -84,7 +127,7 @@ func (m *Message) readBody(contentType string) Body {
 		return flatBody(value.TextBytes(), TextBody)
 	case value.Type() == codec.TypeMap:
 		return encoded(MapBody)
-	case value.Type() == codec.TypeList && declared == StreamBody:
+	case value.Type() == codec.TypeList:
 		return encoded(StreamBody)
 	case value.Type() != codec.TypeNull:
 		return encoded(ObjectBody)

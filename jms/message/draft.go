@@ -18,9 +18,7 @@ type Draft struct {
 	ToKind, ReplyToKind jms.Kind
 	// Application must not repeat a name.
 	Application []Property
-	Body        []byte
-	// Text makes a TextMessage of what would be a BytesMessage.
-	Text bool
+	Body        Body
 }
 
 // Property is an application property whose value is a string.
@@ -34,16 +32,16 @@ func (d *Draft) Build() (Message, error) {
 	buf := metadataBuffers.Get().(*[]byte)
 	defer metadataBuffers.Put(buf)
 	*buf = d.appendUpToBody((*buf)[:0])
-	return Parse(slices.Concat(*buf, d.Body))
+	m, err := Parse(slices.Concat(*buf, d.Body.Data))
+	if err == nil && d.Body.Encoded && len(m.bodySections()) != len(d.Body.Data) {
+		return Message{}, jms.Errorf(jms.Malformed, "a body in AMQP's encoding must have body sections and no others")
+	}
+	return m, err
 }
 
 func (d *Draft) appendUpToBody(b []byte) []byte {
-	bodyType := BytesBody
-	if d.Text {
-		bodyType = TextBody
-	}
 	b = d.Header.append(b)
-	b = appendAnnotations(b, bodyType,
+	b = appendAnnotations(b, d.Body.Type,
 		jms.Address{Kind: d.ToKind, Name: d.Properties.To}, jms.Address{Kind: d.ReplyToKind, Name: d.Properties.ReplyTo})
 	b = d.Properties.append(b)
 	if len(d.Application) > 0 {
@@ -54,8 +52,13 @@ func (d *Draft) appendUpToBody(b []byte) []byte {
 		}
 		b = codec.End(b, start, 2*len(d.Application))
 	}
-	if d.Text {
-		return codec.BeginString(appendSection(b, amqpValue), len(d.Body))
+	switch {
+	case d.Body.Encoded:
+		return b
+	case d.Body.Type == NoBody:
+		return codec.AppendNull(appendSection(b, amqpValue))
+	case d.Body.Type == TextBody:
+		return codec.BeginString(appendSection(b, amqpValue), len(d.Body.Data))
 	}
-	return codec.BeginBinary(appendSection(b, data), len(d.Body))
+	return codec.BeginBinary(appendSection(b, data), len(d.Body.Data))
 }

@@ -23,11 +23,11 @@ func TestBuildAgreesWithGoAMQP(t *testing.T) {
 		ToKind:      jms.Queue,
 		ReplyToKind: jms.Topic,
 		Application: []message.Property{{Name: "a", Value: "1"}, {Name: "größe"}},
-		Body:        []byte{0, 255},
+		Body:        message.Body{Type: message.BytesBody, Data: []byte{0, 255}},
 	}
 	m, err := draft.Build()
 	equal(t, "Build", err, nil)
-	clear(draft.Body) // the message has its own copy
+	clear(draft.Body.Data) // the message has its own copy
 	equal(t, "message", unmarshal(t, m.Encoded()), want)
 	equal(t, "priority", m.Priority(), 7)
 }
@@ -35,7 +35,7 @@ func TestBuildAgreesWithGoAMQP(t *testing.T) {
 func TestBuildText(t *testing.T) {
 	for _, size := range []int{0, 255, 256, 1 << 20} {
 		text := strings.Repeat("x", size)
-		m, err := (&message.Draft{Body: []byte(text), Text: true}).Build()
+		m, err := (&message.Draft{Body: message.Body{Type: message.TextBody, Data: []byte(text)}}).Build()
 		equal(t, "Build", err, nil)
 		got := unmarshal(t, m.Encoded())
 		equal(t, "body", got.Value, any(text))

@@ -41,3 +41,11 @@ func (v Value) String() string {
 		return base64.StdEncoding.EncodeToString(v)
 	}
 }
+
+// TextOf is [Value.String] for a decoded value.
+func TextOf(value any) string {
+	if text, ok := value.(string); ok {
+		return text
+	}
+	return Value(codec.AppendValue(nil, value)).String()
+}

@@ -45,7 +45,7 @@ func BenchmarkSendToTopic(b *testing.B) {
 				must(err)
 				targets = append(targets, t)
 			}
-			m, err := (&message.Draft{Body: []byte("body")}).Build()
+			m, err := (&message.Draft{Body: message.Body{Type: message.BytesBody, Data: []byte("body")}}).Build()
 			must(err)
 			sends := []namespace.Send{{Message: &m, Origin: &jms.Origin{}}}
 			b.ReportAllocs()

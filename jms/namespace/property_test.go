@@ -272,7 +272,7 @@ func (w *world) newSend() (_ namespace.Send, arrive func()) {
 	}
 	sent.disturbed = sent.due > w.now
 	m, err := (&message.Draft{
-		Header: header, Body: fmt.Append(nil, id),
+		Header: header, Body: message.Body{Type: message.BytesBody, Data: fmt.Append(nil, id)},
 		Properties:  message.Properties{CorrelationID: message.ParseID(sent.correlation), GroupID: sent.group},
 		Application: []message.Property{{Name: "colour", Value: sent.colour}, {Name: "_AMQ_SCHED_DELIVERY", Value: fmt.Sprint(sent.due)}},
 	}).Build()

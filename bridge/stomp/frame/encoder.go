@@ -25,6 +25,9 @@ func (e *Encoder) Begin(command string) {
 // the syntax cannot carry: a NUL, which many clients take for the end of the
 // frame, a byte that is not UTF-8, and a delimiter that has no escape.
 func (e *Encoder) Header(name, value string) {
+	if e.syntax.padded && e.syntax.Trim(value) == "" {
+		return // Ruby's client cannot get past an empty value on 1.0
+	}
 	e.text(name, true)
 	e.Buf = append(e.Buf, ':')
 	e.text(value, false)
@@ -64,7 +67,7 @@ func (e *Encoder) text(text string, isName bool) {
 		switch escape := strings.IndexByte(e.syntax.special, text[i]); {
 		case escape >= 0:
 			e.Buf = append(e.Buf, '\\', e.syntax.escaped[escape])
-		case r == '\\' || (r == ':' && !isName):
+		case r == '\\' || (r == ':' && !isName) || (r == '\r' && e.syntax.crIsData):
 			e.Buf = append(e.Buf, text[i])
 		default:
 			e.Buf = utf8.AppendRune(e.Buf, utf8.RuneError)

@@ -67,3 +67,13 @@ func (f *Frame) Get(name string) string {
 	value, _ := f.Lookup(name)
 	return value
 }
+
+// First returns the first of the named headers that is not empty.
+func (f *Frame) First(names ...string) Header {
+	for _, name := range names {
+		if value := f.Get(name); value != "" {
+			return Header{name, value}
+		}
+	}
+	return Header{}
+}

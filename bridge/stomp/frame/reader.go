@@ -39,6 +39,7 @@ type Reader struct {
 
 	in    buffer
 	frame Frame
+	crlf  bool // a carriage return may precede the frame's line feeds
 }
 
 // NewReader reads from source, and only when it has no whole frame left.
@@ -91,7 +92,7 @@ func (r *Reader) line(offset, limit int) (line []byte, next int, err error) {
 		next = offset + len(line) + 1
 		hasNUL := bytes.IndexByte(line[searched:], 0) >= 0
 		searched = len(line)
-		if r.Version.crlf {
+		if r.crlf {
 			line = bytes.TrimSuffix(line, []byte{'\r'})
 		}
 		switch {
@@ -110,7 +111,9 @@ func (r *Reader) line(offset, limit int) (line []byte, next int, err error) {
 
 // readHead finds the blank line, and then takes apart all that precedes it.
 func (r *Reader) readHead() error {
+	r.crlf = true
 	command, end, err := r.line(0, longestCommand)
+	r.crlf = !r.Version.crIsData || end > len(command)+1
 	if command != nil && (err != nil || !isCommand(command)) {
 		return malformed("%.20q is not a STOMP command", command)
 	}
@@ -142,7 +145,7 @@ func (r *Reader) readHead() error {
 func (r *Reader) parseHead(head string) (first error) {
 	var syntax Version
 	for line := range strings.Lines(head) {
-		if line = line[:len(line)-1]; r.Version.crlf {
+		if line = line[:len(line)-1]; r.crlf {
 			line = strings.TrimSuffix(line, "\r")
 		}
 		if r.frame.Command == "" {
@@ -159,6 +162,7 @@ func (r *Reader) parseHead(head string) (first error) {
 // parseHeader never quotes a value, which may be a passcode.
 func parseHeader(line string, syntax Version) (Header, error) {
 	rawName, rawValue, found := strings.Cut(line, ":")
+	rawName, rawValue = syntax.Trim(rawName), syntax.Trim(rawValue)
 	name, nameOK := syntax.Unescape(rawName)
 	value, valueOK := syntax.Unescape(rawValue)
 	switch {

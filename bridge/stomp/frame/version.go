@@ -6,14 +6,31 @@ import "strings"
 type Version struct {
 	// Name is the version as accept-version lists it.
 	Name string
-	// crlf lets a carriage return precede a line feed.
-	crlf bool
+	// crIsData makes a carriage return part of a value, unless the frame's first line ends with one.
+	crIsData bool
+	// padded says that spaces around a name or a value are no part of it.
+	padded bool
 	// Within a header, special[i] is written as a backslash and escaped[i].
 	special, escaped string
 }
 
-// V12 is STOMP 1.2.
-var V12 = Version{Name: "1.2", crlf: true, special: "\\\n\r:", escaped: `\nrc`}
+// The versions.
+var (
+	V10 = Version{Name: "1.0", padded: true}
+	V11 = Version{Name: "1.1", crIsData: true, special: "\\\n:", escaped: `\nc`}
+	V12 = Version{Name: "1.2", special: "\\\n\r:", escaped: `\nrc`}
+)
+
+// Unagreed is for an ERROR that answers CONNECT, which some clients unescape and some do not.
+var Unagreed = Version{special: `\`, escaped: `\`}
+
+// Trim drops the padding that the version allows around a name or a value.
+func (v Version) Trim(text string) string {
+	if v.padded {
+		return strings.Trim(text, " \t")
+	}
+	return text
+}
 
 // of returns the syntax of a command's frames. Those of the handshake have no
 // escapes, since they are exchanged before a version is agreed.

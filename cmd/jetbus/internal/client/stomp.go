@@ -57,6 +57,9 @@ func (c *stompConn) readFrames(open context.Context) {
 		case err != nil:
 			c.readErr = lost(err)
 		case f == nil: // a heart-beat
+		case f.Command == frame.RECEIPT && f.Header.Get("lock-lost") == "true":
+			c.readErr = refusal("a message's lock ran out before it was removed, so it comes again: " +
+				"use a smaller --prefetch, or a longer lock duration (the entity's, or else --lock-duration)")
 		case f.Command == frame.ERROR:
 			c.readErr = refusal(cmp.Or(string(f.Body), f.Header.Get(frame.Message)))
 		default:

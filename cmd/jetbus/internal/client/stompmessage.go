@@ -1,6 +1,7 @@
 package client
 
 import (
+	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
@@ -43,12 +44,14 @@ func fromSTOMP(f *frame.Frame) *Incoming {
 	}
 	var sections amqp.Message
 	switch bodyType := f.Header.Get("amq-msg-type"); {
+	case f.Header.Get("transformation") != "":
+		m.Value = json.RawMessage(f.Body)
 	// What go-amqp cannot decode, a char or a decimal, is left as bytes and so cannot block its queue.
 	case f.Header.Get("jetbus-body-encoding") == "amqp" && sections.UnmarshalBinary(f.Body) == nil:
 		m.setBody(&sections)
 	case bodyType == "text":
 		m.Text = new(string(f.Body))
-	case bodyType != "" || len(f.Body) > 0:
+	case bodyType != "none":
 		m.Bytes = f.Body
 	}
 	return m
@@ -80,7 +83,8 @@ func (m *Incoming) setHeader(name, value string) {
 	case "JMSXDeliveryCount":
 		m.DeliveryCount = uint32(n)
 	case frame.ContentLength, frame.Destination, frame.Subscription, frame.MessageId, frame.Ack,
-		"redelivered", "amq-msg-type", "jetbus-body-encoding", "content-encoding", "JMSXGroupSeq", "JMSXUserID":
+		"redelivered", "amq-msg-type", "jetbus-body-encoding", "content-encoding", "JMSXGroupSeq", "JMSXUserID",
+		"transformation", "jetbus-locked-until":
 	default:
 		m.Properties[strings.TrimPrefix(name, propertyPrefix)] = value
 	}

@@ -1,0 +1,95 @@
+package stomp
+
+import (
+	"slices"
+
+	"jetbus/bridge/stomp/frame"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+)
+
+// transaction is one that the client has begun. The deliveries that it settles
+// leave their subscription's prefetch, so that it can be larger than that.
+type transaction struct {
+	*broker.Transaction
+	settled map[*subscription][]held
+}
+
+func (c *conn) begin(f *frame.Frame, r receipt) error {
+	name, err := requiredID(f, hdrTransaction)
+	switch {
+	case err != nil:
+		return err
+	case c.transactions[name] != nil:
+		return jms.Errorf(jms.Invalid, "the transaction %.100q has begun already", name)
+	case len(c.transactions) == maxTransactions:
+		return jms.Errorf(jms.LimitExceeded, "a connection may have %d open transactions: commit or abort one", maxTransactions)
+	}
+	if c.coordinator == nil {
+		c.coordinator = c.broker.OpenCoordinator(nil)
+	}
+	c.submit(answer{receipt: r}, func(ref uint64) {
+		c.transactions[name] = &transaction{c.broker.Begin(c.coordinator, ref), map[*subscription][]held{}}
+	})
+	return nil
+}
+
+// transactionOf returns the transaction that a frame is part of, or nil.
+func (c *conn) transactionOf(f *frame.Frame) (*transaction, error) {
+	name, named := f.Lookup(hdrTransaction)
+	t := c.transactions[name]
+	switch {
+	case !named:
+		return nil, nil
+	case t == nil && name != "":
+		return nil, errNoTransaction(name)
+	}
+	return t, nil
+}
+
+func errNoTransaction(name string) error {
+	return jms.Errorf(jms.NotFound, "this connection has no open transaction named %.100q: send BEGIN first", name)
+}
+
+// discharge handles COMMIT and ABORT.
+func (c *conn) discharge(f *frame.Frame, r receipt) error {
+	name, err := required(f, hdrTransaction)
+	if err != nil {
+		return err
+	}
+	t := c.transactions[name]
+	if t == nil {
+		return errNoTransaction(name)
+	}
+	delete(c.transactions, name)
+	c.submit(answer{receipt: r}, func(ref uint64) {
+		if f.Command == frame.Commit {
+			c.broker.Commit(t.Transaction, ref)
+		} else {
+			c.broker.RollBack(t.Transaction, ref)
+		}
+		for s, deliveries := range t.settled {
+			for _, h := range deliveries {
+				delete(s.enlisted, h.number)
+			}
+			// As on ActiveMQ and RabbitMQ, the client has them again, to settle anew.
+			if f.Command == frame.Abort && !s.closed {
+				s.unsettled = append(s.unsettled, deliveries...)
+				slices.SortFunc(s.unsettled, compareHeld)
+			}
+			c.owe(s)
+		}
+	})
+	return nil
+}
+
+// enlist notes what the transaction settles. The caller holds conn.mu.
+func (t *transaction) enlist(s *subscription, deliveries []held) {
+	t.settled[s] = append(t.settled[s], deliveries...)
+	if s.enlisted == nil {
+		s.enlisted = map[uint64]*transaction{}
+	}
+	for _, h := range deliveries {
+		s.enlisted[h.number] = t
+	}
+}
