@@ -42,7 +42,7 @@ func (c client) refused(says, destination string, headers ...string) {
 }
 
 func TestAScheduledMessageComesOnTime(t *testing.T) {
-	for name, absolute := range map[string]bool{"AMQ_SCHEDULED_DELAY": false, "AMQ_SCHEDULED_TIME": true, "_AMQ_SCHED_DELIVERY": true} {
+	for name, absolute := range map[string]bool{"AMQ_SCHEDULED_DELAY": false, "x-delay": false, "AMQ_SCHEDULED_TIME": true, "_AMQ_SCHED_DELIVERY": true} {
 		withBroker(t, nil, func(f *fixture) {
 			c, began := f.client(), time.Now()
 			value := time.Hour.Milliseconds()

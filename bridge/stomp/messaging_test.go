@@ -256,6 +256,16 @@ func congest(f *fixture, p *peer) (relieve func()) {
 
 func smallBacklog(cfg *broker.Config) { cfg.SubscriberBacklog = 2 << 20 }
 
+func TestTheReceiptOfASendPrecedesItsMessage(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		p := f.subscriber("q")
+		for range 100 {
+			p.do("SEND", "destination:q")
+			p.receive("")
+		}
+	})
+}
+
 func TestReceiptsKeepTheOrderOfFrames(t *testing.T) {
 	withBroker(t, smallBacklog, func(f *fixture) {
 		p := f.connect()

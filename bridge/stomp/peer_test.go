@@ -15,6 +15,7 @@ import (
 
 	"jetbus/bridge/stomp"
 	"jetbus/internal/brokertest"
+	"jetbus/jms"
 	"jetbus/jms/broker"
 )
 
@@ -102,6 +103,29 @@ func (f *fixture) holds(queue string, want ...string) {
 		got = append(got, brokertest.Text(e)+strings.Repeat("*", int(e.Delivery.Count)))
 	}
 	equal(f.T, queue, got, want)
+}
+
+// texts is what a queue has ready.
+func (f *fixture) texts(queue string) []string {
+	synctest.Wait()
+	return brokertest.Connect(f, f.broker).Texts(queue)
+}
+
+// subscriptions names the durable subscriptions of the topic t.
+func (f *fixture) subscriptions() (names []string) {
+	synctest.Wait()
+	list := broker.List{Address: jms.Address{Kind: jms.Topic, Name: "t"}, Page: jms.Page{Top: jms.MaxPage}}
+	for _, e := range brokertest.Connect(f, f.broker).Answer(list).Entities {
+		names = append(names, e.Address.Subscription)
+	}
+	return names
+}
+
+func (f *fixture) subscriber(destination string, headers ...string) *peer {
+	f.Helper()
+	p := f.connect()
+	p.do("SUBSCRIBE", append(headers, "id:s", "destination:"+destination, "ack:client-individual")...)
+	return p
 }
 
 // leave drops the connection, and waits until the server is done with it.
