@@ -130,6 +130,7 @@ func (c *conn) encodeReceipts() {
 		c.encodeReceipt(&a)
 		if a.start != nil {
 			c.owe(a.start)
+			c.flushLocked() // before the write, so that it has its turn at whatever is sent after the RECEIPT
 		}
 	}
 	signal(c.room)

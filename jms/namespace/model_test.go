@@ -83,6 +83,9 @@ func (c *modelConsumer) takes(m *modelMessage, now jms.Time) bool {
 	case q.settings.ExclusiveConsumer:
 		return c == q.consumers[slices.IndexFunc(q.consumers, func(c *modelConsumer) bool { return !c.gone() && !c.options.Browse })]
 	}
+	if i := slices.IndexFunc(q.consumers, func(c *modelConsumer) bool { return c.options.Exclusive && !c.gone() && !c.options.Browse }); i >= 0 {
+		return c == q.consumers[i]
+	}
 	holder := q.pins[m.group]
 	return m.group == "" || holder == nil || holder.gone() || holder == c
 }

@@ -171,6 +171,9 @@ func (w *world) open(q *modelQueue) {
 		ReceiveAndDelete: w.random.IntN(6) == 0,
 		LockDuration:     pick(w, 0, 80*time.Millisecond),
 		KeepLocks:        w.random.IntN(3) == 0,
+		KeepOnRollback:   w.random.IntN(3) == 0,
+		Exclusive:        w.random.IntN(8) == 0,
+		Priority:         pick[int32](w, 0, 0, 0, 1, -1),
 
 		ReleasesOnFailure: w.random.IntN(2) == 0,
 		Browse:            len(q.consumers) > 0 && w.random.IntN(6) == 0,
@@ -190,7 +193,9 @@ func (w *world) transact() {
 		if l.consumer.real.Queue().RollBack(l.token, w.now); !l.inForce(w.now) {
 			break
 		}
-		if l.enlisted = false; !l.consumer.options.KeepLocks || (l.until == 0 && l.consumer.closed) {
+		c := l.consumer
+		kept := (c.options.KeepLocks && l.until != 0) || (!c.closed && (c.options.KeepLocks || c.options.KeepOnRollback))
+		if l.enlisted = false; !kept {
 			l.settle(jms.Outcome{Action: jms.Abandon}, w.now)
 		}
 	default:
