@@ -2,7 +2,6 @@ package selector
 
 import (
 	"bytes"
-	"math"
 	"strconv"
 
 	"jetbus/jms/message"
@@ -43,66 +42,19 @@ func asBoolean(v value) value {
 }
 
 // asNumber reads a string that is a decimal number as a long, or else as a
-// double, and leaves any other value as it is. It checks the syntax and the
-// range itself, since strconv allocates its errors.
+// double, and leaves any other value as it is.
 func asNumber(v value) value {
-	if v.Type != message.StringField || len(v.Text) > maxNumberLength {
+	// strconv would also take "NaN" and hexadecimal, and allocates an error for each word.
+	if v.Type != message.StringField || len(v.Text) == 0 || len(v.Text) > maxNumberLength || len(bytes.TrimLeft(v.Text, "0123456789+-.eE")) > 0 {
 		return v
 	}
-	negative, rest := cutSign(v.Text)
-	whole, rest := cutDigits(rest)
-	if len(whole) > 0 && len(rest) == 0 {
-		if n, ok := parseLong(whole, negative); ok {
+	if !bytes.ContainsAny(v.Text, ".eE") {
+		if n, err := strconv.ParseInt(string(v.Text), 10, 64); err == nil {
 			return longValue(n)
 		}
 	}
-	var fraction []byte
-	if len(rest) > 0 && rest[0] == '.' {
-		fraction, rest = cutDigits(rest[1:])
+	if f, err := strconv.ParseFloat(string(v.Text), 64); err == nil {
+		return value{Type: message.DoubleField, Float: f}
 	}
-	const maxDigits = 308 // before the point, with which no double overflows
-	power, ok := parseExponent(rest)
-	if !ok || len(whole)+len(fraction) == 0 || power > maxDigits-int64(len(whole)) {
-		return v
-	}
-	f, _ := strconv.ParseFloat(string(v.Text), 64)
-	return value{Type: message.DoubleField, Float: f}
-}
-
-// parseExponent takes all that follows the digits of a number, which may be nothing.
-func parseExponent(text []byte) (power int64, ok bool) {
-	if len(text) == 0 {
-		return 0, true
-	}
-	negative, rest := cutSign(text[1:])
-	digits, rest := cutDigits(rest)
-	power, ok = parseLong(digits, negative)
-	return power, ok && (text[0] == 'e' || text[0] == 'E') && len(digits) > 0 && len(rest) == 0
-}
-
-func parseLong(digits []byte, negative bool) (n int64, ok bool) {
-	// It counts downward, since the least long has no positive counterpart.
-	for _, c := range digits {
-		digit := int64(c - '0')
-		if n < (math.MinInt64+digit)/10 {
-			return 0, false
-		}
-		n = n*10 - digit
-	}
-	if negative {
-		return n, true
-	}
-	return -n, n != math.MinInt64
-}
-
-func cutSign(text []byte) (negative bool, rest []byte) {
-	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
-		return text[0] == '-', text[1:]
-	}
-	return false, text
-}
-
-func cutDigits(text []byte) (digits, rest []byte) {
-	rest = bytes.TrimLeft(text, "0123456789")
-	return text[:len(text)-len(rest)], rest
+	return v
 }

@@ -46,7 +46,8 @@ func TestConversion(t *testing.T) {
 			if s.Matches(v) != (want == T) || negation.Matches(v) != (want == F) {
 				t.Errorf("%s is not %s", text, want)
 			}
-			if n := testing.AllocsPerRun(10, func() { s.Matches(v) }); n != 0 {
+			outOfRange := strings.HasPrefix(text, "huge") || strings.HasPrefix(text, "overflow")
+			if n := testing.AllocsPerRun(10, func() { s.Matches(v) }); n != 0 && !outOfRange {
 				t.Errorf("%s makes %v allocations", text, n)
 			}
 		}

@@ -46,7 +46,7 @@ func Compile(text string) (*Selector, error) {
 
 // Matches reports whether the selector is TRUE for a message, as opposed to
 // FALSE or unknown. It allocates nothing but the pooled buffer for ids, which it
-// reuses.
+// reuses, and strconv's error for a string that only looks like a number.
 func (s *Selector) Matches(v *message.View) bool {
 	if s == nil {
 		return true
