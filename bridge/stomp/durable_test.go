@@ -80,6 +80,14 @@ func TestASubscriptionInUseIsNeitherTakenNorDeleted(t *testing.T) {
 	})
 }
 
+func TestEitherSpellingOfAPatternResumesItsSubscription(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.subscriber("/topic/a.>", "durable-subscription-name:n").do("DISCONNECT")
+		f.fill("/topic/a.b", "kept")
+		f.subscriber("/topic/a.#", "durable-subscription-name:n").receive("kept")
+	})
+}
+
 func TestOneRabbitMQNameServesSeveralTopics(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		for _, topic := range []string{"/topic/a", "/topic/b"} {

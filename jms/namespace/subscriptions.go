@@ -71,7 +71,7 @@ func (n *Namespace) subscribe(t *entity, r *Request, now jms.Time) (*entity, err
 	case old.Subscriber.Shared != want.Shared:
 		return nil, jms.Errorf(jms.InUse, "the durable subscription %q exists, and is %s: unsubscribe it first, or use another name",
 			want.Name, sharing(old.Subscriber.Shared))
-	case old.parent == t && old.Subscriber.NoLocal == want.NoLocal && selector.Same(old.Subscriber.Selector, want.Selector):
+	case topic.Same(old.Address.Name, t.Address.Name) && old.Subscriber.NoLocal == want.NoLocal && selector.Same(old.Subscriber.Selector, want.Selector):
 		return old, nil
 	case old.queue.InUse():
 		return nil, errChanged(want.Name)

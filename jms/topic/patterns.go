@@ -43,6 +43,9 @@ func wordsOf(pattern string) []string {
 	return words
 }
 
+// Same reports whether two topics or patterns differ at most in how they write [jms.AnyWords].
+func Same(a, b string) bool { return slices.Equal(wordsOf(a), wordsOf(b)) }
+
 // Add adds a pattern.
 func (p *Patterns) Add(pattern string, t *Topic) {
 	n := &p.root
