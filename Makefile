@@ -56,8 +56,7 @@ lint-js: $(NODE_MODULES)
 interop: $(INTEROPS)
 
 # One class: make interop-jms JMS_FLAGS=-Dtest=PullTest
-interop-jms: build
-	go build -o $(CACHE)/bin/ ./interop/jms/stompreply
+interop-jms: build $(VENV)/installed
 	$(MVN) --file interop/jms/pom.xml test $(JMS_FLAGS)
 
 interop-servicebus:

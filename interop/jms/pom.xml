@@ -11,7 +11,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jetbus.binary>${project.basedir}/../../jetbus</jetbus.binary>
-    <stompreply.binary>${project.basedir}/../../.cache/bin/stompreply</stompreply.binary>
+    <python.binary>${project.basedir}/../../.cache/venv/bin/python</python.binary>
+    <stomp.script>${project.basedir}/../stomp/python/jms_peer.py</stomp.script>
     <camel.version>4.22.3</camel.version>
     <!-- Qpid JMS 1.x has the package names of 2.x, so it stays off the class path. JavaxTest loads it. -->
     <javax.client>${project.build.directory}/javax/qpid-jms-client.jar</javax.client>
@@ -120,7 +121,8 @@
           <failIfNoTests>true</failIfNoTests>
           <systemPropertyVariables>
             <jetbus.binary>${jetbus.binary}</jetbus.binary>
-            <stompreply.binary>${stompreply.binary}</stompreply.binary>
+            <python.binary>${python.binary}</python.binary>
+            <stomp.script>${stomp.script}</stomp.script>
             <javax.client>${javax.client}</javax.client>
           </systemPropertyVariables>
         </configuration>
