@@ -19,8 +19,8 @@ CLIENT := $(CACHE)/bin/bench-client
 CLIENT_SOURCES := $(wildcard interop/bench/client/*.c)
 CLIENT_CFLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -O2 -Wall -Wextra -Werror
 
-LINTS := lint-go lint-java lint-c lint-python lint-js
-INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-crash interop-reclaim
+LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php
+INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-crash interop-reclaim
 
 .PHONY: build test race lint $(LINTS) interop $(INTEROPS) bench bench-stomp bench-jms bench-servicebus
 
@@ -49,9 +49,19 @@ lint-c: $(CLIENT)
 lint-python: $(VENV)/installed
 	$(VENV)/bin/ruff check interop
 	$(VENV)/bin/ruff format --check interop
+	cd interop/stomp/python && $(VENV)/bin/mypy inbox.py jms_peer.py
 
 lint-js: $(NODE_MODULES)
 	cd interop && node_modules/.bin/eslint --max-warnings 0
+
+lint-ruby:
+	rubocop --cache false interop/stomp/ruby
+
+lint-perl:
+	perlcritic --profile interop/stomp/perl/.perlcriticrc interop/stomp/perl
+
+lint-php:
+	phpcs --standard=PSR12 interop/stomp/php
 
 interop: $(INTEROPS)
 
@@ -74,6 +84,10 @@ interop-python: build $(VENV)/installed
 # One file: make interop-js JS_FLAGS=sessions.test.js
 interop-js: build $(NODE_MODULES)
 	node interop/servicebus/js/run.js $(JS_FLAGS)
+
+# One language: make interop-stomp STOMP_FLAGS='-run Suites/ruby'
+interop-stomp: $(VENV)/installed $(NODE_MODULES)
+	$(INTEROP_TEST) ./interop/stomp $(STOMP_FLAGS)
 
 # Other kill points: make interop-crash CRASH_FLAGS='-seed 7 -kills 100'
 interop-crash:
