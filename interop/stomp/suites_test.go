@@ -27,7 +27,7 @@ func TestSuites(t *testing.T) {
 		summary string // what the runner prints if it ran some tests and skipped none
 	}{
 		{"python", []string{python(t), "-B", "-m", "pytest"}, `= [1-9]\d* passed in`},
-		{"js", []string{"node", "--test", "--test-timeout=120000", "--test-reporter=spec"}, `(?s)pass [1-9].* skipped 0`},
+		{"js", []string{"node", "--test", "--test-timeout=120000", "--test-reporter=spec"}, `(?s)suites [1-9].* pass [1-9].* skipped 0`},
 		{"ruby", []string{"ruby", "stomp_test.rb"}, `[1-9]\d* runs, .* 0 skips`},
 		{"perl", []string{"prove", "net-stomp.t"}, `Tests=[1-9]`},
 		{"php", []string{"phpunit", "--do-not-cache-result", "StompTest.php"}, `OK \([1-9]`},
