@@ -143,7 +143,7 @@ func (a *acknowledgement) checkLate(s *subscription) error {
 	switch {
 	case a.renew:
 	case s == nil && a.transaction != nil && a.id.session != "":
-		return jms.Errorf(jms.LockLost, "the transaction cannot acknowledge a message whose subscription has ended, since that went back")
+		return jms.Errorf(jms.LockLost, "the transaction cannot acknowledge a message whose subscription has ended: the message went back to its queue")
 	case s != nil && s.enlisted[a.id.number] != nil && s.enlisted[a.id.number] != a.transaction:
 		return jms.Errorf(jms.NotAllowed, "the message is acknowledged already in a transaction that is open: commit or abort that first")
 	}

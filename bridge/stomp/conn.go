@@ -47,9 +47,9 @@ type conn struct {
 
 	// The writer's own.
 	out       frame.Encoder
-	frameEnds []int // in out.Buf, if the socket is framed
-	wrote     bool  // since the last tick of the heart-beat
-	broken    bool  // a write failed
+	frameEnds []int       // in out.Buf, if the socket is framed
+	beat      *time.Timer // nil without heart-beats
+	broken    bool        // a write failed
 
 	room      chan struct{} // tells the reader that answers has room, or ending is set
 	collected chan struct{} // tells the writer that the reader took events

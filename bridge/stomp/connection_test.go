@@ -17,8 +17,8 @@ func TestLogin(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		for _, command := range []string{"CONNECT", "STOMP"} {
 			p := f.dial()
-			p.send(command, "accept-version:1.2, 1.1,1.0")
-			p.expect("CONNECTED", "version:1.2", "heart-beat:0,0", "server:jetbus (ActiveMQ-compatible)")
+			p.send(command, "accept-version:1.2, 1.1,1.0", "request-id:7")
+			p.expect("CONNECTED", "response-id:7", "version:1.2", "heart-beat:0,0", "server:jetbus (ActiveMQ-compatible)")
 			p.do("DISCONNECT")
 			p.ends()
 		}
@@ -36,7 +36,8 @@ func TestLoginRefusals(t *testing.T) {
 			"two counts":                wire("CONNECT", "", "accept-version:1.2", "heart-beat:1000"),
 			"limit of 8192 bytes":       wire("CONNECT", "", "passcode:"+strings.Repeat("x", 1<<20)),
 			"limit of 64 headers":       wire("CONNECT", "", strings.Repeat("a:b\n", 64)+"a:b"),
-			"with no body":              wire("CONNECT", "", "content-length:1025"),
+			"with no body":              wire("CONNECT", strings.Repeat("x", 1025)),
+			"connect to the AMQP port":  "AMQP\x00\x01\x00\x00",
 			"within 10s":                "\n\nCONNECT\n",
 		} {
 			p := f.dial()
@@ -184,10 +185,12 @@ func TestServerHeartBeats(t *testing.T) {
 		p := f.dial()
 		p.send("CONNECT", "accept-version:1.2", "heart-beat:0, 1")
 		p.expect("CONNECTED", "heart-beat:500,0")
+		time.Sleep(400 * time.Millisecond)
+		p.do("SEND", "destination:q")
 		for range 20 {
 			start := time.Now()
-			if beat, open := <-p.frames; beat != nil || !open || time.Since(start) > 250*time.Millisecond {
-				f.Fatalf("got %v after %v, want a heart-beat within half the period", beat, time.Since(start))
+			if beat, open := <-p.frames; beat != nil || !open || time.Since(start) != 450*time.Millisecond {
+				f.Fatalf("got %v after %v, want a heart-beat just before the period ends", beat, time.Since(start))
 			}
 		}
 	})

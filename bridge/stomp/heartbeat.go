@@ -36,9 +36,9 @@ func (h heartBeats) String() string {
 	return fmt.Sprintf("%d,%d", h.fromServer.Milliseconds(), h.fromClient.Milliseconds())
 }
 
-// ticks paces the writer's heart-beats. It beats on a tick if it has written
-// nothing since the last, so it is never quiet for more than half the period.
-func (h heartBeats) ticks() <-chan time.Time { return time.Tick(h.fromServer / 4) }
+// quiet is how long the writer may write nothing. It must not be much less than the period,
+// since stomp-php returns from a read only after a pause of half that, nor more, which ends stompit.
+func (h heartBeats) quiet() time.Duration { return h.fromServer * 9 / 10 }
 
 // watchClient ends the connection once a read has waited for two periods. Time
 // in which the server did not read is not held against the client. It has its

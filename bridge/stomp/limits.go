@@ -15,6 +15,7 @@ var (
 
 const (
 	maxSubscriptions = 1000
+	maxTemporaries   = 10_000
 	maxTransactions  = 1000
 	// maxIDLength limits what the connection has to keep: a receipt, and the name
 	// of a subscription, a transaction or a temporary destination.

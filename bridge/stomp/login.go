@@ -28,7 +28,7 @@ func (c *conn) login() error {
 	case errors.Is(err, frame.ErrBodyTooLarge):
 		return jms.Errorf(jms.Invalid, "the first frame must be CONNECT, with no body")
 	case err != nil:
-		return cmp.Or(foreign.Refusal(string(c.socket.opening)), err)
+		return cmp.Or(refuseStranger(string(c.socket.opening)), err)
 	case f.Command != frame.Connect && f.Command != frame.Stomp:
 		return jms.Errorf(jms.Invalid, "the first frame must be CONNECT, not %s", f.Command)
 	}
@@ -62,8 +62,20 @@ func (c *conn) login() error {
 	c.out.Header(hdrHeartBeat, c.beats.String())
 	c.out.Header(hdrSession, c.session)
 	c.out.Header(hdrServer, c.server.name)
+	if id := header(hdrRequestID); id != "" {
+		c.out.Header(hdrResponseID, id)
+	}
 	c.out.End(nil)
 	return nil
+}
+
+// refuseStranger knows a client of another protocol by its first bytes.
+func refuseStranger(opening string) error {
+	err := foreign.Refusal(opening)
+	if err == nil && strings.HasPrefix(opening, "AMQP") {
+		return jms.Errorf(jms.Invalid, "the client speaks AMQP, and this port is for STOMP: connect to the AMQP port")
+	}
+	return err
 }
 
 // agreeVersion picks the highest that the client offers. One that offers none speaks 1.0.

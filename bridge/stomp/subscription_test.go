@@ -155,11 +155,13 @@ func TestAConsumerWithPriorityIsFilledFirst(t *testing.T) {
 }
 
 func TestArtemisCountsItsWindowInBytes(t *testing.T) {
-	for window, want := range map[string]int{"0": 1, "1": 1, "25000": 3, "-1": 5} {
+	for window, want := range map[string]int{
+		"consumerWindowSize:0": 1, "consumer-window-size:1": 1, "consumer-window-size:25000": 3, "consumer-window-size:-1": 5,
+	} {
 		withBroker(t, nil, func(f *fixture) {
 			bodies := slices.Repeat([]string{strings.Repeat("x", 10_000)}, 5)
 			f.fill("q", bodies...)
-			p := f.subscriber("q", "consumer-window-size:"+window)
+			p := f.subscriber("q", window)
 			p.receive(bodies[:want]...)
 			p.quiet()
 		})

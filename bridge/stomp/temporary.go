@@ -6,12 +6,17 @@ import (
 	"time"
 
 	"jetbus/jms"
+	"jetbus/jms/broker"
 )
 
-// temporary is a /temp-queue/ or /temp-topic/, which lasts from its first mention until the connection ends.
+// temporary is a /temp-queue/ or /temp-topic/, which exists from its first mention.
 type temporary struct {
 	address jms.Address
+	link    *broker.Link
 	openRef uint64
+	// requests counts its uses as reply-to, and subscribed says that the client has subscribed to it.
+	requests   uint64
+	subscribed bool
 	// unasked takes the replies while the client has no subscription of its own.
 	unasked *subscription
 }
@@ -35,22 +40,58 @@ func (c *conn) temporaryAddress(name string, kind jms.Kind) (jms.Address, error)
 	if t != nil {
 		return t.address, nil
 	}
-	name, err := keep(hdrDestination, name)
-	if err != nil {
-		return jms.Address{}, err
+	if len(c.temporaries) == maxTemporaries {
+		c.dropSpentTemporaries()
 	}
+	switch {
+	case len(name) > maxIDLength:
+		return jms.Address{}, jms.Errorf(jms.LimitExceeded, "the name of a temporary destination is longer than the limit of %d bytes", maxIDLength)
+	case len(c.temporaries) == maxTemporaries:
+		return jms.Address{}, jms.Errorf(jms.LimitExceeded,
+			"a connection may have %d temporary destinations in use: take all replies in one, and tell them apart by correlation-id", maxTemporaries)
+	}
+	name = strings.Clone(name)
 	t = &temporary{address: jms.TemporaryAddress(kind, rand.Text())}
 	c.submit(answer{}, func(ref uint64) {
 		t.openRef, c.temporaries[name], c.temporaryNames[t.address.Name] = ref, t, name
-		c.broker.OpenProducer(t.address, jms.ProducerOptions{Temporary: true}, t)
+		t.link = c.broker.OpenProducer(t.address, jms.ProducerOptions{Temporary: true}, t)
 	})
 	return t.address, nil
+}
+
+// dropSpentTemporaries makes room for a client that takes a new name for each request,
+// since STOMP cannot delete one. It is done with those that it has left, or has had all replies from.
+func (c *conn) dropSpentTemporaries() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	subscribed := map[string]bool{}
+	for _, s := range c.byNumber {
+		subscribed[s.destination] = subscribed[s.destination] || !s.closed
+	}
+	for name, t := range c.temporaries {
+		answered := t.unasked != nil && t.unasked.delivered >= t.requests
+		if subscribed[name] || (!t.subscribed && !answered) {
+			continue
+		}
+		if t.unasked != nil {
+			c.close(t.unasked)
+		}
+		if c.producers[name] != nil {
+			c.closeProducer(name)
+		}
+		c.broker.CloseLink(t.link)
+		delete(c.temporaries, name)
+		delete(c.temporaryNames, t.address.Name)
+	}
 }
 
 // awaitReplies subscribes the client to a temporary queue that it gave as reply-to, unless it does that itself.
 func (c *conn) awaitReplies(name string) {
 	t := c.temporaries[name]
-	if t == nil || t.unasked != nil || t.address.Kind != jms.Queue {
+	if t == nil {
+		return
+	}
+	if t.requests++; t.unasked != nil || t.address.Kind != jms.Queue {
 		return
 	}
 	c.mu.Lock()
@@ -90,11 +131,14 @@ func (c *conn) deliverUnasked() {
 
 // takeReplies hears of each SUBSCRIBE. The caller holds c.mu.
 func (c *conn) takeReplies(destination string) {
-	if !strings.HasPrefix(destination, tempQueuePrefix) {
+	t := c.temporaries[destination]
+	if t == nil {
 		return
 	}
-	c.habit = subscribes
-	if unasked := c.temporaries[destination].unasked; unasked != nil {
-		c.close(unasked)
+	if t.subscribed = true; t.address.Kind == jms.Queue {
+		c.habit = subscribes
+	}
+	if t.unasked != nil {
+		c.close(t.unasked)
 	}
 }

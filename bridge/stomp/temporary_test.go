@@ -1,6 +1,7 @@
 package stomp_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -89,5 +90,35 @@ func TestAReplyMayQuoteTheMessageIDAsOnActiveMQ(t *testing.T) {
 		}
 		responder.do("DISCONNECT")
 		f.holds("requests")
+	})
+}
+
+func TestANewNameForEachRequestNeverRunsOut(t *testing.T) {
+	const limit = 10_000
+	withBroker(t, nil, func(f *fixture) {
+		p := f.subscriber("/temp-queue/kept")
+		p.do("SEND", "destination:/temp-queue/unread")
+		for i := range limit + 10 {
+			p.write(wire("SUBSCRIBE", "", "id:r", fmt.Sprint("destination:/temp-queue/", i)), wire("UNSUBSCRIBE", "", "id:r"))
+		}
+		p.do("SEND", "destination:/temp-queue/kept")
+		p.expect("MESSAGE", "subscription:s")
+		p.do("SUBSCRIBE", "id:r", "destination:/temp-queue/unread")
+		p.expect("MESSAGE", "subscription:r")
+
+		p = f.connect()
+		request := func(i int) string {
+			return wire("SEND", "", "destination:/topic/nobody", fmt.Sprint("reply-to:/temp-queue/", i))
+		}
+		for i := range limit {
+			p.write(request(i))
+		}
+		p.send("SEND", "destination:/temp-queue/7")
+		p.expect("MESSAGE", "subscription:/temp-queue/7")
+		p.write(request(limit))
+		p.do("SEND", "destination:/temp-queue/8")
+		p.expect("MESSAGE", "subscription:/temp-queue/8")
+		p.write(request(8), request(limit+1))
+		p.refused("10000 temporary destinations in use")
 	})
 }

@@ -69,12 +69,12 @@ func (c *conn) parseTerms(f *frame.Frame) (t terms, err error) {
 // readPrefetch knows that zero means no limit to RabbitMQ, and one at a time to the ActiveMQs.
 func (t *terms) readPrefetch(h *headerReader) {
 	n := int64(defaultPrefetch)
-	switch name := h.First(hdrPrefetch, hdrWindowSize, hdrActiveMQPrefetch).Name; name {
+	switch name := h.First(hdrPrefetch, hdrWindowSize, hdrOldWindowSize, hdrActiveMQPrefetch).Name; name {
 	case hdrPrefetch:
 		n = cmp.Or(h.number(0, 0, unlimited, name), maxPrefetch)
 	case hdrActiveMQPrefetch:
 		n = h.number(0, -1, unlimited, name)
-	case hdrWindowSize:
+	case hdrWindowSize, hdrOldWindowSize:
 		if window := h.number(0, -1, unlimited, name); window < 0 {
 			n = window
 		} else if t.mode != ackAuto {

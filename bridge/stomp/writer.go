@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"time"
 
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
@@ -25,14 +26,18 @@ var writeBuffers = sync.Pool{New: func() any { return new([writeSize + 2*largeBo
 func (c *conn) write() {
 	defer c.socket.hangUp()
 	c.writeOut(nil) // CONNECTED
-	ticks := c.beats.ticks()
+	var beats <-chan time.Time
+	if c.beats.fromServer > 0 {
+		c.beat = time.NewTimer(c.beats.quiet())
+		beats = c.beat.C
+	}
 	var events []broker.Event
 	for ended := false; !ended; {
 		select {
 		case <-c.broker.Ready():
 		case <-c.collected:
-		case <-ticks:
-			c.beat()
+		case <-beats:
+			c.writeOnce([]byte{frame.HeartBeat}, nil)
 			continue
 		}
 		c.mu.Lock()
@@ -43,14 +48,6 @@ func (c *conn) write() {
 		ended = c.writeBatch(events)
 		clear(events)
 	}
-}
-
-func (c *conn) beat() {
-	if !c.wrote {
-		c.out.Buf = append(c.out.Buf, frame.HeartBeat)
-		c.writeOut(nil)
-	}
-	c.wrote = false
 }
 
 func (c *conn) writeBatch(events []broker.Event) (ended bool) {
@@ -156,7 +153,9 @@ func (c *conn) writeOnce(b, more []byte) {
 	default:
 		_, err = (&net.Buffers{b, more}).WriteTo(c.socket.Conn)
 	}
-	c.wrote, c.broken = true, err != nil
+	if c.broken = err != nil; c.beat != nil {
+		c.beat.Reset(c.beats.quiet())
+	}
 }
 
 // encodeLastFrame adds an ERROR, or DISCONNECT's RECEIPT if nothing failed. The

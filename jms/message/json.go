@@ -84,9 +84,6 @@ func (p *jsonParser) value(depth int) (any, error) {
 	if p.values++; p.values > codec.MaxValues {
 		return nil, fmt.Errorf("it has more than the limit of %d keys and values", codec.MaxValues)
 	}
-	if depth > codec.MaxDepth {
-		return nil, fmt.Errorf("it is nested deeper than the limit of %d", codec.MaxDepth)
-	}
 	token, err := p.Token()
 	switch token := token.(type) {
 	case json.Number:
@@ -103,6 +100,9 @@ func (p *jsonParser) value(depth int) (any, error) {
 
 // items reads up to the closing bracket. An object's keys are items too.
 func (p *jsonParser) items(depth int) ([]any, error) {
+	if depth > codec.MaxDepth {
+		return nil, fmt.Errorf("it is nested deeper than the limit of %d", codec.MaxDepth)
+	}
 	items := []any{}
 	for p.More() {
 		item, err := p.value(depth)

@@ -23,18 +23,18 @@ func TestParseJSON(t *testing.T) {
 
 func TestParseJSONNamesTheCause(t *testing.T) {
 	for text, says := range map[string]string{
-		"":                       "ends too early",
-		`{"a":[1`:                "ends too early",
-		`{"a"}`:                  "invalid character",
-		`{1:2}`:                  "invalid character",
-		`[1}`:                    "invalid character",
-		`{} {}`:                  "more follows",
-		"[\"\xff\"]":             "not UTF-8",
-		`{"a":1,"a":2}`:          `the key "a" twice`,
-		`[9223372036854775808]`:  "send it as a string",
-		`[1e999]`:                "send it as a string",
-		strings.Repeat("[", 1e6): "limit of 100",
-		"[" + strings.Repeat("0,", codec.MaxValues) + "0]": "limit of 1048576",
+		"":                      "ends too early",
+		`{"a":[1`:               "ends too early",
+		`{"a"}`:                 "invalid character",
+		`{1:2}`:                 "invalid character",
+		`[1}`:                   "invalid character",
+		`{} {}`:                 "more follows",
+		"[\"\xff\"]":            "not UTF-8",
+		`{"a":1,"a":2}`:         `the key "a" twice`,
+		`[9223372036854775808]`: "send it as a string",
+		`[1e999]`:               "send it as a string",
+		strings.Repeat("[", 101) + strings.Repeat("]", 101): "limit of 100",
+		"[" + strings.Repeat("0,", codec.MaxValues) + "0]":  "limit of 1048576",
 	} {
 		if _, err := message.ParseJSON([]byte(text)); jms.CodeOf(err) != jms.Invalid || !strings.Contains(err.Error(), says) {
 			t.Errorf("%.30s: got %v, want %q", text, err, says)

@@ -7,7 +7,7 @@ import (
 )
 
 var errLockLost = jms.Errorf(jms.LockLost,
-	"the message's lock is lost: it ended with its link, was already settled, or ran out, which a smaller prefetch or a longer lock duration avoids (the entity's, or else --lock-duration)")
+	"the message's lock is lost: it ended with its consumer, was already settled, or ran out, which a smaller prefetch or a longer lock duration avoids (the entity's, or else --lock-duration or the consumer's)")
 
 // CanSettle says why [Queue.Settle] must not be called, if it must not. The two
 // are apart so that a group can check all of its parts before it does any.

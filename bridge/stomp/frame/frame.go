@@ -40,6 +40,8 @@ func isCommand(line []byte) bool {
 	return false
 }
 
+func hasBody(command string) bool { return command == Send || command == Message || command == Error }
+
 // Frame is a frame that has been read. Its strings are valid UTF-8 and share
 // one allocation, so clone any that is kept for long.
 type Frame struct {

@@ -61,6 +61,7 @@ var valid = map[string]frame.Frame{
 	"CONNECT\npasscode:a\\tb\\c\n\n\x00":                newFrame("CONNECT", "", "passcode", `a\tb\c`),
 	"STOMP\nlogin:é\\\n\n\x00":                          newFrame("STOMP", "", "login", `é\`),
 	"SEND\ncontent-length:3\n\n\x00a\x00\x00":           newFrame("SEND", "\x00a\x00", "content-length", "3"),
+	"ACK\ncontent-length:99\n\n\x00":                    newFrame("ACK", "", "content-length", "99"),
 	"SEND\n\n0123456789\x00":                            newFrame("SEND", "0123456789"),
 	"SEND\ncontent-length:10\n\n0123456789\x00":         newFrame("SEND", "0123456789", "content-length", "10"),
 	"SEND\na:1\na:2\na:3\na:4\n\n\x00":                  newFrame("SEND", "", "a", "1", "a", "2", "a", "3", "a", "4"),
@@ -71,7 +72,7 @@ var valid = map[string]frame.Frame{
 func TestRead(t *testing.T) {
 	for wire, want := range valid {
 		for _, split := range []func(io.Reader) io.Reader{iotest.DataErrReader, iotest.OneByteReader} {
-			got, err := readAll(split(strings.NewReader("\n\r\n"+wire+"\n"+wire+"\r\n")), tight)
+			got, err := readAll(split(strings.NewReader("\n\r\n"+wire+"\n\x00"+wire+"\r\n")), tight)
 			if !reflect.DeepEqual(got, []frame.Frame{want, want}) || !errors.Is(err, io.EOF) {
 				t.Errorf("%q: got %q, %v", wire, got, err)
 			}

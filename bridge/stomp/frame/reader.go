@@ -68,9 +68,10 @@ func (r *Reader) Read() (*Frame, error) {
 	return &r.frame, err
 }
 
+// skipHeartBeats also skips a NUL too many, as RabbitMQ does.
 func (r *Reader) skipHeartBeats() error {
 	for {
-		if r.in.unread = bytes.TrimLeft(r.in.unread, "\r\n"); len(r.in.unread) > 0 {
+		if r.in.unread = bytes.TrimLeft(r.in.unread, "\r\n\x00"); len(r.in.unread) > 0 {
 			return nil
 		}
 		if err := r.in.fill(); err != nil {
@@ -180,7 +181,8 @@ func parseHeader(line string, syntax Version) (Header, error) {
 
 func (r *Reader) readBody() error {
 	measure := r.awaitNUL
-	if declared, ok := r.frame.Lookup(ContentLength); ok {
+	// An ACK that repeats the headers of its MESSAGE has a length, and no body.
+	if declared, ok := r.frame.Lookup(ContentLength); ok && hasBody(r.frame.Command) {
 		measure = func() (int, error) { return r.awaitLength(declared) }
 	}
 	n, err := measure()
