@@ -2,11 +2,13 @@ package web
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -37,16 +39,17 @@ var (
 // upgrade gives serve the WebSocket as a connection: it reads the messages as
 // one stream, and each of its writes is one message.
 func (b binding) upgrade(w http.ResponseWriter, r *http.Request, serve func(context.Context, net.Conn)) {
-	h := &hijacker{ResponseWriter: w}
+	h, conn := &hijacker{ResponseWriter: w}, &webSocket{text: b.text, writing: make(chan struct{}, 1)}
 	ws, err := websocket.Accept(h, r, &websocket.AcceptOptions{
 		Subprotocols:       b.subprotocols,
 		InsecureSkipVerify: true, // Browsers has checked the origin
+		OnPingReceived:     conn.answerPing,
 	})
 	if err != nil {
 		return // Accept has answered
 	}
 	ws.SetReadLimit(-1) // no message is held whole, and serve limits what is in them
-	conn := &webSocket{Conn: h.socket, ws: ws, text: b.text}
+	conn.Conn, conn.ws = h.socket, ws
 	defer conn.Close()
 	serve(r.Context(), conn)
 }
@@ -71,6 +74,25 @@ type webSocket struct {
 	text bool
 	// message is the one that is partly read, if any.
 	message io.Reader
+	// writing is a lock that keeps a pong out of the middle of a message.
+	writing chan struct{}
+	// ping is the latest that awaits its pong, which is all that needs one.
+	ping atomic.Pointer[[]byte]
+}
+
+// answerPing stands in for the library, which cuts the connection if a slow
+// reader keeps a pong waiting for five seconds.
+func (c *webSocket) answerPing(_ context.Context, payload []byte) (libraryAnswers bool) {
+	const finalPong = 0x8a
+	if c.ping.Swap(new(bytes.Clone(payload))) == nil {
+		go func() {
+			c.writing <- struct{}{}
+			defer func() { <-c.writing }()
+			payload := *c.ping.Swap(nil)
+			_, _ = c.Conn.Write(append([]byte{finalPong, byte(len(payload))}, payload...)) // the next read or write fails too
+		}()
+	}
+	return false
 }
 
 func (c *webSocket) Read(p []byte) (n int, err error) {
@@ -96,6 +118,8 @@ func (c *webSocket) Write(p []byte) (int, error) {
 	if c.text && utf8.Valid(p) {
 		kind = websocket.MessageText
 	}
+	c.writing <- struct{}{}
+	defer func() { <-c.writing }()
 	if err := c.ws.Write(context.Background(), kind, p); err != nil {
 		return 0, err
 	}
