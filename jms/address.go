@@ -82,6 +82,9 @@ func ParseAddress(text string, kind Kind) (Address, error) {
 	if err := checkName(text, a.Name); err != nil {
 		return Address{}, err
 	}
+	if words := strings.Count(a.Name, ".") + 1; words > MaxWords {
+		return Address{}, Errorf(Invalid, "a name of %d words, between dots, is over the limit of %d", words, MaxWords)
+	}
 	if a.Wildcard() {
 		return asPattern(text, a)
 	}

@@ -1,6 +1,9 @@
 package jms
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The words that make a topic's name a pattern.
 const (
@@ -12,8 +15,13 @@ const (
 	AnyWordsClassic = ">"
 )
 
-// MaxPatternWords limits the words of a pattern, wildcards or not.
-const MaxPatternWords = 64
+// Matching a pattern takes up to the product of these in steps.
+const (
+	// MaxWords limits the words of a name or a pattern.
+	MaxWords = 64
+	// MaxTailWords limits those that follow a pattern's first [AnyWords].
+	MaxTailWords = 8
+)
 
 // Wildcard reports whether the name is a pattern, which stands for all the topics
 // that it matches. That holds for a subscription to one, and its dead-letter queue, too.
@@ -33,13 +41,15 @@ func hasWildcard(name string) bool {
 
 // asPattern checks an address that has a wildcard, and makes it mean topics.
 func asPattern(text string, a Address) (Address, error) {
-	switch words := strings.Count(a.Name, ".") + 1; {
+	words := strings.Split(a.Name, ".")
+	rest := slices.IndexFunc(words, func(word string) bool { return word == AnyWords || word == AnyWordsClassic })
+	switch tail := len(words) - 1 - rest; {
 	case a.Temporary():
 		return Address{}, Errorf(Invalid, "cannot use the address %.100q: wildcards never match a temporary destination", text)
 	case a.Kind == Queue:
 		return Address{}, Errorf(NotImplemented, "cannot use the address %.100q: wildcards are for subscribing to topics; name one queue", text)
-	case words > MaxPatternWords:
-		return Address{}, Errorf(Invalid, "a pattern of %d words is over the limit of %d", words, MaxPatternWords)
+	case rest >= 0 && tail > MaxTailWords:
+		return Address{}, Errorf(Invalid, "a pattern has %d words after its %s, which is over the limit of %d", tail, words[rest], MaxTailWords)
 	}
 	a.Kind = Topic
 	return a, nil

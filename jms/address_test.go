@@ -76,7 +76,8 @@ func TestParseAddressRefuses(t *testing.T) {
 		{"queue://#/$DeadLetterQueue", jms.NotImplemented, "name one queue"},
 		{"a.>::a.>", jms.NotImplemented, "name one queue"},
 		{"$temp-topic.>", jms.Invalid, "never match a temporary"},
-		{strings.Repeat("a.", jms.MaxPatternWords) + "*", jms.Invalid, "65 words"},
+		{strings.Repeat("a.", jms.MaxWords) + "a", jms.Invalid, "65 words"},
+		{"a.>" + strings.Repeat(".*", jms.MaxTailWords+1), jms.Invalid, "9 words after its >"},
 	} {
 		_, err := jms.ParseAddress(test.text, jms.AnyKind)
 		if err == nil || jms.CodeOf(err) != test.code || !strings.Contains(err.Error(), test.says) {

@@ -342,3 +342,24 @@ func TestASlowSubscriberToAPatternIsClosed(t *testing.T) {
 		f.refused(frozen, broker.Closed, jms.LimitExceeded, `"a.*/Subscriptions/NAME"`)
 	})
 }
+
+func TestEachSendOfATransactionHasItsOwnPatterns(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		c := f.connect()
+		for range 3 { // which leaves room in the topic's list
+			c.Consumer("/topic/a.b", peekLock, 0)
+		}
+		producer, tx := c.Producer("/topic/a.b"), c.Transaction(c.Coordinator())
+		links := map[string]*broker.Link{}
+		for _, colour := range []string{"red", "blue"} {
+			links[colour] = c.Consumer("a.*", selecting(peekLock, "colour = '"+colour+"'"), 0)
+			c.Send(broker.Send{Link: producer, Message: brokertest.Message(colour, "colour", colour), Transaction: tx}, 0)
+			c.Expect(broker.Sent)
+		}
+		c.Commit(tx, 0)
+		c.Expect(broker.Discharged)
+		for colour, l := range links {
+			f.equal(colour, textsOf(c.Drain(l, 0)), []string{colour})
+		}
+	})
+}

@@ -89,7 +89,7 @@ func TestPatternsThatComeAndGoMatchAsTheNaiveWay(t *testing.T) {
 
 // A matcher that backtracks at every # would not finish.
 func TestMatchingDoesNotBacktrack(t *testing.T) {
-	pattern, name := strings.Repeat("#.a.", jms.MaxPatternWords/2-1)+"#.b", strings.Repeat("a.", jms.MaxNameLength/2-1)
+	pattern, name := strings.Repeat("#.a.", jms.MaxWords/2-1)+"#.b", strings.Repeat("a.", jms.MaxNameLength/2-1)
 	if topic.Matches(pattern, name+"a") || !topic.Matches(pattern, name+"b") {
 		t.Error("the last word does not decide")
 	}
