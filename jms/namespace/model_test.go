@@ -83,15 +83,17 @@ func (c *modelConsumer) takes(m *modelMessage, now jms.Time) bool {
 	case q.settings.ExclusiveConsumer:
 		return c == q.consumers[slices.IndexFunc(q.consumers, func(c *modelConsumer) bool { return !c.gone() && !c.options.Browse })]
 	}
-	if i := slices.IndexFunc(q.consumers, func(c *modelConsumer) bool { return c.options.Exclusive && !c.gone() && !c.options.Browse }); i >= 0 {
-		return c == q.consumers[i]
-	}
 	holder := q.pins[m.group]
+	if i := slices.IndexFunc(q.consumers, func(c *modelConsumer) bool { return c.options.Exclusive && !c.gone() && !c.options.Browse }); i >= 0 {
+		return c == q.consumers[i] && (m.group == "" || holder == nil || holder == c || !holder.holds())
+	}
 	return m.group == "" || holder == nil || holder.gone() || holder == c
 }
 
-func (c *modelConsumer) gone() bool {
-	return c.closed && !slices.ContainsFunc(c.locks, func(l *modelLock) bool { return l.message.lock == l })
+func (c *modelConsumer) gone() bool { return c.closed && !c.holds() }
+
+func (c *modelConsumer) holds() bool {
+	return slices.ContainsFunc(c.locks, func(l *modelLock) bool { return l.message.lock == l })
 }
 
 // next returns the message that a consumer must get next.

@@ -86,7 +86,12 @@ func (c *Consumer) pinnedElsewhere(e *op.Entry) bool {
 	if s := q.sessionOf(e); s != nil && s.holder != nil {
 		return true
 	}
-	return !q.hasExclusive() && q.groups.byKey[e.Group].holder != c.holder && q.isPinned(e.Group)
+	holder := q.groups.byKey[e.Group].holder
+	// An exclusive consumer takes a group over once nothing can come back from its last holder.
+	if other := q.consumers.Get(uint64(holder)); other != nil && (*other).holding == 0 && q.exclusive.Len() > 0 {
+		return false
+	}
+	return !q.settings.ExclusiveConsumer && holder != c.holder && q.isPinned(e.Group)
 }
 
 // isPinned reports whether a group belongs to a consumer that is still there.

@@ -83,6 +83,10 @@ func (q *Queue) unlock(number uint64) lock {
 	if c.holding--; len(c.held) > 2*c.holding+64 {
 		c.held = slices.DeleteFunc(c.held, func(n uint64) bool { return !q.isLocked(n) })
 	}
+	if c.holding == 0 && c.pins && c.standsBy() {
+		q.regrouping = true
+		q.Touch()
+	}
 	c.letGo()
 	return l
 }
