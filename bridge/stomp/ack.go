@@ -15,6 +15,7 @@ type held struct {
 	number   uint64
 	sequence uint64 // tells which message it is
 	token    jms.LockToken
+	until    jms.Time // when its lock runs out, or zero
 }
 
 // hold numbers a delivery. It reports false for one that need not be written,
@@ -31,7 +32,8 @@ func (c *conn) hold(s *subscription, d *jms.Delivery) (deliveryID, bool) {
 	case s.closed || c.ending:
 		return deliveryID{}, false
 	case !s.options.Browse:
-		s.unsettled = append(s.unsettled, held{s.delivered + 1, d.Sequence, d.Token})
+		s.unsettled = append(s.unsettled, held{s.delivered + 1, d.Sequence, d.Token, d.LockedUntil})
+		c.watchExpiry(s, d.LockedUntil)
 		c.fitWindow(s, len(d.Encoded))
 	}
 	s.delivered++
@@ -100,6 +102,8 @@ func (c *conn) acknowledge(f *frame.Frame, r receipt) error {
 	}
 	switch {
 	case c.ending:
+	case a.renew && s != nil && s.find(a.id.number) != nil:
+		c.renew(s, a.id.number, r)
 	case from == to:
 		if err := a.checkLate(s); err != nil {
 			return err
@@ -107,12 +111,10 @@ func (c *conn) acknowledge(f *frame.Frame, r receipt) error {
 		if r.wanted {
 			c.broker.Sync(nil, c.answers.push(answer{receipt: r, awaited: 1, harmless: jms.LockLost, missed: true}))
 		}
-	case a.renew:
-		c.broker.Ask(broker.RenewHeld{Link: s.link, Token: s.unsettled[to-1].token},
-			c.answers.push(answer{receipt: r, awaited: 1, harmless: jms.LockLost}))
 	default:
 		c.settle(s, latest(s.unsettled[from:to]), &a, r)
 		s.forget(from, to)
+		s.forgetExpired(from)
 		c.owe(s)
 	}
 	return nil
@@ -140,12 +142,18 @@ func (c *conn) settle(s *subscription, deliveries []held, a *acknowledgement, r 
 // checkLate refuses an acknowledgement that settles nothing, where a transaction
 // would make that matter. The subscription is nil if it has ended.
 func (a *acknowledgement) checkLate(s *subscription) error {
+	var enlisted *enlistment
+	if s != nil {
+		enlisted = s.enlisted[a.id.number]
+	}
+	holdsNothing := a.id.session == "" || (s != nil && (s.options.ReceiveAndDelete || s.options.Browse))
 	switch {
-	case a.renew:
-	case s == nil && a.transaction != nil && a.id.session != "":
-		return jms.Errorf(jms.LockLost, "the transaction cannot acknowledge a message whose subscription has ended: the message went back to its queue")
-	case s != nil && s.enlisted[a.id.number] != nil && s.enlisted[a.id.number] != a.transaction:
+	case a.renew || holdsNothing:
+	case enlisted != nil && enlisted.in != a.transaction:
 		return jms.Errorf(jms.NotAllowed, "the message is acknowledged already in a transaction that is open: commit or abort that first")
+	case enlisted == nil && a.transaction != nil:
+		return jms.Errorf(jms.LockLost, "a transaction cannot acknowledge a message that the client no longer holds: "+
+			"it was settled before, its lock ran out, or its subscription has ended")
 	}
 	return nil
 }

@@ -30,8 +30,7 @@ type answer struct {
 	// harmless, unless it is zero, is a refusal that only sets missed: the frame found nothing to act on.
 	harmless jms.Code
 	missed   bool
-	// lockedUntil answers a renewal.
-	lockedUntil jms.Time
+	renewal  *renewal
 }
 
 // answers puts the broker's events, which a slowed Sent can disorder, back into

@@ -45,7 +45,7 @@ func (h *headerReader) wantsJSON() bool {
 // setBody gives a draft the body of a SEND, and the content type that a JMS client needs to read it.
 func setBody(d *message.Draft, f *frame.Frame) error {
 	h := headerReader{Frame: f}
-	isJSON := h.wantsJSON()
+	isJSON := h.wantsJSON() && f.Get(hdrBodyType) == ""
 	bodyType, err := bodyTypeOf(f)
 	d.Body = message.Body{Type: bodyType, Data: f.Body}
 	switch encoding := f.Get(hdrBodyEncoding); {

@@ -36,13 +36,13 @@ type conn struct {
 
 	// The reader's own.
 	in           *frame.Reader
-	producers    map[string]*producer     // by destination header
+	producers    map[producerKey]*producer
 	byID         map[string]*subscription // by the client's id
 	byNumber     map[uint64]*subscription // by the number in a message's ack header
 	transactions map[string]*transaction  // by the client's name
 	coordinator  *broker.Link             // nil until the first transaction
 	subscribed   uint64                   // how many subscriptions there have been
-	sent         uint64                   // how many messages there have been
+	sent         uint64                   // how many message ids it has made
 	properties   []message.Property       // scratch
 
 	// The writer's own.

@@ -35,7 +35,7 @@ func (c *conn) renewCredit(s *subscription) {
 	switch {
 	case s.options.Browse: // once, and Drained ends it
 		c.broker.Flow(s.link, 0, uint32(min(left, math.MaxInt32)), true)
-	case left == 0 && len(s.enlisted) == 0:
+	case s.ended():
 		// It must not keep its groups, or hold up a topic.
 		c.close(s)
 	default:

@@ -65,6 +65,22 @@ func TestDeletingNeedsOnlyTheNameOrALiveID(t *testing.T) {
 	})
 }
 
+func TestLeavingAQueueDeletesNoSubscription(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.fill("/queue/t")
+		f.subscriber("/topic/t", "durable:true").do("DISCONNECT")
+		f.subscriber("/topic/t", "durable-subscription-name:n").do("DISCONNECT")
+		for _, destination := range []string{"/queue/t", "t::other", "t/$DeadLetterQueue"} {
+			for _, header := range []string{"durable:true", "durable-subscription-name:n"} {
+				f.subscriber(destination, header).do("UNSUBSCRIBE", "id:s", header)
+			}
+		}
+		f.subscriber("t", "durable:true").do("UNSUBSCRIBE", "id:s", "durable:true")
+		f.subscriber("t", "durable:true", "browser:true").expect("MESSAGE", "browser:end")
+		equal(f.T, "left", f.subscriptions(), []string{"n", "other", "s@t"})
+	})
+}
+
 func TestASubscriptionInUseIsNeitherTakenNorDeleted(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		f.connect("client-id:c").do("SUBSCRIBE", "id:s", "destination:/topic/t", "durable-subscription-name:n")

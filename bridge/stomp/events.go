@@ -26,7 +26,7 @@ func (c *conn) absorb(e *broker.Event) bool {
 		c.arrive(e.Ref, e.Err)
 	case broker.Answered:
 		if c.arrive(e.Ref, e.Err); e.Err == nil {
-			c.answers.at(e.Ref).lockedUntil = e.Answer.Times[0]
+			c.answers.at(e.Ref).renewal.grant(e.Answer.Times[0])
 		}
 	case broker.Synced:
 		c.arrive(e.Ref, nil)
@@ -58,7 +58,10 @@ func (c *conn) opened(e *broker.Event) {
 func (c *conn) closed(e *broker.Event) (absorbed bool) {
 	switch link := e.Link.Context.(type) {
 	case *subscription:
-		return e.Err == nil
+		if link.deletion == nil {
+			return e.Err == nil
+		}
+		c.arrive(link.deletion.ref, e.Err)
 	case *producer:
 		link.closed.Store(true)
 	case deletion:

@@ -101,7 +101,7 @@ func isReserved(name string) bool {
 
 // isInstruction reports whether a header would change an ACK or a NACK that repeats its message's headers.
 func isInstruction(name string) bool {
-	return name == hdrRenewLock || name == hdrDeadLetterReason || name == hdrDeadLetterDescription
+	return name == hdrRenewLock || name == hdrRequeue || name == hdrDeadLetterReason || name == hdrDeadLetterDescription
 }
 
 // headerOf returns the header that carries a property. It allows for clients that trim names.

@@ -30,8 +30,8 @@ const (
 	// maxAwaited does the same for the messages that cumulative ACKs cover. It is
 	// below the broker's own bound, at which nobody would collect its events.
 	maxAwaited = 1 << 15
-	// maxProducers is the number of destinations whose links are kept open.
-	maxProducers = 64
+	// maxProducers is the number of destinations whose links are kept open. At least half of them await no answer.
+	maxProducers = 2 * maxUnanswered
 )
 
 const (

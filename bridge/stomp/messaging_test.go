@@ -189,12 +189,12 @@ func TestPriorityAndExpiry(t *testing.T) {
 func TestManyDestinations(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		p := f.connect()
-		for i := range 400 {
-			p.write(wire("SEND", fmt.Sprint(i/200), fmt.Sprint("destination:q", i%200)))
+		for i := range 6000 {
+			p.write(wire("SEND", fmt.Sprint(i/3000), fmt.Sprint("destination:q", i%3000)))
 		}
 		p.do("DISCONNECT")
 		for i := range 200 {
-			f.holds(fmt.Sprint("q", i), "0", "1")
+			f.holds(fmt.Sprint("q", i*15), "0", "1")
 		}
 	})
 }
@@ -295,6 +295,18 @@ func TestASlowedProducerIsNotReadNorBlamedForSilence(t *testing.T) {
 		p.expect("RECEIPT", "receipt-id:slow")
 		p.expect("RECEIPT", "receipt-id:bye")
 		equal(f.T, "sends read", len(queue.Texts("q")), 5000)
+	})
+}
+
+func TestAPublisherToManyTopicsIsSlowedToo(t *testing.T) {
+	withBroker(t, smallBacklog, func(f *fixture) {
+		slow, p := f.subscriber("/topic/p.*", "prefetch-count:1"), f.connect()
+		for i := range 10_000 {
+			p.write(wire("SEND", strings.Repeat("x", 8<<10), fmt.Sprint("destination:/topic/p.", i)))
+		}
+		p.do("DISCONNECT")
+		slow.expect("MESSAGE")
+		slow.refused("subscri")
 	})
 }
 

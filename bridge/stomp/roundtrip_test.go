@@ -186,6 +186,13 @@ func TestMapsInActiveMQsShape(t *testing.T) {
 	}
 }
 
+func TestTheDeclaredTypeOutranksATransformation(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.connect().write(wire("SEND", "{}", "destination:q", "transformation:jms-map-json", "amq-msg-type:text"))
+		f.subscriber("q").expect("MESSAGE", "amq-msg-type:text")
+	})
+}
+
 func TestAMapPastTheLimitsIsLeftEncoded(t *testing.T) {
 	var nested any
 	for range 101 {

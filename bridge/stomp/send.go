@@ -15,20 +15,21 @@ import (
 
 // producer is a link that SEND frames to one destination share.
 type producer struct {
-	link        *broker.Link
-	routingType string
-	address     jms.Address
-	to          string
-	lastUsed    uint64      // in the connection's count of messages
-	closed      atomic.Bool // by the broker
+	link    *broker.Link
+	address jms.Address
+	to      string
+	lastRef uint64      // of its latest send
+	closed  atomic.Bool // by the broker
 }
+
+// producerKey is the headers that say where a SEND goes.
+type producerKey struct{ destination, routingType string }
 
 func (c *conn) send(f *frame.Frame, r receipt) error {
 	t, err := c.transactionOf(f)
 	if err = cmp.Or(err, refuseUnsupported(f, unsupportedOnSend)); err != nil {
 		return err
 	}
-	c.sent++
 	p, err := c.producerFor(f)
 	if err != nil {
 		return err
@@ -44,7 +45,10 @@ func (c *conn) send(f *frame.Frame, r receipt) error {
 		// A requestor that has given up must not end its responder's connection.
 		a.harmless = jms.NotFound
 	}
-	c.submit(a, func(ref uint64) { c.broker.Send(s, ref) })
+	c.submit(a, func(ref uint64) {
+		p.lastRef = ref
+		c.broker.Send(s, ref)
+	})
 	return nil
 }
 
@@ -62,6 +66,7 @@ func (c *conn) messageOf(f *frame.Frame, to *producer) (m message.Message, err e
 	p.To, draft.ToKind = to.to, to.address.Kind
 	p.CorrelationID = correlationID(f.Get(hdrCorrelationID), to.to)
 	if p.MessageID = messageIDOf(f); p.MessageID == nil {
+		c.sent++
 		// A JMS service answers with the id of the request, so there has to be one.
 		p.MessageID = message.ParseID("ID:" + c.session + "-" + strconv.FormatUint(c.sent, 10))
 	}
@@ -75,39 +80,35 @@ func (c *conn) messageOf(f *frame.Frame, to *producer) (m message.Message, err e
 // producerFor returns the link to a frame's destination. A link that the broker
 // refuses needs no attention here, since each send on it is refused too.
 func (c *conn) producerFor(f *frame.Frame) (*producer, error) {
-	routingType := f.Get(hdrDestinationType)
-	if p := c.producers[f.Get(hdrDestination)]; p != nil && p.routingType == routingType && !p.closed.Load() {
-		p.lastUsed = c.sent
+	key := producerKey{f.Get(hdrDestination), f.Get(hdrDestinationType)}
+	if p := c.producers[key]; p != nil && !p.closed.Load() {
 		return p, nil
 	}
 	destination, address, err := c.destinationOf(f, hdrDestinationType)
 	if err != nil {
 		return nil, err
 	}
-	if c.producers[destination] != nil {
-		c.closeProducer(destination)
-	} else if len(c.producers) == maxProducers {
-		c.closeProducer(c.stalestProducer())
+	if len(c.producers) >= maxProducers {
+		c.closeIdleProducers()
 	}
-	p := &producer{routingType: strings.Clone(routingType), address: address, to: address.String(), lastUsed: c.sent}
+	p := &producer{address: address, to: address.String()}
 	p.link = c.broker.OpenProducer(address, jms.ProducerOptions{}, p)
-	c.producers[destination] = p
+	c.producers[producerKey{destination, strings.Clone(key.routingType)}] = p
 	return p, nil
 }
 
-func (c *conn) stalestProducer() (destination string) {
-	oldest := c.sent
-	for name, p := range c.producers {
-		if p.lastUsed < oldest {
-			destination, oldest = name, p.lastUsed
-		}
-	}
-	return destination
+// closeIdleProducers spares those that await an answer. To close one would release what the broker withholds to slow it.
+func (c *conn) closeIdleProducers() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closeProducers(func(p *producer) bool { return p.lastRef < c.answers.first })
 }
 
-func (c *conn) closeProducer(destination string) {
-	if p := c.producers[destination]; !p.closed.Load() {
-		c.broker.CloseLink(p.link)
+func (c *conn) closeProducers(unwanted func(*producer) bool) {
+	for key, p := range c.producers {
+		if unwanted(p) {
+			c.broker.CloseLink(p.link)
+			delete(c.producers, key)
+		}
 	}
-	delete(c.producers, destination)
 }

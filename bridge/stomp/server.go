@@ -74,7 +74,7 @@ func (s *Server) newConn(nc net.Conn) *conn {
 	c := &conn{server: s, socket: socket{Conn: nc}, session: newSession()}
 	c.log = s.log.With().Str("session", c.session).Stringer("remote", nc.RemoteAddr()).Logger()
 	c.in = frame.NewReader(&c.socket, frame.V12, loginLimits)
-	c.producers, c.byID, c.byNumber = map[string]*producer{}, map[string]*subscription{}, map[uint64]*subscription{}
+	c.producers, c.byID, c.byNumber = map[producerKey]*producer{}, map[string]*subscription{}, map[uint64]*subscription{}
 	c.transactions, c.temporaries, c.temporaryNames = map[string]*transaction{}, map[string]*temporary{}, map[string]string{}
 	c.room, c.collected = make(chan struct{}, 1), make(chan struct{}, 1)
 	return c

@@ -1,6 +1,8 @@
 package stomp
 
 import (
+	"time"
+
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 	"jetbus/jms/broker"
@@ -19,7 +21,11 @@ type subscription struct {
 	delivered uint64
 	unsettled []held // in the order of delivery
 	// enlisted has the deliveries that open transactions settle, by number.
-	enlisted map[uint64]*transaction
+	enlisted map[uint64]*enlistment
+	// expiry is nil unless its locks run out.
+	expiry *time.Timer
+	// deletion is set if UNSUBSCRIBE deletes it too.
+	deletion *deletion
 	owed     bool // it is in conn.owed
 	closed   bool
 }
@@ -54,10 +60,17 @@ func (c *conn) register(s *subscription) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if old := c.byID[s.id]; s.hasID && old != nil {
-		if !old.closed && !old.spent() {
+		if !old.ended() {
 			return jms.Errorf(jms.Invalid, "the subscription id %.100q is in use on this connection: choose another", s.id)
 		}
 		c.remove(old)
+	}
+	if len(c.byNumber) == maxSubscriptions {
+		for _, old := range c.byNumber {
+			if old.ended() {
+				c.remove(old)
+			}
+		}
 	}
 	if len(c.byNumber) == maxSubscriptions {
 		return jms.Errorf(jms.LimitExceeded,
@@ -76,16 +89,22 @@ func (c *conn) open(s *subscription, ref uint64) {
 	s.openRef, s.link = ref, c.broker.OpenConsumer(s.address, s.options, s)
 }
 
-// spent reports whether the subscription has had and settled all that it asked for.
-func (s *subscription) spent() bool {
-	return s.delivered == s.limit && len(s.unsettled) == 0 && len(s.enlisted) == 0
+// ended reports whether the subscription is closed, or has had and settled all that it asked for.
+func (s *subscription) ended() bool {
+	return s.closed || (s.delivered == s.limit && len(s.unsettled) == 0 && len(s.enlisted) == 0)
 }
 
 // close returns the unsettled messages.
 func (c *conn) close(s *subscription) {
-	if !s.closed {
-		s.closed, s.unsettled = true, nil
+	switch {
+	case s.closed:
+	case s.deletion != nil:
+		c.broker.Unsubscribe(s.link)
+	default:
 		c.broker.CloseLink(s.link)
+	}
+	if s.closed, s.unsettled = true, nil; s.expiry != nil {
+		s.expiry.Stop()
 	}
 }
 

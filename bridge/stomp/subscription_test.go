@@ -111,6 +111,17 @@ func TestMaxMessagesLeavesTheRest(t *testing.T) {
 	}
 }
 
+func TestEndedSubscriptionsMakeRoom(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.fill("q", slices.Repeat([]string{"x"}, 1010)...)
+		p := f.connect()
+		for i := range 1010 {
+			p.send("SUBSCRIBE", fmt.Sprint("id:", i), "destination:q", "max-messages:1")
+			p.receive("x")
+		}
+	})
+}
+
 func TestASpentSubscriptionLetsGo(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		f.fill("q", "a", "b")
@@ -139,6 +150,18 @@ func TestAnExclusiveConsumerGetsAll(t *testing.T) {
 			plain.receive("a", "b", "c")
 		})
 	}
+}
+
+func TestAnExclusiveConsumerWaitsForAGroupThatIsHeld(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		plain := f.subscriber("q", "prefetch-count:1")
+		f.connect().write(wire("SEND", "1", "destination:q", "JMSXGroupID:g"), wire("SEND", "2", "destination:q", "JMSXGroupID:g"))
+		id := plain.receive("1")[0]
+		exclusive := f.subscriber("q", "exclusive:true")
+		exclusive.quiet()
+		plain.do("NACK", id)
+		exclusive.receive("1", "2")
+	})
 }
 
 func TestAConsumerWithPriorityIsFilledFirst(t *testing.T) {
@@ -207,6 +230,36 @@ func TestRenewingALock(t *testing.T) {
 			p.late("ACK", id, "renew-lock:true")
 		})
 	}
+}
+
+func TestRenewingALockThatATransactionSettles(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.fill("q", "a")
+		p := f.subscriber("q", "lock-duration:60000")
+		id := p.receive("a")[0]
+		p.move("t", id, "A")
+		time.Sleep(59 * time.Second)
+		p.do("ACK", id, "renew-lock:true")
+		time.Sleep(59 * time.Second)
+		p.do("COMMIT", "transaction:t")
+		f.holds("out", "A")
+	})
+}
+
+func TestAnUnansweredMessageDoesNotTakeUpThePrefetchForEver(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.fill("q", "a", "b", "c")
+		p := f.subscriber("q", "lock-duration:60000", "prefetch-count:3")
+		p.receive("a", "b", "c")
+		time.Sleep(time.Minute + time.Second)
+		id := p.receive("a")[0]
+		p.quiet() // it may be hung
+		p.do("ACK", id)
+		p.receive("b", "c")
+		f.fill("q", "d", "e")
+		p.receive("d")
+		p.quiet()
+	})
 }
 
 func TestDuplicatesAreKnownByTheSendersID(t *testing.T) {

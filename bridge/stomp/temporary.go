@@ -76,13 +76,11 @@ func (c *conn) dropSpentTemporaries() {
 		if t.unasked != nil {
 			c.close(t.unasked)
 		}
-		if c.producers[name] != nil {
-			c.closeProducer(name)
-		}
 		c.broker.CloseLink(t.link)
 		delete(c.temporaries, name)
 		delete(c.temporaryNames, t.address.Name)
 	}
+	c.closeProducers(func(p *producer) bool { return p.address.Temporary() && c.temporaryNames[p.address.Name] == "" })
 }
 
 // awaitReplies subscribes the client to a temporary queue that it gave as reply-to, unless it does that itself.

@@ -88,6 +88,10 @@ func TestAReplyMayQuoteTheMessageIDAsOnActiveMQ(t *testing.T) {
 			elsewhere.expect("MESSAGE", "correlation-id:"+quoted)
 			responder.do("ACK", "id:"+quoted)
 		}
+		f.connect().do("SEND", "destination:requests", "reply-to:/queue/replies", "amqp-message-id:"+strings.Repeat("x", 800))
+		long := responder.expect("MESSAGE").Header.Get("message-id")
+		equal(f.T, "fits stompit's line", len("message-id:"+long) < 1024, true)
+		responder.do("ACK", "id:"+long)
 		responder.do("DISCONNECT")
 		f.holds("requests")
 	})

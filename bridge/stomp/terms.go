@@ -91,16 +91,19 @@ func (t *terms) checkKind(f *frame.Frame) error {
 		(noLocal || f.First(nameHeaders...).Value != "" || f.Get(hdrSubscriptionName) != "") {
 		t.address.Kind = jms.Topic
 	}
-	switch isTopic := t.address.Kind == jms.Topic && t.address.Subscription == ""; {
-	case t.options.Browse && isTopic:
+	switch {
+	case t.options.Browse && t.address.Kind == jms.Topic && !isQueue(t.address):
 		return jms.Errorf(jms.NotAllowed, "a topic keeps nothing to browse: name one of its subscriptions, as TOPIC/Subscriptions/NAME")
-	case t.options.Browse:
-		t.options.Subscription = jms.Subscription{}
-	case noLocal && !isTopic:
+	case noLocal && isQueue(t.address):
 		return jms.Errorf(jms.NotImplemented, "no-local works only on a topic: on %.100q, keep out the client's own messages by a selector", t.destination)
+	case t.options.Browse || isQueue(t.address):
+		t.options.Subscription = jms.Subscription{}
 	}
 	return nil
 }
+
+// isQueue reports whether an address is sure to be read as a queue.
+func isQueue(a jms.Address) bool { return a.Kind == jms.Queue || a.Subscription != "" || a.DeadLetter }
 
 // nameHeaders name a durable subscription. stomp-php sends two, and this is Artemis's order.
 var nameHeaders = []string{

@@ -12,7 +12,13 @@ import (
 // leave their subscription's prefetch, so that it can be larger than that.
 type transaction struct {
 	*broker.Transaction
-	settled map[*subscription][]held
+	settled map[*subscription][]*enlistment
+}
+
+// enlistment is a delivery that an open transaction settles.
+type enlistment struct {
+	held
+	in *transaction
 }
 
 func (c *conn) begin(f *frame.Frame, r receipt) error {
@@ -29,7 +35,7 @@ func (c *conn) begin(f *frame.Frame, r receipt) error {
 		c.coordinator = c.broker.OpenCoordinator(nil)
 	}
 	c.submit(answer{receipt: r}, func(ref uint64) {
-		c.transactions[name] = &transaction{c.broker.Begin(c.coordinator, ref), map[*subscription][]held{}}
+		c.transactions[name] = &transaction{c.broker.Begin(c.coordinator, ref), map[*subscription][]*enlistment{}}
 	})
 	return nil
 }
@@ -68,14 +74,12 @@ func (c *conn) discharge(f *frame.Frame, r receipt) error {
 		} else {
 			c.broker.RollBack(t.Transaction, ref)
 		}
-		for s, deliveries := range t.settled {
-			for _, h := range deliveries {
-				delete(s.enlisted, h.number)
+		for s, enlistments := range t.settled {
+			for _, e := range enlistments {
+				delete(s.enlisted, e.number)
 			}
-			// As on ActiveMQ and RabbitMQ, the client has them again, to settle anew.
 			if f.Command == frame.Abort && !s.closed {
-				s.unsettled = append(s.unsettled, deliveries...)
-				slices.SortFunc(s.unsettled, compareHeld)
+				c.holdAgain(s, enlistments)
 			}
 			c.owe(s)
 		}
@@ -83,13 +87,24 @@ func (c *conn) discharge(f *frame.Frame, r receipt) error {
 	return nil
 }
 
-// enlist notes what the transaction settles. The caller holds conn.mu.
+// The functions below need conn.mu.
+
+// enlist notes what the transaction settles.
 func (t *transaction) enlist(s *subscription, deliveries []held) {
-	t.settled[s] = append(t.settled[s], deliveries...)
 	if s.enlisted == nil {
-		s.enlisted = map[uint64]*transaction{}
+		s.enlisted = map[uint64]*enlistment{}
 	}
 	for _, h := range deliveries {
-		s.enlisted[h.number] = t
+		e := &enlistment{h, t}
+		s.enlisted[h.number], t.settled[s] = e, append(t.settled[s], e)
 	}
+}
+
+// holdAgain lets the client settle anew what an aborted transaction did not, as ActiveMQ and RabbitMQ do.
+func (c *conn) holdAgain(s *subscription, enlistments []*enlistment) {
+	for _, e := range enlistments {
+		s.unsettled = append(s.unsettled, e.held)
+	}
+	slices.SortFunc(s.unsettled, compareHeld)
+	c.watchExpiry(s, s.unsettled[0].until)
 }

@@ -125,7 +125,7 @@ func TestNoPartOfAFailedTransactionCounts(t *testing.T) {
 			return wire("SEND", "", "destination:in/$DeadLetterQueue", "transaction:t")
 		},
 		"priority must be": func(*peer, string) string { return wire("SEND", "", "destination:out", "priority:x", "transaction:t") },
-		"whose subscription has ended": func(p *peer, other string) string {
+		"no longer holds": func(p *peer, other string) string {
 			p.do("UNSUBSCRIBE", "id:s")
 			return wire("ACK", "", other, "transaction:t")
 		},

@@ -5,7 +5,7 @@ import (
 	"jetbus/jms"
 )
 
-// deletion is a consumer that opens a durable subscription only to delete it.
+// deletion is a consumer that deletes its durable subscription as it closes.
 type deletion struct{ ref uint64 }
 
 // unsubscribe ends subscriptions, and deletes the durable one that the frame asks for.
@@ -28,17 +28,20 @@ func (c *conn) unsubscribe(f *frame.Frame, r receipt) error {
 	if c.ending {
 		return nil
 	}
+	a := answer{receipt: r, awaited: 1, behind: r.wanted}
+	if durable.Durable {
+		a.awaited++
+	}
+	ref := c.answers.push(a)
+	// A consumer deletes only what it reads, which is nothing if a bare name meant a queue.
+	own := len(ended) == 1 && !ended[0].closed && ended[0].asksFor(durable)
+	if own {
+		ended[0].deletion = &deletion{ref}
+	}
 	for _, s := range ended {
 		c.remove(s)
 	}
-	a := answer{receipt: r, awaited: 1, behind: r.wanted}
-	if durable.Durable {
-		if a.awaited++; len(ended) > 0 && ended[0].options.Subscription.Name == durable.Name {
-			a.harmless = jms.NotFound // the destination was a queue, which is durable without a subscription
-		}
-	}
-	ref := c.answers.push(a)
-	if durable.Durable {
+	if durable.Durable && !own {
 		c.broker.Unsubscribe(c.broker.OpenConsumer(jms.Address{}, jms.ConsumerOptions{Subscription: durable}, deletion{ref}))
 	}
 	c.broker.Sync(nil, ref)
@@ -47,20 +50,34 @@ func (c *conn) unsubscribe(f *frame.Frame, r receipt) error {
 
 // durableOf returns the subscription to delete, which is not durable if there is none.
 func (c *conn) durableOf(f *frame.Frame) (jms.Subscription, error) {
+	live := c.byID[f.Get(hdrID)]
+	var topic jms.Address
+	if live != nil {
+		topic = live.address
+	} else if f.Get(hdrDestination) != "" {
+		var err error
+		if _, topic, err = c.destinationOf(f, hdrSubscriptionType); err != nil {
+			return jms.Subscription{}, err
+		}
+	}
 	h := &headerReader{Frame: f}
-	asked := c.subscriptionOf(h, jms.Address{})
-	if h.err != nil || !asked.Durable || !asked.Global {
-		return asked, h.err
-	}
-	// RabbitMQ's way needs the destination too.
-	if live := c.byID[f.Get(hdrID)]; live != nil {
+	switch asked := c.subscriptionOf(h, topic); {
+	case h.err != nil || !asked.Durable || isQueue(topic):
+		return jms.Subscription{}, h.err
+	case !asked.Global:
+		return asked, nil
+	// RabbitMQ's way has no name of its own.
+	case live != nil:
 		return live.options.Subscription, nil
+	case topic.Name == "":
+		return asked, jms.Errorf(jms.Invalid, "cannot tell which durable subscription to delete: its id is not in use, so give its destination too")
+	default:
+		return asked, nil
 	}
-	_, topic, err := c.destinationOf(f, hdrSubscriptionType)
-	if err != nil {
-		return asked, jms.Errorf(jms.CodeOf(err), "cannot tell which durable subscription to delete, since its id is not in use: %v", err)
-	}
-	return c.subscriptionOf(h, topic), nil
+}
+
+func (s *subscription) asksFor(durable jms.Subscription) bool {
+	return durable.Durable && s.options.Subscription.Durable && s.options.Subscription.Name == durable.Name
 }
 
 // subscriptionsOf finds a subscription by its id, or else all that have the durable name or the destination.
@@ -70,8 +87,7 @@ func (c *conn) subscriptionsOf(f *frame.Frame, durable jms.Subscription) (found 
 		return []*subscription{s}
 	}
 	for _, s := range c.byNumber {
-		own := &s.options.Subscription
-		if durable.Durable && own.Durable && own.Name == durable.Name || !durable.Durable && !hasID && s.destination == f.Get(hdrDestination) {
+		if s.asksFor(durable) || (!durable.Durable && !hasID && s.destination == f.Get(hdrDestination)) {
 			found = append(found, s)
 		}
 	}

@@ -185,8 +185,8 @@ func (c *conn) encodeReceipt(a *answer) {
 	if a.missed && a.harmless == jms.LockLost {
 		c.out.Header(hdrLockLost, "true")
 	}
-	if a.lockedUntil != 0 {
-		c.out.Number(hdrLockedUntil, int64(a.lockedUntil))
+	if a.renewal != nil && a.renewal.until != 0 {
+		c.out.Number(hdrLockedUntil, int64(a.renewal.until))
 	}
 	c.endFrame(nil)
 }

@@ -111,7 +111,7 @@ func readXStreamEntry(entry any) (key string, value any, err error) {
 	texts := listOf(fields.Get("string"))
 	switch {
 	case len(fields) == 1 && len(texts) == 2:
-		value = message.TextOf(texts[1])
+		value = message.Render(texts[1])
 	case len(fields) == 2 && len(texts) == 1 && texts[0] != nil:
 		typed := fields[1]
 		if typed.Key == "string" {
@@ -124,12 +124,12 @@ func readXStreamEntry(entry any) (key string, value any, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	return message.TextOf(texts[0]), value, nil
+	return message.Render(texts[0]), value, nil
 }
 
 // parseJava goes by a value's text, since XStream quotes some numbers and not others.
 func parseJava(javaType, value any) (any, error) {
-	switch text := message.TextOf(value); javaType {
+	switch text := message.Render(value); javaType {
 	case "null":
 		return nil, nil
 	case "map", "list":

@@ -51,8 +51,11 @@ func AppendJSON(b []byte, value any) []byte {
 }
 
 func appendJSONText(b []byte, value any) []byte {
-	quoted, _ := json.Marshal(TextOf(value)) // no string fails
-	return append(b, quoted...)
+	buf := bytes.NewBuffer(b)
+	encoder := json.NewEncoder(buf)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(Render(value)) // no string fails
+	return bytes.TrimSuffix(buf.Bytes(), []byte{'\n'})
 }
 
 // ParseJSON reverses [AppendJSON] as far as JSON tells: a whole number is an int
@@ -66,7 +69,7 @@ func ParseJSON(text []byte) (any, error) {
 		err = errors.New("it is not UTF-8")
 	case errors.Is(err, io.EOF):
 		err = errors.New("it ends too early")
-	case err == nil && len(bytes.TrimSpace(text[p.InputOffset():])) > 0:
+	case err == nil && len(bytes.TrimLeft(text[p.InputOffset():], " \t\r\n")) > 0:
 		err = errors.New("more follows its end")
 	}
 	if err != nil {

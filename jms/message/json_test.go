@@ -27,6 +27,7 @@ func TestParseJSONNamesTheCause(t *testing.T) {
 		`{"a":[1`:               "ends too early",
 		`{"a"}`:                 "invalid character",
 		`{1:2}`:                 "invalid character",
+		"0\f":                   "more follows",
 		`[1}`:                   "invalid character",
 		`{} {}`:                 "more follows",
 		"[\"\xff\"]":            "not UTF-8",
@@ -46,10 +47,10 @@ func TestAppendJSONHasTextForEveryType(t *testing.T) {
 	value := codec.Map{
 		{Key: int32(1), Value: codec.Char('ü')}, {Key: codec.Symbol("s"), Value: codec.UUID{}},
 		{Key: nil, Value: codec.Described{Descriptor: uint64(1), Value: uint64(math.MaxUint64)}},
-		{Key: "a", Value: codec.Array{Items: []any{math.Inf(1), "\xff"}}},
+		{Key: "a", Value: codec.Array{Items: []any{math.Inf(1), "<\xff"}}},
 	}
 	equal(t, "JSON", string(message.AppendJSON(nil, value)),
-		`{"1":"ü","s":"00000000-0000-0000-0000-000000000000","":18446744073709551615,"a":["+Inf","\ufffd"]}`)
+		`{"1":"ü","s":"00000000-0000-0000-0000-000000000000","":18446744073709551615,"a":["+Inf","<\ufffd"]}`)
 }
 
 func TestAStreamsSectionsShareOneLimit(t *testing.T) {

@@ -42,8 +42,8 @@ func (v Value) String() string {
 	}
 }
 
-// TextOf is [Value.String] for a decoded value.
-func TextOf(value any) string {
+// Render is [Value.String] for a decoded value.
+func Render(value any) string {
 	if text, ok := value.(string); ok {
 		return text
 	}
