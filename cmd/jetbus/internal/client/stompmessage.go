@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -43,9 +44,11 @@ func fromSTOMP(f *frame.Frame) *Incoming {
 		m.setHeader(f.Header.GetAt(i))
 	}
 	var sections amqp.Message
+	text := json.NewDecoder(bytes.NewReader(f.Body))
+	text.UseNumber()
 	switch bodyType := f.Header.Get("amq-msg-type"); {
-	case f.Header.Get("transformation") != "":
-		m.Value = json.RawMessage(f.Body)
+	// A map is decoded, so that it prints in the order of its keys as it does over AMQP.
+	case f.Header.Get("transformation") != "" && text.Decode(&m.Value) == nil:
 	// What go-amqp cannot decode, a char or a decimal, is left as bytes and so cannot block its queue.
 	case f.Header.Get("jetbus-body-encoding") == "amqp" && sections.UnmarshalBinary(f.Body) == nil:
 		m.setBody(&sections)
