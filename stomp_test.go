@@ -118,7 +118,6 @@ func TestEachWayInCarriesSTOMPMessagesUpToTheLimit(t *testing.T) {
 			}
 			check(t, conn.Ack(m))
 		}
-		check(t, subscription.Unsubscribe())
 		check(t, conn.Disconnect())
 	}
 }

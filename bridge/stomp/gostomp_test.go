@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	gostomp "github.com/go-stomp/stomp/v3"
+	"github.com/go-stomp/stomp/v3/frame"
 )
 
 // withGoStomp runs a test on each version, with the library's other settings as they come.
@@ -22,6 +23,14 @@ func withGoStomp(t *testing.T, test func(t *testing.T, dial func() *gostomp.Conn
 
 func put(c *gostomp.Conn, destination, body string) {
 	check(c.Send(destination, "text/plain", []byte(body), gostomp.SendOpt.Receipt))
+}
+
+// unsubscribe waits for the channel, which the RECEIPT closes. The library's own wait can miss that.
+func unsubscribe(s *gostomp.Subscription, options ...func(*frame.Frame) error) {
+	go func() { _ = s.Unsubscribe(options...) }()
+	for m := range s.C {
+		check(m.Err)
+	}
 }
 
 func read(t *testing.T, s *gostomp.Subscription, body, redelivered string) *gostomp.Message {
@@ -46,7 +55,7 @@ func TestGoStompOnAQueue(t *testing.T) {
 			m = read(t, s, "grüß", "true")
 		}
 		check(c.Ack(m))
-		check(s.Unsubscribe())
+		unsubscribe(s)
 		put(c, "/queue/q", "next")
 		read(t, must(c.Subscribe("/queue/q", gostomp.AckAuto)), "next", "false")
 	})
@@ -55,7 +64,7 @@ func TestGoStompOnAQueue(t *testing.T) {
 func TestGoStompOnATopic(t *testing.T) {
 	withGoStomp(t, func(t *testing.T, dial func() *gostomp.Conn) {
 		c, durable := dial(), gostomp.SubscribeOpt.Header("activemq.subscriptionName", "n")
-		check(must(c.Subscribe("/topic/t", gostomp.AckAuto, durable)).Unsubscribe())
+		unsubscribe(must(c.Subscribe("/topic/t", gostomp.AckAuto, durable)))
 		put(c, "/topic/t", "early")
 		plain, resumed := must(c.Subscribe("/topic/t", gostomp.AckAuto)), must(c.Subscribe("/topic/t", gostomp.AckAuto, durable))
 		put(c, "/topic/t", "late")
@@ -63,7 +72,7 @@ func TestGoStompOnATopic(t *testing.T) {
 		read(t, resumed, "early", "false")
 		read(t, resumed, "late", "false")
 
-		check(resumed.Unsubscribe(durable))
+		unsubscribe(resumed, durable)
 		put(c, "/topic/t", "unseen")
 		fresh := must(c.Subscribe("/topic/t", gostomp.AckAuto, durable))
 		put(c, "/topic/t", "last")
@@ -86,8 +95,20 @@ func TestGoStompInATransaction(t *testing.T) {
 		check(move("aborted").AbortWithReceipt())
 		check(move("committed").CommitWithReceipt())
 		read(t, out, "committed", "false")
-		check(in.Unsubscribe())
+		unsubscribe(in)
 		put(c, "/queue/in", "next")
 		read(t, must(c.Subscribe("/queue/in", gostomp.AckAuto)), "next", "false")
+	})
+}
+
+func TestGoStompsRequestForRabbitMQ(t *testing.T) {
+	withGoStomp(t, func(t *testing.T, dial func() *gostomp.Conn) {
+		const replyTo = "/temp-queue/r"
+		requestor, responder := dial(), dial()
+		replies := must(requestor.Subscribe(replyTo, gostomp.AckAuto, gostomp.SubscribeOpt.Header(gostomp.ReplyToHeader, replyTo))) // sends no frame
+		check(requestor.Send("/queue/requests", "text/plain", []byte("ping"), gostomp.SendOpt.Header(gostomp.ReplyToHeader, replyTo)))
+		request := read(t, must(responder.Subscribe("/queue/requests", gostomp.AckAuto)), "ping", "false")
+		put(responder, request.Header.Get(gostomp.ReplyToHeader), "pong")
+		read(t, replies, "pong", "false")
 	})
 }

@@ -86,7 +86,7 @@ func TestActiveMQsNamesForASubscription(t *testing.T) {
 	for name, topic := range map[string]string{"/queue/Consumer.A.VirtualTopic.T": "VirtualTopic.T", "T::A": "T"} {
 		withBroker(t, nil, func(f *fixture) {
 			c := f.client()
-			check(must(c.Subscribe(name, gostomp.AckAuto)).Unsubscribe())
+			f.subscriber(name).do("DISCONNECT")
 			check(c.send("/topic/"+topic, "while away"))
 			f.holds(topic+"/Subscriptions/A", "while away")
 			equal(f.T, name, string(must(must(c.Subscribe(name, gostomp.AckAuto)).Read()).Body), "while away")

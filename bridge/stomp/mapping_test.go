@@ -53,7 +53,7 @@ func connectBothSides(t *testing.T) *bothSides {
 	s := &bothSides{ctx: t.Context(), stomp: must(gostomp.Dial("tcp", b.STOMPAddr()))}
 	t.Cleanup(func() { check(s.stomp.Disconnect()) })
 	s.subscription = must(s.stomp.Subscribe("/queue/to-stomp", gostomp.AckClientIndividual))
-	t.Cleanup(func() { check(s.subscription.Unsubscribe()) })
+	t.Cleanup(func() { unsubscribe(s.subscription) })
 
 	conn := must(amqp.Dial(s.ctx, "amqp://"+b.AMQPAddr(), nil))
 	t.Cleanup(func() { conn.Close() })
