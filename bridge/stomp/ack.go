@@ -109,7 +109,7 @@ func (c *conn) acknowledge(f *frame.Frame, r receipt) error {
 			return err
 		}
 		if r.wanted {
-			c.broker.Sync(nil, c.answers.push(answer{receipt: r, awaited: 1, harmless: jms.LockLost, missed: true}))
+			c.broker.Sync(nil, c.answers.push(answer{receipt: r, awaited: 1, missed: true}))
 		}
 	default:
 		c.settle(s, latest(s.unsettled[from:to]), &a, r)

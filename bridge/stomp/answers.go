@@ -23,11 +23,11 @@ type answer struct {
 	// awaited counts the broker's events that are still to come.
 	awaited int
 	err     error
-	// start gets its first credit once the RECEIPT is out, and not before.
+	// start gets its first credit once the RECEIPT is encoded, and not before.
 	start *subscription
 	// behind keeps the RECEIPT back until the writer is past the frame's Synced, and so past all earlier messages.
 	behind bool
-	// harmless, unless it is zero, is a refusal that only sets missed: the frame found nothing to act on.
+	// harmless, unless it is zero, is a refusal that only sets missed, which a RECEIPT tells as a lost lock.
 	harmless jms.Code
 	missed   bool
 	renewal  *renewal
@@ -50,6 +50,13 @@ func (a *answers) push(next answer) (ref uint64) {
 }
 
 func (a *answers) at(ref uint64) *answer { return &a.queue[ref-a.first] }
+
+// extend has an answer await one more event, and returns its ref.
+func (a *answers) extend(ref uint64) uint64 {
+	a.at(ref).awaited++
+	a.awaited++
+	return ref
+}
 
 // arrive counts one event toward an answer, and returns its failure.
 func (a *answers) arrive(ref uint64, err error) error {

@@ -47,16 +47,15 @@ func parseDeliveryID(text string) (deliveryID, bool) {
 }
 
 // requestOf returns a message's [deliveryID.request].
-func requestOf(p *message.Properties) string {
-	if p.ReplyTo == "" {
+func requestOf(replyTo, id string) string {
+	if replyTo == "" || id == "" || len(id) > maxRequestID {
 		return ""
 	}
-	replyTo, err := jms.ParseAddress(p.ReplyTo, jms.AnyKind)
-	id := p.MessageID.JMSCorrelationID()
-	if err != nil || id == "" || len(id) > maxRequestID {
+	address, err := jms.ParseAddress(replyTo, jms.AnyKind)
+	if err != nil {
 		return ""
 	}
-	return base64.RawURLEncoding.EncodeToString(append(checksum(replyTo.String()), id...))
+	return base64.RawURLEncoding.EncodeToString(append(checksum(address.String()), id...))
 }
 
 // correlationID translates only in a reply. Elsewhere, the script may be waiting to see its own text again.

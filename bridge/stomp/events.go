@@ -47,10 +47,6 @@ func (c *conn) opened(e *broker.Event) {
 		c.arrive(link.openRef, e.Err)
 	case *temporary:
 		c.arrive(link.openRef, e.Err)
-	case deletion:
-		if e.Err != nil { // or else Closed answers it
-			c.arrive(link.ref, e.Err)
-		}
 	}
 }
 
@@ -58,14 +54,12 @@ func (c *conn) opened(e *broker.Event) {
 func (c *conn) closed(e *broker.Event) (absorbed bool) {
 	switch link := e.Link.Context.(type) {
 	case *subscription:
-		if link.deletion == nil {
+		if !link.deletes {
 			return e.Err == nil
 		}
-		c.arrive(link.deletion.ref, e.Err)
+		c.arrive(link.closeRef, e.Err)
 	case *producer:
 		link.closed.Store(true)
-	case deletion:
-		c.arrive(link.ref, e.Err)
 	}
 	return true
 }

@@ -22,7 +22,7 @@ func (c *conn) watchExpiry(s *subscription, until jms.Time) {
 	if until == 0 {
 		return
 	}
-	wait := time.Until(time.UnixMilli(int64(until))) + expiryMargin
+	wait := until.Sub(jms.TimeOf(time.Now())) + expiryMargin
 	if s.expiry == nil {
 		s.expiry = time.AfterFunc(wait, func() { c.checkExpiry(s) })
 	} else {
@@ -46,7 +46,7 @@ func (c *conn) checkExpiry(s *subscription) {
 // forgetExpired drops up to so many of the oldest deliveries, as far as their locks have run out.
 func (s *subscription) forgetExpired(most int) (forgot bool) {
 	n := 0
-	for n < most && s.unsettled[n].until != 0 && s.unsettled[n].until.Due(jms.TimeOf(time.Now())) {
+	for n < most && s.unsettled[n].until.Due(jms.TimeOf(time.Now())) {
 		n++
 	}
 	s.forget(0, n)

@@ -48,7 +48,9 @@ func (c *conn) encodeHeaders(s *subscription, id deliveryID, d *jms.Delivery) (b
 	if body = m.Body.Data; json != nil {
 		body, p.ContentType = json, jsonType
 	}
-	id.request = requestOf(p)
+	// In this form, a reply can quote it as its correlation-id.
+	messageID := p.MessageID.JMSCorrelationID()
+	id.request = requestOf(p.ReplyTo, messageID)
 	c.beginMessage(s, s.destinationOf(p), id.String(), len(body))
 	if d.Count > 0 {
 		e.Header(hdrRedelivered, "true")
@@ -71,8 +73,7 @@ func (c *conn) encodeHeaders(s *subscription, id deliveryID, d *jms.Delivery) (b
 	}
 	text(hdrContentType, p.ContentType)
 	text(hdrContentEncoding, p.ContentEncoding)
-	// In this form, a reply can quote it as its correlation-id.
-	text(hdrAMQPMessageID, p.MessageID.JMSCorrelationID())
+	text(hdrAMQPMessageID, messageID)
 	text(hdrCorrelationID, p.CorrelationID.JMSCorrelationID())
 	if p.ReplyTo != "" {
 		e.Header(hdrReplyTo, c.formatAddress(p.ReplyTo, m.ReplyToKind))

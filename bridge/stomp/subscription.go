@@ -24,8 +24,9 @@ type subscription struct {
 	enlisted map[uint64]*enlistment
 	// expiry is nil unless its locks run out.
 	expiry *time.Timer
-	// deletion is set if UNSUBSCRIBE deletes it too.
-	deletion *deletion
+	// deletes says that its durable subscription goes with it, and that closeRef awaits that.
+	deletes  bool
+	closeRef uint64
 	owed     bool // it is in conn.owed
 	closed   bool
 }
@@ -98,7 +99,7 @@ func (s *subscription) ended() bool {
 func (c *conn) close(s *subscription) {
 	switch {
 	case s.closed:
-	case s.deletion != nil:
+	case s.deletes:
 		c.broker.Unsubscribe(s.link)
 	default:
 		c.broker.CloseLink(s.link)

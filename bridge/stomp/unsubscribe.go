@@ -5,9 +5,6 @@ import (
 	"jetbus/jms"
 )
 
-// deletion is a consumer that deletes its durable subscription as it closes.
-type deletion struct{ ref uint64 }
-
 // unsubscribe ends subscriptions, and deletes the durable one that the frame asks for.
 func (c *conn) unsubscribe(f *frame.Frame, r receipt) error {
 	durable, err := c.durableOf(f)
@@ -28,24 +25,28 @@ func (c *conn) unsubscribe(f *frame.Frame, r receipt) error {
 	if c.ending {
 		return nil
 	}
-	a := answer{receipt: r, awaited: 1, behind: r.wanted}
-	if durable.Durable {
-		a.awaited++
-	}
-	ref := c.answers.push(a)
+	ref := c.answers.push(answer{receipt: r, awaited: 1, behind: r.wanted})
 	// A consumer deletes only what it reads, which is nothing if a bare name meant a queue.
 	own := len(ended) == 1 && !ended[0].closed && ended[0].asksFor(durable)
 	if own {
-		ended[0].deletion = &deletion{ref}
+		c.deleteBy(ended[0], ref)
 	}
 	for _, s := range ended {
 		c.remove(s)
 	}
 	if durable.Durable && !own {
-		c.broker.Unsubscribe(c.broker.OpenConsumer(jms.Address{}, jms.ConsumerOptions{Subscription: durable}, deletion{ref}))
+		s := &subscription{terms: terms{options: jms.ConsumerOptions{Subscription: durable}}}
+		c.open(s, c.answers.extend(ref))
+		c.deleteBy(s, ref)
 	}
 	c.broker.Sync(nil, ref)
 	return nil
+}
+
+// deleteBy closes a consumer and deletes its durable subscription, which the answer then awaits.
+func (c *conn) deleteBy(s *subscription, ref uint64) {
+	s.deletes, s.closeRef = true, c.answers.extend(ref)
+	c.close(s)
 }
 
 // durableOf returns the subscription to delete, which is not durable if there is none.

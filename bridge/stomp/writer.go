@@ -182,7 +182,7 @@ func (c *conn) encodeReceipt(a *answer) {
 	}
 	c.out.Begin(frame.Receipt)
 	c.out.Header(hdrReceiptID, a.receipt.id)
-	if a.missed && a.harmless == jms.LockLost {
+	if a.missed {
 		c.out.Header(hdrLockLost, "true")
 	}
 	if a.renewal != nil && a.renewal.until != 0 {

@@ -44,11 +44,8 @@ func fromSTOMP(f *frame.Frame) *Incoming {
 		m.setHeader(f.Header.GetAt(i))
 	}
 	var sections amqp.Message
-	text := json.NewDecoder(bytes.NewReader(f.Body))
-	text.UseNumber()
 	switch bodyType := f.Header.Get("amq-msg-type"); {
-	// A map is decoded, so that it prints in the order of its keys as it does over AMQP.
-	case f.Header.Get("transformation") != "" && text.Decode(&m.Value) == nil:
+	case f.Header.Get("transformation") != "" && m.setJSON(f.Body) == nil:
 	// What go-amqp cannot decode, a char or a decimal, is left as bytes and so cannot block its queue.
 	case f.Header.Get("jetbus-body-encoding") == "amqp" && sections.UnmarshalBinary(f.Body) == nil:
 		m.setBody(&sections)
@@ -58,6 +55,13 @@ func fromSTOMP(f *frame.Frame) *Incoming {
 		m.Bytes = f.Body
 	}
 	return m
+}
+
+// setJSON decodes a map or a list, so that it prints with sorted keys as it does over AMQP.
+func (m *Incoming) setJSON(body []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	return decoder.Decode(&m.Value)
 }
 
 func (m *Incoming) setHeader(name, value string) {
