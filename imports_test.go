@@ -14,9 +14,9 @@ var layers = []struct{ packages, project, forbidden string }{
 	{packages: `jms(/.*)?`, project: `jms(/(deadline|dedup|message.*|op|paged|queue|rule|selector|syntax|topic))?`, forbidden: `context|net|os|.*\..*`},
 	{packages: `durable`, project: `jms(/.*)?|nats`},
 	{packages: `temp`, project: `jms(/.*)?`},
-	{packages: `nats`},
-	{packages: `bridge/servicebus`, project: `jms|jms/broker|jms/message(/codec)?|bridge/amqp(/wire)?|bridge/internal/.*`},
-	{packages: `bridge/.*`, project: `jms|jms/broker|jms/message(/codec)?|OWN(/.*)?|bridge/internal/.*`},
+	{packages: `nats(/.*)?`, project: `nats/.*`},
+	{packages: `bridge/servicebus`, project: `jms|jms/broker|jms/message(/codec)?|bridge/amqp(/wire)?|bridge/relay|bridge/internal/.*`},
+	{packages: `bridge/.*`, project: `jms|jms/broker|jms/message(/codec)?|OWN(/.*)?|bridge/relay|bridge/internal/.*`},
 	{packages: `cmd/.*`, project: `\.|OWN/.*|jms/message(/codec)?`},
 	{packages: `interop/.*`, project: `interop/internal/.*`},
 	{packages: `\.|internal/.*`, project: `.*`},
@@ -52,7 +52,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 
 func mayImport(pkg, imported string) bool {
 	if strings.HasPrefix(imported, "github.com/nats-io/") {
-		return pkg == "nats"
+		return matches(`(bridge/)?nats(/.*)?|interop/.*|internal/.*`, pkg)
 	}
 	for _, layer := range layers {
 		if !matches(layer.packages, pkg) {

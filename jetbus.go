@@ -21,7 +21,7 @@ const defaultNamespace = "default"
 type Broker struct {
 	cfg                              Config
 	amqp, amqps, stomp, stomps, http listener
-	substrate                        *nats.Server
+	substrate                        *nats.Substrate
 	core                             *broker.Broker
 	// bridges is set once ready is closed.
 	bridges bridges
@@ -73,7 +73,7 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 
 func (b *Broker) startCore(ctx context.Context, entities []jms.Declaration) (err error) {
 	cfg := &b.cfg
-	if b.substrate, err = nats.StartEmbedded(cfg.Data, cfg.Log); err != nil {
+	if b.substrate, err = nats.StartEmbedded(nats.Embedded{Dir: cfg.Data, Log: cfg.Log}); err != nil {
 		return err
 	}
 	journal, err := b.substrate.OpenJournal(ctx, defaultNamespace)

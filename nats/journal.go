@@ -39,13 +39,9 @@ type Journal struct {
 }
 
 // OpenJournal opens the journal of a namespace, and creates it the first time.
-func (s *Server) OpenJournal(ctx context.Context, namespace string) (*Journal, error) {
-	js, err := jetstream.New(s.conn)
-	if err != nil {
-		return nil, err
-	}
-	j := &Journal{conn: s.conn, js: js, name: "JETBUS_" + namespace, subject: "$JETBUS.journal." + namespace, timeout: answerTimeout}
-	j.stream, err = js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+func (s *Substrate) OpenJournal(ctx context.Context, namespace string) (j *Journal, err error) {
+	j = &Journal{conn: s.conn, js: s.js, name: s.streams.Prefix + "_" + namespace, subject: s.subject("journal." + namespace), timeout: answerTimeout}
+	j.stream, err = s.ensureStream(ctx, jetstream.StreamConfig{
 		Name:        j.name,
 		Description: "The journal of a jetbus namespace. Only jetbus may write or purge it.",
 		Subjects:    []string{j.subject},
@@ -55,9 +51,9 @@ func (s *Server) OpenJournal(ctx context.Context, namespace string) (*Journal, e
 		AllowDirect: true,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("opening the stream %s: %w", j.name, err)
+		return nil, err
 	}
-	if j.witness, err = openWitness(filepath.Join(s.dir, j.name+".last"), j.stream.CachedInfo().State.LastSeq); err != nil {
+	if j.witness, err = openWitness(filepath.Join(s.dir.path, j.name+".last"), j.stream.CachedInfo().State.LastSeq); err != nil {
 		return nil, err
 	}
 	s.witnesses = append(s.witnesses, j.witness)

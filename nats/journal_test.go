@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/rs/zerolog"
 )
 
 func must(t *testing.T, err error) {
@@ -23,9 +22,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func open(t *testing.T, dir string) (*Server, *Journal) {
+func open(t *testing.T, dir string) (*Substrate, *Journal) {
 	t.Helper()
-	s, err := StartEmbedded(dir, zerolog.Nop())
+	s, err := StartEmbedded(Embedded{Dir: dir})
 	must(t, err)
 	t.Cleanup(s.Close)
 	j, err := s.OpenJournal(t.Context(), "test")
@@ -59,7 +58,7 @@ func TestTheServerSyncsEveryWriteAndOpensNoPort(t *testing.T) {
 func TestADataDirectoryServesOneBroker(t *testing.T) {
 	dir := t.TempDir()
 	first, _ := open(t, dir)
-	if _, err := StartEmbedded(dir, zerolog.Nop()); err == nil || !strings.Contains(err.Error(), "in use by another jetbus") {
+	if _, err := StartEmbedded(Embedded{Dir: dir}); err == nil || !strings.Contains(err.Error(), "in use by another jetbus") {
 		t.Fatalf("a second server got %v", err)
 	}
 	first.Close()
@@ -69,7 +68,7 @@ func TestADataDirectoryServesOneBroker(t *testing.T) {
 func TestAStoreThatJetStreamCannotUseIsReported(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "jetstream"), nil, 0o600))
-	if _, err := StartEmbedded(dir, zerolog.Nop()); err == nil || !strings.Contains(err.Error(), "not a directory") {
+	if _, err := StartEmbedded(Embedded{Dir: dir}); err == nil || !strings.Contains(err.Error(), "not a directory") {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -131,7 +130,7 @@ func TestAJournalThatDamageHasShortenedIsRefusedUntilTheOperatorAgrees(t *testin
 	must(t, os.WriteFile(filepath.Join(messages, "1.blk"), block[:len(block)/2], 0o600))
 	must(t, os.Remove(filepath.Join(messages, "index.db")))
 
-	s, err = StartEmbedded(dir, zerolog.Nop())
+	s, err = StartEmbedded(Embedded{Dir: dir})
 	must(t, err)
 	defer s.Close()
 	witness := filepath.Join(dir, j.name+".last")

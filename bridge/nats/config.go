@@ -1,0 +1,44 @@
+package nats
+
+import (
+	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
+
+	"jetbus/jms"
+)
+
+// Config is what the bridge of one namespace is started with.
+type Config struct {
+	// Dial opens a connection that reconnects for ever, and buffers nothing meanwhile.
+	Dial func(name string, options ...nats.Option) (*nats.Conn, error)
+	// Domain is the JetStream domain of the streams, or empty.
+	Domain string
+	// Prefix begins the subjects of the entities.
+	Prefix string
+	// StreamPrefix begins the names of the topics' streams, which have these Replicas and Tags.
+	StreamPrefix string
+	Replicas     int
+	Tags         []string
+	// Streamed are the topics that are streams too.
+	Streamed []Streamed
+	Routes   []Route
+	Log      zerolog.Logger
+}
+
+// Streamed is a topic whose messages also go into a stream.
+type Streamed struct{ Topic string }
+
+// Route carries messages between NATS and an entity. One end is each.
+type Route struct {
+	// Name is what the route's stored state is known by.
+	Name     string
+	From, To End
+}
+
+// End is an entity, a core subject, or a stream.
+type End struct {
+	Entity jms.Address
+	// Subject, on a stream, is the filter to read by or the subject to publish to.
+	Subject, QueueGroup string
+	Stream              string
+}
