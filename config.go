@@ -59,6 +59,13 @@ type Config struct {
 	// Entities names a Config.json of the Azure Service Bus emulator. What it
 	// lists is declared together with Queues and Topics, all or nothing.
 	Entities string
+	// Routes join entities to the subjects and streams of NATS, by name.
+	Routes map[string]Route
+	// Namespaces are those beside "default", whose entities and routes are the ones above.
+	Namespaces map[string]Namespace
+
+	NATS    NATS
+	Cluster Cluster
 
 	// Log takes the broker's log, and that of the embedded NATS server.
 	Log zerolog.Logger
@@ -139,7 +146,7 @@ func (c *Config) Validate() error {
 	if err := c.check(onBroker, jms.Settings{}); err != nil {
 		return err
 	}
-	for _, e := range c.entities() {
+	for _, e := range c.topLevel().entities() {
 		if err := e.check(c); err != nil {
 			err.Entity = slices.Concat(e.path, err.Entity)
 			return err

@@ -28,7 +28,7 @@ func (c *Config) declarations() (all []jms.Declaration, err error) {
 	for _, d := range all {
 		inFile[folded(d.Address)] = true
 	}
-	for _, e := range c.entities() {
+	for _, e := range c.topLevel().entities() {
 		if inFile[folded(e.address)] {
 			return nil, &ConfigError{Entity: e.path, Problem: c.Entities + " lists it too: keep it in one of the two"}
 		}
@@ -38,16 +38,16 @@ func (c *Config) declarations() (all []jms.Declaration, err error) {
 }
 
 // declare applies all of the entities, or none.
-func (b *Broker) declare(ctx context.Context, entities []jms.Declaration) error {
-	_, err := b.core.Call(ctx, broker.Client{}, broker.Declare{Entities: entities})
-	switch cfg := &b.cfg; {
+func (c *Config) declare(ctx context.Context, core *broker.Broker, entities []jms.Declaration) error {
+	_, err := core.Call(ctx, broker.Client{}, broker.Declare{Entities: entities})
+	switch {
 	case jms.CodeOf(err) == jms.Internal, jms.CodeOf(err) == jms.Stopping: // no mistake, or no error at all
 		return err
-	case cfg.Entities == "":
+	case c.Entities == "":
 		return mistake("config", "cannot be applied: %v", err)
-	case len(cfg.Queues)+len(cfg.Topics) == 0:
-		return mistake("entities", "%s cannot be applied: %v", cfg.Entities, err)
+	case len(c.Queues)+len(c.Topics)+len(c.Namespaces) == 0:
+		return mistake("entities", "%s cannot be applied: %v", c.Entities, err)
 	default:
-		return mistake("config", "and --entities %s cannot be applied: %v", cfg.Entities, err)
+		return mistake("config", "and --entities %s cannot be applied: %v", c.Entities, err)
 	}
 }

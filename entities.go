@@ -14,6 +14,8 @@ type Topic struct {
 	Settings
 	// Subscriptions are durable, and are read as TOPIC/Subscriptions/NAME.
 	Subscriptions map[string]Subscription
+	// Stream also puts each message into a JetStream stream, for NATS consumers.
+	Stream bool
 }
 
 // Subscription is a durable subscription of a [Topic].
@@ -47,12 +49,12 @@ func (p entityPath) String() string {
 }
 
 // entities lists them in a fixed order, each topic before its subscriptions.
-func (c *Config) entities() (all []entity) {
-	for _, name := range slices.Sorted(maps.Keys(c.Queues)) {
-		all = append(all, entity{path: entityPath{"queues", name}, address: jms.Address{Kind: jms.Queue, Name: name}, settings: c.Queues[name]})
+func (n Namespace) entities() (all []entity) {
+	for _, name := range slices.Sorted(maps.Keys(n.Queues)) {
+		all = append(all, entity{path: entityPath{"queues", name}, address: jms.Address{Kind: jms.Queue, Name: name}, settings: n.Queues[name]})
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Topics)) {
-		topic, address := c.Topics[name], jms.Address{Kind: jms.Topic, Name: name}
+	for _, name := range slices.Sorted(maps.Keys(n.Topics)) {
+		topic, address := n.Topics[name], jms.Address{Kind: jms.Topic, Name: name}
 		all = append(all, entity{path: entityPath{"topics", name}, address: address, settings: topic.Settings})
 		for _, subscription := range slices.Sorted(maps.Keys(topic.Subscriptions)) {
 			address.Subscription = subscription

@@ -102,7 +102,7 @@ func (b *Broker) startCore(ctx context.Context, entities []jms.Declaration) (err
 	if err != nil {
 		return err
 	}
-	if err = b.declare(ctx, entities); err != nil {
+	if err = cfg.declare(ctx, b.core, entities); err != nil {
 		_ = b.core.Close() // err is the one to report
 	}
 	return err
