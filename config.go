@@ -1,6 +1,7 @@
 package jetbus
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,13 +96,14 @@ const (
 	minMessageSize = 1
 	maxMessageSize = 1 << 30
 	minMemory      = 32 << 20
+	minMemoryShare = 16 << 20
 	minDisk        = 16 << 20
 	maxServerName  = 256
 )
 
 // ConfigError is a mistake in a [Config].
 type ConfigError struct {
-	// Entity is the keys that lead to the entity in a configuration file, such as
+	// Entity is the keys that lead to the entity, route or namespace in a configuration file, such as
 	// "queues", "orders". It is empty for a setting of the whole broker.
 	Entity []string
 	// Setting is the name of the flag of "jetbus serve", without its dashes. It
@@ -122,6 +124,14 @@ func (e *ConfigError) Error() string {
 
 func mistake(setting, format string, args ...any) *ConfigError {
 	return &ConfigError{Setting: setting, Problem: fmt.Sprintf(format, args...)}
+}
+
+// within adds the keys that lead to where the mistake is, if there is one.
+func (e *ConfigError) within(path ...string) *ConfigError {
+	if e != nil {
+		e.Entity = slices.Concat(path, e.Entity)
+	}
+	return e
 }
 
 func size(n int64) string { return humanize.IBytes(uint64(n)) }
@@ -146,11 +156,8 @@ func (c *Config) Validate() error {
 	if err := c.check(onBroker, jms.Settings{}); err != nil {
 		return err
 	}
-	for _, e := range c.topLevel().entities() {
-		if err := e.check(c); err != nil {
-			err.Entity = slices.Concat(e.path, err.Entity)
-			return err
-		}
+	if err := cmp.Or(c.NATS.check(&c.Cluster), c.Cluster.check(&c.NATS), c.checkNamespaces()); err != nil {
+		return err
 	}
 	return c.checkPorts()
 }
@@ -179,7 +186,7 @@ func (c *Config) checkPorts() error {
 			return mistake("allow-origin", "%.100q is not an origin such as https://app.example.com:8443, with no path, or * for all", origin)
 		}
 	}
-	for _, l := range [][2]string{{"amqp", c.AMQP}, {"amqps", c.AMQPS}, {"stomp", c.STOMP}, {"stomps", c.STOMPS}, {"http", c.HTTP}} {
+	for _, l := range [][2]string{{"amqp", c.AMQP}, {"amqps", c.AMQPS}, {"stomp", c.STOMP}, {"stomps", c.STOMPS}, {"http", c.HTTP}, {"nats-listen", c.NATS.Listen}} {
 		if _, err := resolve(l[0], l[1], c.AllowAnonymous); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package jetbus
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -71,16 +72,11 @@ func (n Namespace) entities() (all []entity) {
 func (e *entity) check(c *Config) *ConfigError {
 	own := e.settings.internal()
 	ttl, topicTTL := e.settings.DefaultTTL, e.topic.DefaultTTL
-	// A name is plain if a client that writes it reaches this very entity.
-	switch parsed, err := jms.ParseAddress(e.address.String(), e.address.Kind); {
+	switch err := checkPlain(e.address); {
 	case e.path[len(e.path)-1] == "":
 		return mistake("", "a name is missing")
 	case err != nil:
 		return mistake("", "%v", err)
-	case parsed != e.address:
-		return mistake("", "this is an address, not a plain name; leave out any prefix, and list a subscription under its topic")
-	case parsed.Temporary():
-		return mistake("", "this is the name of a temporary destination, which only a client can make")
 	case topicTTL > 0 && (ttl == Off || ttl > topicTTL):
 		return mistake("default-ttl", "must be at most the topic's %v", topicTTL)
 	case own.MaxMessageSize > c.MaxMessageSize:
@@ -94,6 +90,19 @@ func (e *entity) check(c *Config) *ConfigError {
 		return err
 	}
 	return checkRules(e.rules)
+}
+
+// checkPlain passes a name if a client that writes it reaches this very entity.
+func checkPlain(address jms.Address) error {
+	switch parsed, err := jms.ParseAddress(address.String(), address.Kind); {
+	case err != nil:
+		return err
+	case parsed != address:
+		return errors.New("this is an address, not a plain name; leave out any prefix, and list a subscription under its topic")
+	case parsed.Temporary():
+		return errors.New("this is the name of a temporary destination, which only a client can make")
+	}
+	return nil
 }
 
 func (e *entity) place() places {

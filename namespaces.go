@@ -2,6 +2,7 @@ package jetbus
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 
 	natsbridge "jetbus/bridge/nats"
@@ -63,4 +64,55 @@ func (n Namespace) bridge(with *NATS) natsbridge.Config {
 		cfg.Routes = append(cfg.Routes, n.Routes[name].internal(name))
 	}
 	return cfg
+}
+
+// maxNamespaces counts the default one too.
+const maxNamespaces = 32
+
+// A name can be a host's, and stands in subjects and the names of streams.
+var isNamespaceName = regexp.MustCompile(`^[a-z0-9-]{1,63}$`).MatchString
+
+func (c *Config) checkNamespaces() *ConfigError {
+	for i, name := range slices.Sorted(maps.Keys(c.Namespaces)) {
+		var err *ConfigError
+		switch {
+		case name == defaultNamespace:
+			err = mistake("", "its queues, topics and routes belong at the top level")
+		case !isNamespaceName(name):
+			err = mistake("", "a name must be 1 to 63 lower-case letters, digits and -")
+		case i+1 == maxNamespaces:
+			err = mistake("", "there can be at most %d namespaces, the default one included", maxNamespaces)
+		default:
+			err = c.Namespaces[name].check(c)
+		}
+		if err != nil {
+			return err.within("namespaces", name)
+		}
+	}
+	const shared = "must be at least %s, since %d namespaces share it equally"
+	switch shares := int64(1 + len(c.Namespaces)); {
+	case c.Memory < shares*minMemoryShare:
+		return mistake("memory", shared, size(shares*minMemoryShare), shares)
+	case c.MaxDisk != 0 && c.MaxDisk < shares*minDisk:
+		return mistake("max-disk", shared, size(shares*minDisk), shares)
+	}
+	return c.topLevel().check(c)
+}
+
+// check returns the first mistake, without saying in which namespace.
+func (n Namespace) check(c *Config) *ConfigError {
+	for _, e := range n.entities() {
+		if err := e.check(c); err != nil {
+			return err.within(e.path...)
+		}
+		if e.place() == onTopic && n.Topics[e.address.Name].Stream && !c.NATS.bridged() {
+			return mistake("stream", "needs %s: no NATS client could read it", wayToNATS).within(e.path...)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(n.Routes)) {
+		if err := n.Routes[name].check(name, &c.NATS); err != nil {
+			return err.within("routes", name)
+		}
+	}
+	return nil
 }

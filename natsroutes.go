@@ -1,6 +1,8 @@
 package jetbus
 
 import (
+	"cmp"
+
 	natsbridge "jetbus/bridge/nats"
 	"jetbus/jms"
 )
@@ -31,4 +33,41 @@ func (e RouteEnd) internal() natsbridge.End {
 		end.Entity = jms.Address{Kind: jms.Topic, Name: e.Topic, Subscription: e.Subscription}
 	}
 	return end
+}
+
+// check returns the first mistake, without saying in which route.
+func (r Route) check(name string, n *NATS) *ConfigError {
+	switch err := cmp.Or(r.From.check("from"), r.To.check("to")); {
+	case name == "":
+		return mistake("", "a name is missing")
+	case err != nil:
+		return err
+	case r.From.isEntity() && r.To.isEntity():
+		return mistake("", "both ends are entities, but one must be a subject or a stream; forward-to joins two entities")
+	case !r.From.isEntity() && !r.To.isEntity():
+		return mistake("", "both ends are in NATS, but one must be a queue or a topic")
+	}
+	return needing(wayToNATS, n.bridged(), given{"", true})
+}
+
+func (e RouteEnd) isEntity() bool { return e.Queue != "" || e.Topic != "" }
+
+func (e RouteEnd) check(side string) *ConfigError {
+	kinds := among(given{"queue", e.Queue != ""}, given{"topic", e.Topic != ""}, given{"stream", e.Stream != ""}, given{"subject", e.Subject != "" && e.Stream == ""})
+	switch {
+	case len(kinds) == 0:
+		return mistake(side, "needs a queue, topic, subject or stream")
+	case len(kinds) > 1:
+		return mistake(side, "has both a %s and a %s: keep one", kinds[0], kinds[1])
+	case e.Subscription != "" && e.Topic == "":
+		return mistake(side, "has a subscription, which needs its topic beside it")
+	case e.QueueGroup != "" && (side != "from" || kinds[0] != "subject"):
+		return mistake(side, "has a queue-group, which only a route from a core subject can have")
+	case !e.isEntity():
+		return nil
+	}
+	if err := checkPlain(e.internal().Entity); err != nil {
+		return mistake(side, "%s: %v", kinds[0], err)
+	}
+	return nil
 }

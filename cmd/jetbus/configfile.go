@@ -17,10 +17,11 @@ const configFlag = "config"
 
 // configFile is what the configuration file says.
 type configFile struct {
-	flags  map[string]string
-	queues map[string]jetbus.Settings
-	topics map[string]jetbus.Topic
-	lines  lines
+	flags map[string]string
+	// Namespace is the default one.
+	jetbus.Namespace
+	namespaces map[string]jetbus.Namespace
+	lines      lines
 }
 
 // lines has the line of each key in a file, by the keys that lead to it.
@@ -114,10 +115,10 @@ func readConfig(path string, flags []*kong.Flag) (configFile, error) {
 	r := newEntityReader(file.lines)
 	for _, e := range entries {
 		switch flag := flagNamed(flags, e.key); {
-		case e.key == queuesKey:
-			file.queues, err = readNamed(r, e, []string{e.key}, r.queue)
-		case e.key == topicsKey:
-			file.topics, err = readNamed(r, e, []string{e.key}, r.topic)
+		case slices.Contains(namespaceKeys, e.key):
+			err = r.list(e, []string{e.key}, &file.Namespace)
+		case e.key == namespacesKey:
+			file.namespaces, err = readNamed(r, e, []string{e.key}, r.namespace)
 		case flag != nil && e.key != configFlag:
 			if flag.IsSlice() {
 				e = e.joined()
@@ -127,7 +128,7 @@ func readConfig(path string, flags []*kong.Flag) (configFile, error) {
 		case flagNamed(r.flags, e.key) != nil || owners[e.key] != "":
 			err = e.errorf("%s means nothing for the whole broker; indent it below a name in queues or topics", e.key)
 		default:
-			err = e.errorf("%q is not a setting; the keys are queues, topics, and the flags that \"jetbus serve --help\" lists, without their --", e.key)
+			err = e.errorf("%q is not a setting; the keys are queues, topics, routes, namespaces, and the flags that \"jetbus serve --help\" lists, without their --", e.key)
 		}
 		if err != nil {
 			return file, err

@@ -15,6 +15,7 @@ const (
 	topicsKey        = "topics"
 	subscriptionsKey = "subscriptions"
 	rulesKey         = "rules"
+	streamKey        = "stream"
 )
 
 // entityKeys are the settings that an entity may have.
@@ -29,6 +30,7 @@ type entityKeys struct {
 	AutoDeleteOnIdle  timeSetting
 	Status            statusSetting
 	SkipFilterErrors  switchSetting
+	Stream            switchSetting
 }
 
 func (k *entityKeys) settings() jetbus.Settings {
@@ -48,7 +50,7 @@ func (k *entityKeys) settings() jetbus.Settings {
 // owners says what kind of entity has each list.
 var owners = map[string]string{subscriptionsKey: "topic", rulesKey: "subscription"}
 
-// entityReader reads the queues and topics of the configuration file.
+// entityReader reads the queues, topics, routes and namespaces of the configuration file.
 type entityReader struct {
 	lines lines
 	// flags decode into keys.
@@ -89,7 +91,8 @@ func (r *entityReader) queue(queue entry, path []string) (jetbus.Settings, error
 
 func (r *entityReader) topic(topic entry, path []string) (t jetbus.Topic, err error) {
 	list := entry{key: subscriptionsKey}
-	if t.Settings, err = r.settings(topic, path, &list); err == nil && list.value != nil {
+	t.Settings, err = r.settings(topic, path, &list)
+	if t.Stream = r.keys.Stream.on(); err == nil && list.value != nil {
 		t.Subscriptions, err = readNamed(r, list, below(path, list), r.subscription)
 	}
 	return t, err
@@ -112,6 +115,8 @@ func (r *entityReader) settings(entity entry, path []string, list *entry) (s jet
 	r.keys = entityKeys{}
 	for _, e := range entries {
 		switch flag := flagNamed(r.flags, e.key); {
+		case e.key == streamKey && list.key != subscriptionsKey:
+			err = e.errorf("only a topic can be a stream; a route carries a queue or subscription into one")
 		case flag != nil:
 			err = e.decode(flag, flag.Target)
 		case owners[e.key] == "":

@@ -24,9 +24,10 @@ const confirmGrace = 2 * time.Second
 type endpoint struct {
 	Destination string `arg:"" help:"A queue or topic: NAME, /queue/NAME or /topic/NAME."`
 
-	URL   string `env:"JETBUS_URL" default:"amqp://127.0.0.1:5672" help:"The broker: amqp://[USER:PASSWORD@]HOST[:PORT], or amqps://, stomp:// or stomps:// likewise."`
-	TLSCA string `env:"JETBUS_TLS_CA" name:"tls-ca" placeholder:"FILE" help:"The authority to trust for amqps:// and stomps://, in PEM form (default: the system's)."`
-	Topic bool   `help:"The destination is a topic."`
+	URL       string `env:"JETBUS_URL" default:"amqp://127.0.0.1:5672" help:"The broker: amqp://[USER:PASSWORD@]HOST[:PORT], or amqps://, stomp:// or stomps:// likewise."`
+	TLSCA     string `env:"JETBUS_TLS_CA" name:"tls-ca" placeholder:"FILE" help:"The authority to trust for amqps:// and stomps://, in PEM form (default: the system's)."`
+	Namespace string `env:"JETBUS_NAMESPACE" placeholder:"NAME" help:"The namespace (default: the URL's host). A name that the broker lacks means its default one."`
+	Topic     bool   `help:"The destination is a topic."`
 }
 
 func (e *endpoint) dial(ctx context.Context) (client.Conn, error) {
@@ -40,7 +41,7 @@ func (e *endpoint) dial(ctx context.Context) (client.Conn, error) {
 			return nil, fmt.Errorf("--tls-ca %s has no CERTIFICATE in PEM form", e.TLSCA)
 		}
 	}
-	return client.Dial(ctx, e.URL, roots)
+	return client.Dial(ctx, e.URL, e.Namespace, roots)
 }
 
 func (e *endpoint) destination() client.Destination {

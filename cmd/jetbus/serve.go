@@ -25,30 +25,33 @@ const (
 )
 
 type serveCommand struct {
-	Config   string `env:"JETBUS_CONFIG" placeholder:"FILE" help:"A YAML file of these flags, and of queues and topics with their own settings. Flags and variables override it."`
+	Config   string `env:"JETBUS_CONFIG" placeholder:"FILE" help:"A YAML file of these flags, and of queues, topics, routes and namespaces. Flags and variables override it."`
 	Entities string `env:"JETBUS_ENTITIES" placeholder:"FILE" help:"A Config.json of the Azure Service Bus emulator, whose queues and topics are declared at each start."`
 	Data     string `env:"JETBUS_DATA" default:"${data}" placeholder:"DIR" help:"Where messages are stored (default ${default})."`
 
-	AMQP           string   `env:"JETBUS_AMQP" default:"${amqp}" placeholder:"HOST:PORT" help:"The AMQP 1.0 address, or off (default ${default})."`
-	STOMP          string   `env:"JETBUS_STOMP" default:"${stomp}" placeholder:"HOST:PORT" help:"The STOMP address, or off (default ${default})."`
-	HTTP           string   `env:"JETBUS_HTTP" default:"${http}" placeholder:"HOST:PORT" help:"The HTTP address, or off (default ${default})."`
-	AllowAnonymous bool     `env:"JETBUS_ALLOW_ANONYMOUS" help:"Permit addresses beyond loopback, although any credentials are accepted."`
-	AllowOrigin    []string `env:"JETBUS_ALLOW_ORIGIN" placeholder:"ORIGIN" help:"Let web pages from here open a WebSocket, such as https://app.example.com, or * for all."`
+	AMQP           string   `group:"Ports" env:"JETBUS_AMQP" default:"${amqp}" placeholder:"HOST:PORT" help:"The AMQP 1.0 address, or off (default ${default})."`
+	STOMP          string   `group:"Ports" env:"JETBUS_STOMP" default:"${stomp}" placeholder:"HOST:PORT" help:"The STOMP address, or off (default ${default})."`
+	HTTP           string   `group:"Ports" env:"JETBUS_HTTP" default:"${http}" placeholder:"HOST:PORT" help:"The HTTP address, or off (default ${default})."`
+	AllowAnonymous bool     `group:"Ports" env:"JETBUS_ALLOW_ANONYMOUS" help:"Permit addresses beyond loopback, although any credentials are accepted."`
+	AllowOrigin    []string `group:"Ports" env:"JETBUS_ALLOW_ORIGIN" placeholder:"ORIGIN" help:"Let web pages from here open a WebSocket, such as https://app.example.com, or * for all."`
 
-	AMQPS   string `env:"JETBUS_AMQPS" placeholder:"HOST:PORT" help:"The address for AMQP over TLS, or off (default ${amqps} once there is a certificate)."`
-	STOMPS  string `env:"JETBUS_STOMPS" placeholder:"HOST:PORT" help:"The address for STOMP over TLS, or off (default ${stomps} once there is a certificate)."`
-	TLSCert string `env:"JETBUS_TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"The certificate chain in PEM form. \"jetbus cert\" makes a local one."`
-	TLSKey  string `env:"JETBUS_TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its private key in PEM form."`
+	AMQPS   string `group:"Ports" env:"JETBUS_AMQPS" placeholder:"HOST:PORT" help:"The address for AMQP over TLS, or off (default ${amqps} once there is a certificate)."`
+	STOMPS  string `group:"Ports" env:"JETBUS_STOMPS" placeholder:"HOST:PORT" help:"The address for STOMP over TLS, or off (default ${stomps} once there is a certificate)."`
+	TLSCert string `group:"Ports" env:"JETBUS_TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"The certificate chain in PEM form. \"jetbus cert\" makes a local one."`
+	TLSKey  string `group:"Ports" env:"JETBUS_TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its private key in PEM form."`
 
-	STOMPServerName string `env:"JETBUS_STOMP_SERVER_NAME" name:"stomp-server-name" default:"${stompServerName}" placeholder:"TEXT" help:"The server header of CONNECTED, by which stomp-php picks its dialect (default \"${default}\")."`
+	STOMPServerName string `group:"Ports" env:"JETBUS_STOMP_SERVER_NAME" name:"stomp-server-name" default:"${stompServerName}" placeholder:"TEXT" help:"The server header of CONNECTED, by which stomp-php picks its dialect (default \"${default}\")."`
 
-	MaxMessageSize size `env:"JETBUS_MAX_MESSAGE_SIZE" default:"${maxMessageSize}" placeholder:"SIZE" help:"Refuse larger messages (default ${default})."`
-	Memory         size `env:"JETBUS_MEMORY" default:"${memory}" placeholder:"SIZE" help:"The budget for caches and buffers (default ${default})."`
-	MaxDisk        size `env:"JETBUS_MAX_DISK" placeholder:"SIZE" help:"The most that the store may take (default: three quarters of the free space)."`
+	MaxMessageSize size `group:"Limits" env:"JETBUS_MAX_MESSAGE_SIZE" default:"${maxMessageSize}" placeholder:"SIZE" help:"Refuse larger messages (default ${default})."`
+	Memory         size `group:"Limits" env:"JETBUS_MEMORY" default:"${memory}" placeholder:"SIZE" help:"The budget for caches and buffers (default ${default})."`
+	MaxDisk        size `group:"Limits" env:"JETBUS_MAX_DISK" placeholder:"SIZE" help:"The most that the store may take (default: three quarters of the free space)."`
 
-	NoAutoCreate         bool         `env:"JETBUS_NO_AUTO_CREATE" help:"Refuse an unknown queue or topic instead of creating it."`
-	ServiceBusAutoCreate bool         `env:"JETBUS_SERVICE_BUS_AUTO_CREATE" help:"Create one for Service Bus clients too, which otherwise hear that it is not found."`
-	Settings             settingFlags `embed:""`
+	NoAutoCreate         bool         `group:"Queues and topics" env:"JETBUS_NO_AUTO_CREATE" help:"Refuse an unknown queue or topic instead of creating it."`
+	ServiceBusAutoCreate bool         `group:"Queues and topics" env:"JETBUS_SERVICE_BUS_AUTO_CREATE" help:"Create one for Service Bus clients too, which otherwise hear that it is not found."`
+	Settings             settingFlags `group:"Queues and topics" embed:""`
+
+	NATS    natsFlags    `group:"NATS" embed:"" prefix:"nats-" envprefix:"JETBUS_NATS_"`
+	Cluster clusterFlags `group:"Cluster" embed:""`
 
 	LogLevel logLevel `env:"JETBUS_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (default ${default})."`
 
@@ -63,6 +66,7 @@ func serveDefaults() kong.Vars {
 		"maxMessageSize":  size(cfg.MaxMessageSize).String(), "memory": size(cfg.Memory).String(),
 		"maxDeliveries": strconv.Itoa(cfg.MaxDeliveries), "redeliveryMultiplier": fmt.Sprint(cfg.RedeliveryMultiplier),
 		"duplicateWindow": fmt.Sprintf("%gh", cfg.DuplicateWindow.Hours()),
+		"streamPrefix":    jetbus.DefaultStreamPrefix, "subjectPrefix": jetbus.DefaultSubjectPrefix,
 	}
 }
 
@@ -85,26 +89,17 @@ func (c *serveCommand) Run(ctx context.Context, command *kong.Context, stdio *st
 }
 
 func (c *serveCommand) config() jetbus.Config {
-	address := func(flag string) string {
-		if flag == "off" {
-			return ""
-		}
-		return flag
-	}
 	amqps, stomps := c.AMQPS, c.STOMPS
 	if c.TLSCert != "" {
 		amqps, stomps = cmp.Or(amqps, defaultAMQPS), cmp.Or(stomps, defaultSTOMPS)
 	}
-	var origins []string
-	for _, origin := range c.AllowOrigin {
-		origins = append(origins, strings.TrimSpace(origin))
-	}
 	return jetbus.Config{
-		AMQPS: address(amqps), STOMPS: address(stomps), TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowOrigins: origins, STOMPServerName: c.STOMPServerName,
+		AMQPS: address(amqps), STOMPS: address(stomps), TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowOrigins: items(c.AllowOrigin), STOMPServerName: c.STOMPServerName,
 		Data: c.Data, AMQP: address(c.AMQP), STOMP: address(c.STOMP), HTTP: address(c.HTTP), AllowAnonymous: c.AllowAnonymous,
 		MaxMessageSize: int64(c.MaxMessageSize), Memory: int64(c.Memory), MaxDisk: int64(c.MaxDisk),
 		NoAutoCreate: c.NoAutoCreate, ServiceBusAutoCreate: c.ServiceBusAutoCreate,
-		Settings: c.Settings.settings(), Queues: c.file.queues, Topics: c.file.topics, Entities: c.Entities,
+		Settings: c.Settings.settings(), Queues: c.file.Queues, Topics: c.file.Topics, Entities: c.Entities,
+		Routes: c.file.Routes, Namespaces: c.file.namespaces, NATS: c.NATS.config(), Cluster: c.Cluster.config(),
 	}
 }
 

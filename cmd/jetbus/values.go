@@ -48,3 +48,19 @@ func (c *count) UnmarshalText(text []byte) error {
 	*c = count(n)
 	return nil
 }
+
+// address reads the flag of a port, which may be off.
+func address(flag string) string {
+	if flag == "off" {
+		return ""
+	}
+	return flag
+}
+
+// items reads a list flag, which may have spaces after its commas.
+func items(flag []string) (trimmed []string) {
+	for _, item := range flag {
+		trimmed = append(trimmed, strings.TrimSpace(item))
+	}
+	return trimmed
+}

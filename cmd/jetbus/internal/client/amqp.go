@@ -19,11 +19,11 @@ type amqpConn struct {
 	session *amqp.Session
 }
 
-func openAMQP(ctx context.Context, nc net.Conn, u *url.URL) (Conn, error) {
-	options := &amqp.ConnOptions{HostName: u.Hostname(), SASLType: amqp.SASLTypeAnonymous()}
-	if u.User != nil {
-		password, _ := u.User.Password()
-		options.SASLType = amqp.SASLTypePlain(u.User.Username(), password)
+func openAMQP(ctx context.Context, nc net.Conn, host string, user *url.Userinfo) (Conn, error) {
+	options := &amqp.ConnOptions{HostName: host, SASLType: amqp.SASLTypeAnonymous()}
+	if user != nil {
+		password, _ := user.Password()
+		options.SASLType = amqp.SASLTypePlain(user.Username(), password)
 	}
 	conn, err := amqp.NewConn(ctx, nc, options)
 	if err != nil {

@@ -62,7 +62,7 @@ type Receiver interface {
 type protocol struct {
 	name, port string
 	secure     bool
-	open       func(ctx context.Context, nc net.Conn, u *url.URL) (Conn, error)
+	open       func(ctx context.Context, nc net.Conn, host string, user *url.Userinfo) (Conn, error)
 }
 
 var protocols = map[string]protocol{
@@ -77,7 +77,7 @@ var errURL = errors.New("the broker's URL must be amqp://HOST[:PORT], or amqps:/
 	"with any USER:PASSWORD@ before the host and percent-encoded; check --url or JETBUS_URL")
 
 // Dial connects and logs in. With nil roots, TLS trusts the system's.
-func Dial(ctx context.Context, brokerURL string, roots *x509.CertPool) (Conn, error) {
+func Dial(ctx context.Context, brokerURL, namespace string, roots *x509.CertPool) (Conn, error) {
 	u, err := url.Parse(brokerURL)
 	if err != nil {
 		return nil, errURL
@@ -100,7 +100,7 @@ func Dial(ctx context.Context, brokerURL string, roots *x509.CertPool) (Conn, er
 	if p.secure {
 		nc = tls.Client(nc, &tls.Config{ServerName: u.Hostname(), RootCAs: roots})
 	}
-	conn, err := p.open(ctx, nc, u)
+	conn, err := p.open(ctx, nc, cmp.Or(namespace, u.Hostname()), u.User)
 	if err == nil {
 		return conn, nil
 	}

@@ -24,15 +24,15 @@ type stompConn struct {
 	requested, confirmed int // receipts
 }
 
-func openSTOMP(ctx context.Context, nc net.Conn, u *url.URL) (Conn, error) {
+func openSTOMP(ctx context.Context, nc net.Conn, host string, user *url.Userinfo) (Conn, error) {
 	open, cancel := context.WithCancel(context.Background())
 	c := &stompConn{Conn: nc, out: frame.NewWriter(nc), in: make(chan *frame.Frame, sendWindow), cancel: cancel}
 	go c.readFrames(open)
 
-	connect := frame.New(frame.CONNECT, frame.AcceptVersion, "1.2", frame.Host, u.Hostname())
-	if u.User != nil {
-		password, _ := u.User.Password()
-		connect.Header.Add(frame.Login, u.User.Username())
+	connect := frame.New(frame.CONNECT, frame.AcceptVersion, "1.2", frame.Host, host)
+	if user != nil {
+		password, _ := user.Password()
+		connect.Header.Add(frame.Login, user.Username())
 		connect.Header.Add(frame.Passcode, password)
 	}
 	err := c.write(ctx, connect)

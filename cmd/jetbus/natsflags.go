@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"jetbus"
+)
+
+// natsFlags are the flags of serve that make a [jetbus.NATS].
+type natsFlags struct {
+	Listen string   `env:"LISTEN" placeholder:"HOST:PORT" help:"Open the embedded server to NATS clients here (default off)."`
+	URL    []string `env:"URL" placeholder:"URL" help:"Keep the messages on these existing servers, in place of the embedded one."`
+	Leaf   []string `env:"LEAF" placeholder:"URL" help:"Join the embedded server to these as a leaf node."`
+
+	User     string `env:"USER" placeholder:"NAME" help:"The user at --nats-url or --nats-leaf."`
+	Password secret `env:"PASSWORD" placeholder:"TEXT" help:"That user's password."`
+	Token    secret `env:"TOKEN" placeholder:"TEXT" help:"A token, in place of a user."`
+	NKey     string `env:"NKEY" name:"nkey" placeholder:"FILE" help:"An nkey seed, in place of a user."`
+	Creds    string `env:"CREDS" placeholder:"FILE" help:"A JWT and its seed, in place of a user."`
+	TLSCA    string `env:"TLS_CA" name:"tls-ca" placeholder:"FILE" help:"The authority to trust there, in PEM form (default: the system's)."`
+	TLSCert  string `env:"TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"A client certificate in PEM form."`
+	TLSKey   string `env:"TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its private key in PEM form."`
+
+	Domain        string   `env:"DOMAIN" placeholder:"NAME" help:"The JetStream domain at --nats-url, or beyond --nats-leaf."`
+	Replicas      count    `env:"REPLICAS" placeholder:"N" help:"How many servers keep each stream, from 1 to 5 (default: 3 in a cluster, else 1)."`
+	Tag           []string `env:"TAG" placeholder:"TAG" help:"Keep the streams only on servers with these tags."`
+	StreamPrefix  string   `env:"STREAM_PREFIX" placeholder:"PREFIX" help:"What the names of the streams begin with (default ${streamPrefix})."`
+	SubjectPrefix string   `env:"SUBJECT_PREFIX" placeholder:"PREFIX" help:"What the subjects of queues and topics begin with (default ${subjectPrefix})."`
+}
+
+func (f *natsFlags) config() jetbus.NATS {
+	return jetbus.NATS{
+		Listen: address(f.Listen), URL: strings.Join(items(f.URL), ","), Leaf: strings.Join(items(f.Leaf), ","),
+		User: f.User, Password: string(f.Password), Token: string(f.Token), NKey: f.NKey, Creds: f.Creds,
+		TLSCA: f.TLSCA, TLSCert: f.TLSCert, TLSKey: f.TLSKey,
+		Domain: f.Domain, Replicas: int(f.Replicas), Tags: items(f.Tag), StreamPrefix: f.StreamPrefix, SubjectPrefix: f.SubjectPrefix,
+	}
+}
+
+// clusterFlags are the flags of serve that make a [jetbus.Cluster].
+type clusterFlags struct {
+	Node             string   `env:"JETBUS_NODE" placeholder:"NAME" help:"This node's name (default with --nats-url: the host's)."`
+	ClusterListen    string   `env:"JETBUS_CLUSTER_LISTEN" placeholder:"HOST:PORT" help:"Replicate with the other nodes, which connect here."`
+	ClusterAdvertise string   `env:"JETBUS_CLUSTER_ADVERTISE" placeholder:"HOST:PORT" help:"Where they reach this node, if that is elsewhere."`
+	ClusterPeers     []string `env:"JETBUS_CLUSTER_PEERS" placeholder:"HOST:PORT" help:"All nodes, this one included: 3 or more."`
+	ClusterSecret    secret   `env:"JETBUS_CLUSTER_SECRET" placeholder:"TEXT" help:"The same 16 characters or more on every node, to authenticate and encrypt with."`
+	Advertise        []string `env:"JETBUS_ADVERTISE" placeholder:"URL" help:"This node's amqp:// and amqps:// entries in failover-server-list, or off (default: where it listens)."`
+}
+
+func (f *clusterFlags) config() jetbus.Cluster {
+	c := jetbus.Cluster{
+		Node: f.Node, Listen: f.ClusterListen, Advertise: f.ClusterAdvertise, Peers: items(f.ClusterPeers),
+		Secret: string(f.ClusterSecret), Failover: items(f.Advertise),
+	}
+	if slices.Equal(c.Failover, []string{"off"}) {
+		c.Failover, c.NoFailover = nil, true
+	}
+	return c
+}
+
+// secret is a flag that no message quotes, as kong's would if it began with a dash.
+type secret string
+
+func (s *secret) Decode(ctx *kong.DecodeContext) error {
+	token, err := ctx.Scan.PopValue("secret")
+	if err != nil {
+		return errors.New("needs a value; put = before one that begins with a dash")
+	}
+	*s = secret(token.String())
+	return nil
+}
