@@ -58,7 +58,7 @@ func (h *handshake) negotiate() (identity jms.Identity, err error) {
 		if err = h.answerHeader(header, wire.HeaderAMQP); err != nil {
 			return identity, err
 		}
-		if identity, err = h.broker.Authenticate("", ""); err != nil {
+		if identity, err = broker.Authenticate("", ""); err != nil {
 			h.refuse(err)
 			return identity, err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"jetbus/bridge/amqp/wire"
 	"jetbus/jms"
+	"jetbus/jms/broker"
 )
 
 const (
@@ -23,7 +24,7 @@ func (h *handshake) authenticate() (identity jms.Identity, err error) {
 	}
 	user, password, err := h.credentials()
 	if err == nil {
-		identity, err = h.broker.Authenticate(user, password)
+		identity, err = broker.Authenticate(user, password)
 	} else if !isRefusal(err) {
 		return identity, err
 	}

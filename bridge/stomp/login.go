@@ -92,12 +92,12 @@ func agreeVersion(acceptVersion string) (frame.Version, error) {
 // authenticate tries the credentials as they stand and then unescaped, since
 // some clients escape CONNECT, against the specification.
 func (c *conn) authenticate(login, passcode string) (jms.Identity, error) {
-	identity, err := c.server.broker.Authenticate(login, passcode)
+	identity, err := broker.Authenticate(login, passcode)
 	if err != nil && strings.Contains(login+passcode, `\`) {
 		login, loginOK := frame.V12.Unescape(login)
 		passcode, passcodeOK := frame.V12.Unescape(passcode)
 		if loginOK && passcodeOK {
-			return c.server.broker.Authenticate(login, passcode)
+			return broker.Authenticate(login, passcode)
 		}
 	}
 	return identity, err

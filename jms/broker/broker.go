@@ -76,9 +76,10 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 // reading a message, and refuse it with [jms.ErrTooLarge].
 func (b *Broker) MaxMessageSize() int { return b.maxMessageSize }
 
-// Authenticate checks a client's credentials. The broker has no list of users,
-// so it accepts any, and takes the name as given.
-func (b *Broker) Authenticate(user, _ string) (jms.Identity, error) {
+// Authenticate checks a client's credentials. It needs no broker, since a node
+// that owns no namespace accepts clients too. There is no list of users, so it
+// accepts any, and takes the name as given.
+func Authenticate(user, _ string) (jms.Identity, error) {
 	return jms.Identity{User: user}, nil
 }
 

@@ -1,0 +1,105 @@
+package relay
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"math"
+	"net"
+	"time"
+)
+
+const (
+	copyBuffer = 32 << 10
+	// lingerTimeout is how long a client has to take last words and leave. Its
+	// input is read meanwhile: closing a socket with input unread resets it.
+	lingerTimeout = 2 * time.Second
+)
+
+// Forward introduces a client to the owner and copies both ways, beginning with
+// the bytes that were read ahead, until the connection is over. It closes owner.
+// After an error, which is that of [Introduce], the client is untouched.
+func Forward(ctx context.Context, client, owner net.Conn, who Client, ahead []byte) error {
+	who.Remote = client.RemoteAddr().String()
+	if err := Introduce(ctx, owner, who); err != nil {
+		return err
+	}
+	_ = client.SetDeadline(time.Time{}) // the owner keeps the time from here on
+
+	sent, received := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(sent)
+		_ = copyBytes(owner, io.MultiReader(bytes.NewReader(ahead), client)) // however it ends, the owner sees an EOF
+		_ = closeWrite(owner)
+		_, _ = io.Copy(io.Discard, client)
+	}()
+	go func() {
+		defer close(received)
+		if who.Framed {
+			copyRecords(client, owner)
+		} else {
+			_ = copyBytes(client, owner) // as above
+		}
+		_ = closeWrite(client)
+	}()
+
+	// The client's end is not waited for, since the owner answers that with its own.
+	select {
+	case <-received:
+		linger(ctx, sent)
+	case <-broken(owner):
+		linger(ctx, received, sent)
+	case <-ctx.Done():
+	}
+	owner.Close()
+	client.Close()
+	<-sent
+	<-received
+	return nil
+}
+
+// copyBytes hides the shortcuts of a socket, which lead nowhere from a tunnel.
+func copyBytes(to io.Writer, from io.Reader) error {
+	_, err := io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, copyBuffer))
+	return err
+}
+
+// copyRecords makes one write of each. The owner has limited their size.
+func copyRecords(to io.Writer, from io.Reader) {
+	for {
+		record, err := readRecord(from, math.MaxUint32)
+		if err == nil {
+			_, err = to.Write(record)
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func linger(ctx context.Context, directions ...chan struct{}) {
+	ctx, cancel := context.WithTimeout(ctx, lingerTimeout)
+	defer cancel()
+	for _, done := range directions {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// broken tells of a tunnel's end without a read, which a client that takes nothing holds up.
+func broken(conn net.Conn) <-chan struct{} {
+	if tunnel, ok := conn.(interface{ Broken() <-chan struct{} }); ok {
+		return tunnel.Broken()
+	}
+	return nil
+}
+
+// closeWrite closes all of a connection that cannot close half.
+func closeWrite(conn net.Conn) error {
+	if half, ok := conn.(interface{ CloseWrite() error }); ok {
+		return half.CloseWrite()
+	}
+	return conn.Close()
+}
