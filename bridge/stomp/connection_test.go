@@ -72,7 +72,7 @@ func TestRefusals(t *testing.T) {
 		{send("expires:-1"), "expires must be a whole number"},
 		{send("persistent:yes"), "true or false"},
 		{send("amq-msg-type:list"), "text, bytes, map, stream, object or none"},
-		{send("amq-msg-type:none"), "the frame has a body"},
+		{send("amq-msg-type:none"), "the message has a body"},
 		{send("amq-msg-type:map"), "cannot read the body as JSON"},
 		{wire("SEND", "[]", "destination:q", "amq-msg-type:map"), "must be a JSON object"},
 		{wire("SEND", "{}", "destination:q", "amq-msg-type:stream"), "a JSON array"},

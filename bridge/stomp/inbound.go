@@ -1,9 +1,9 @@
 package stomp
 
 import (
-	"math"
 	"strings"
 
+	"jetbus/bridge/internal/textual"
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 	"jetbus/jms/message"
@@ -35,7 +35,7 @@ func draftOf(f *frame.Frame, properties []message.Property, now jms.Time) (messa
 		seen[key] = true
 		if key.isProperty {
 			d.Application = append(d.Application, message.Property{Name: key.name, Value: h.Value})
-		} else if err := setField(&d, h, now); err != nil {
+		} else if err := fields[h.Name].Set(&d, h.Name, h.Value, now); err != nil {
 			return d, err
 		}
 	}
@@ -43,41 +43,12 @@ func draftOf(f *frame.Frame, properties []message.Property, now jms.Time) (messa
 	return d, err
 }
 
-// setField passes over the headers that only a server sets, so that a client
-// can send on a message with the headers that it came with.
-func setField(d *message.Draft, h frame.Header, now jms.Time) (err error) {
-	if h.Value == "" {
-		return nil
-	}
-	var n int64
-	switch p := &d.Properties; h.Name {
-	case hdrContentType:
-		p.ContentType = h.Value
-	case hdrContentEncoding:
-		p.ContentEncoding = h.Value
-	case hdrType:
-		p.Subject = h.Value
-	case hdrGroupID:
-		p.GroupID = h.Value
-	case hdrPersistent:
-		d.Header.Durable, err = parseBool(h)
-	case hdrPriority:
-		n, err = parseNumber(h, 0, math.MaxUint8)
-		d.Header.Priority = uint8(n)
-	case hdrGroupSequence:
-		n, err = parseNumber(h, math.MinInt32, math.MaxUint32) // a negative one ends the group
-		p.GroupSequence = uint32(n)
-	case hdrTimestamp:
-		n, err = parseNumber(h, 0, jms.EndOfTime)
-		p.Created = jms.Time(n)
-	case hdrExpires:
-		n, err = parseNumber(h, 0, math.MaxInt64)
-		p.AbsoluteExpiry = jms.Earlier(p.AbsoluteExpiry, jms.Time(min(n, jms.EndOfTime)))
-	case hdrExpiration:
-		n, err = parseNumber(h, 0, jms.EndOfTime)
-		p.AbsoluteExpiry = jms.Earlier(p.AbsoluteExpiry, now+jms.Time(n))
-	}
-	return err
+// fields lacks the headers that only a server sets, so that a client can send
+// on a message with the headers that it came with.
+var fields = map[string]textual.Field{
+	hdrContentType: textual.ContentType, hdrContentEncoding: textual.ContentEncoding, hdrType: textual.Type,
+	hdrGroupID: textual.GroupID, hdrGroupSequence: textual.GroupSequence, hdrPersistent: textual.Persistent,
+	hdrPriority: textual.Priority, hdrTimestamp: textual.Timestamp, hdrExpires: textual.Expires, hdrExpiration: textual.Expiration,
 }
 
 // messageIDOf returns the id that the sender gave, or nil. A frame with a

@@ -3,6 +3,7 @@ package stomp
 import (
 	"cmp"
 
+	"jetbus/bridge/internal/textual"
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 	"jetbus/jms/message"
@@ -46,7 +47,7 @@ func (c *conn) encodeHeaders(s *subscription, id deliveryID, d *jms.Delivery) (b
 
 	json := jsonBody(&m, s.xstream)
 	if body = m.Body.Data; json != nil {
-		body, p.ContentType = json, jsonType
+		body, p.ContentType = json, textual.JSONType
 	}
 	// In this form, a reply can quote it as its correlation-id.
 	messageID := p.MessageID.JMSCorrelationID()
@@ -65,11 +66,11 @@ func (c *conn) encodeHeaders(s *subscription, id deliveryID, d *jms.Delivery) (b
 	e.Number(hdrPriority, int64(m.Priority))
 	e.Number(hdrTimestamp, int64(cmp.Or(max(p.Created, 0), d.Enqueued)))
 	e.Number(hdrExpires, int64(d.Expires))
-	e.Header(hdrBodyType, bodyTypeNames[m.Body.Type])
+	e.Header(hdrBodyType, textual.BodyTypeNames[m.Body.Type])
 	if json != nil {
 		e.Header(hdrTransformation, mapJSON)
 	} else if m.Body.Encoded {
-		e.Header(hdrBodyEncoding, amqpEncoding)
+		e.Header(hdrBodyEncoding, textual.AMQPEncoding)
 	}
 	text(hdrContentType, p.ContentType)
 	text(hdrContentEncoding, p.ContentEncoding)

@@ -1,6 +1,7 @@
 package stomp
 
 import (
+	"jetbus/bridge/internal/textual"
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 )
@@ -26,7 +27,7 @@ var unsupportedOnSend = withQueueArguments(map[string]feature{
 var unsupportedOnSubscribe = withQueueArguments(map[string]feature{
 	"x-stream-offset": history,
 	"activemq.retroactive": {history.name, history.advice, func(h frame.Header) bool {
-		retroactive, err := parseBool(h)
+		retroactive, err := textual.ParseBool(h.Name, h.Value)
 		return retroactive || err != nil
 	}},
 })

@@ -2,9 +2,9 @@ package stomp
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
+	"jetbus/bridge/internal/textual"
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 )
@@ -47,7 +47,7 @@ func (h *headerReader) number(absent, least, most int64, names ...string) int64 
 	if header.Value == "" {
 		return absent
 	}
-	n, err := parseNumber(header, least, most)
+	n, err := textual.ParseNumber(header.Name, header.Value, least, most)
 	h.fail(err)
 	return n
 }
@@ -57,23 +57,7 @@ func (h *headerReader) flag(absent bool, names ...string) bool {
 	if header.Value == "" {
 		return absent
 	}
-	b, err := parseBool(header)
+	b, err := textual.ParseBool(header.Name, header.Value)
 	h.fail(err)
 	return b
-}
-
-func parseNumber(h frame.Header, least, most int64) (int64, error) {
-	n, err := strconv.ParseInt(strings.TrimSpace(h.Value), 10, 64)
-	if err != nil || n < least || n > most {
-		return 0, jms.Errorf(jms.Invalid, "%s must be a whole number from %d to %d, not %.40q", h.Name, least, most, h.Value)
-	}
-	return n, nil
-}
-
-func parseBool(h frame.Header) (bool, error) {
-	b, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(h.Value)))
-	if err != nil {
-		return false, jms.Errorf(jms.Invalid, "%s must be true or false, not %.40q", h.Name, h.Value)
-	}
-	return b, nil
 }
