@@ -17,6 +17,7 @@ import (
 func (o *owner) send(cmd *command) {
 	l := cmd.link
 	var after op.Position
+	var duplicates uint32
 	target, err := o.targetOf(cmd)
 	if err == nil {
 		err = cmp.Or(target.Check(), o.checkRoom(l, target))
@@ -24,10 +25,15 @@ func (o *owner) send(cmd *command) {
 	if o.fail(cmd.transaction, err); err == nil {
 		o.sends = appendSends(o.sends[:0], l.conn, target, cmd.messages())
 		after, err = o.sendAll(l.conn, cmd.transaction, o.sends)
+		for i := range o.sends {
+			if o.sends[i].Duplicate {
+				duplicates++
+			}
+		}
 		clear(o.sends)
 	}
 	o.appendOps() // so that the stores know whether this send has filled them
-	o.answer(l, target, heldEvent{Event{Kind: Sent, Link: l, Ref: cmd.ref, Err: err}, after})
+	o.answer(l, target, heldEvent{Event{Kind: Sent, Link: l, Ref: cmd.ref, Count: duplicates, Err: err}, after})
 }
 
 func appendSends(sends []namespace.Send, c *Conn, target *namespace.Target, messages []message.Message) []namespace.Send {

@@ -11,7 +11,7 @@ const (
 	// CloseLink, and gets no Closed. For a consumer that asks for the next session
 	// it comes once there is one; if CloseLink comes first, the link is refused.
 	Opened EventKind = iota
-	// Sent answers Send.
+	// Sent answers Send. Count is how many of its messages were left out as duplicates.
 	Sent
 	// Delivered carries a message to a consumer, and uses one credit.
 	Delivered

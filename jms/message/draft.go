@@ -12,8 +12,10 @@ import (
 // valid UTF-8, or AMQP clients cannot decode the result.
 type Draft struct {
 	// Header is written as it stands, so set its Priority.
-	Header     Header
-	Properties Properties
+	Header Header
+	// DeliveryAnnotations are for the broker, and reach no JMS or STOMP consumer.
+	DeliveryAnnotations []Property
+	Properties          Properties
 	// ToKind and ReplyToKind tell a JMS consumer what the two addresses name.
 	ToKind, ReplyToKind jms.Kind
 	// Application must not repeat a name.
@@ -21,7 +23,7 @@ type Draft struct {
 	Body        Body
 }
 
-// Property is an application property whose value is a string.
+// Property is an application property or an annotation whose value is a string.
 type Property struct{ Name, Value string }
 
 // metadataBuffers let Build learn a message's size before it allocates.
@@ -41,17 +43,11 @@ func (d *Draft) Build() (Message, error) {
 
 func (d *Draft) appendUpToBody(b []byte) []byte {
 	b = d.Header.append(b)
+	b = appendStrings(b, deliveryAnnotations, d.DeliveryAnnotations, codec.AppendSymbol)
 	b = appendAnnotations(b, d.Body.Type,
 		jms.Address{Kind: d.ToKind, Name: d.Properties.To}, jms.Address{Kind: d.ReplyToKind, Name: d.Properties.ReplyTo})
 	b = d.Properties.append(b)
-	if len(d.Application) > 0 {
-		var start int
-		b, start = codec.BeginMap(appendSection(b, applicationProperties))
-		for _, p := range d.Application {
-			b = codec.AppendString(codec.AppendString(b, p.Name), p.Value)
-		}
-		b = codec.End(b, start, 2*len(d.Application))
-	}
+	b = appendStrings(b, applicationProperties, d.Application, codec.AppendString)
 	switch {
 	case d.Body.Encoded:
 		return b
@@ -61,4 +57,15 @@ func (d *Draft) appendUpToBody(b []byte) []byte {
 		return codec.BeginString(appendSection(b, amqpValue), len(d.Body.Data))
 	}
 	return codec.BeginBinary(appendSection(b, data), len(d.Body.Data))
+}
+
+func appendStrings(b []byte, s section, entries []Property, appendKey func([]byte, string) []byte) []byte {
+	if len(entries) == 0 {
+		return b
+	}
+	b, start := codec.BeginMap(appendSection(b, s))
+	for _, p := range entries {
+		b = codec.AppendString(appendKey(b, p.Name), p.Value)
+	}
+	return codec.End(b, start, 2*len(entries))
 }
