@@ -1,18 +1,146 @@
 package nats
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/dustin/go-humanize"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// ensureStream returns the stream that want describes, and creates it the first time.
+const (
+	// clusterReplicas is the default on a cluster.
+	clusterReplicas = 3
+	// smallStream is the max_bytes of a stream that needs none, in an account that requires one.
+	smallStream = 1 << 20
+)
+
+// ensureStream returns the stream that want describes, and creates it the first time. One that
+// exists is left as it is, but for what a flag asks: its maker may have chosen, and jetbus may have no right.
 func (s *Substrate) ensureStream(ctx context.Context, want jetstream.StreamConfig) (jetstream.Stream, error) {
-	want.Replicas = s.streams.Replicas
-	stream, err := s.js.CreateOrUpdateStream(ctx, want)
+	stream, err := s.lookUp(ctx, want.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = s.create(ctx, want)
+	}
+	if err == nil {
+		err = checkStream(stream.CachedInfo().Config, want, s.conn.MaxPayload())
+	}
+	if err == nil {
+		stream, err = s.update(ctx, stream)
+	}
+	if err == nil && s.server == nil {
+		err = s.checkPermissions(ctx, want)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("opening the stream %s: %w", want.Name, err)
+		return nil, fmt.Errorf("the stream %s: %w", want.Name, err)
+	}
+	if info := stream.CachedInfo(); s.server == nil && s.isJournal(want) {
+		s.warnOfRisks(ctx, info)
 	}
 	return stream, nil
+}
+
+func (s *Substrate) isJournal(config jetstream.StreamConfig) bool {
+	return strings.HasPrefix(config.Subjects[0], s.subject("journal."))
+}
+
+func (s *Substrate) lookUp(ctx context.Context, name string) (jetstream.Stream, error) {
+	return ask(ctx, s, func(ctx context.Context) (jetstream.Stream, error) { return s.js.Stream(ctx, name) })
+}
+
+// create lets JetStream say whether it is a cluster, since nothing else shows that across a leaf link.
+func (s *Substrate) create(ctx context.Context, want jetstream.StreamConfig) (jetstream.Stream, error) {
+	want.Replicas = cmp.Or(s.streams.Replicas, clusterReplicas)
+	if len(s.streams.Tags) > 0 {
+		want.Placement = &jetstream.Placement{Tags: s.streams.Tags}
+	}
+	for {
+		stream, err := ask(ctx, s, func(ctx context.Context) (jetstream.Stream, error) { return s.js.CreateStream(ctx, want) })
+		switch code := errorCode(err); {
+		case code == 0:
+			return stream, err
+		case (code == server.JSStreamReplicasNotSupportedErr || code == server.JSNoLimitsErr) && s.streams.Replicas == 0 && want.Replicas > 1:
+			want.Replicas = 1
+		case code == server.JSStreamMaxBytesRequired && want.MaxBytes <= 0:
+			want.MaxBytes = smallStream
+		default:
+			if stream, missing := s.lookUp(ctx, want.Name); missing == nil {
+				return stream, nil // another node was first
+			}
+			return nil, explain(err, want)
+		}
+	}
+}
+
+// update applies --nats-replicas, --nats-tag and --max-disk.
+func (s *Substrate) update(ctx context.Context, stream jetstream.Stream) (jetstream.Stream, error) {
+	info := stream.CachedInfo()
+	config, flags := info.Config, []string(nil)
+	if s.streams.Replicas != 0 && s.streams.Replicas != config.Replicas {
+		config.Replicas, flags = s.streams.Replicas, append(flags, "--nats-replicas")
+	}
+	placement := *cmp.Or(config.Placement, &jetstream.Placement{})
+	if tags := s.streams.Tags; len(tags) > 0 && !slices.Equal(slices.Sorted(slices.Values(tags)), slices.Sorted(slices.Values(placement.Tags))) {
+		placement.Tags = tags
+		config.Placement, flags = &placement, append(flags, "--nats-tag")
+	}
+	if size := s.sizes.askedFor(config.Name); size != 0 && size != config.MaxBytes {
+		// JetStream drops the oldest records to fit, and another node may be appending meanwhile.
+		if (config.MaxBytes <= 0 || size < config.MaxBytes) && int64(info.State.Bytes) > size/2 {
+			return nil, fmt.Errorf("it holds %s, and may be cut down to %s only while it holds less than half of that: raise --max-disk, or leave it out",
+				humanize.IBytes(info.State.Bytes), humanize.IBytes(uint64(size)))
+		}
+		config.MaxBytes, flags = size, append(flags, "--max-disk")
+	}
+	if flags == nil {
+		return stream, nil
+	}
+	stream, err := ask(ctx, s, func(ctx context.Context) (jetstream.Stream, error) { return s.js.UpdateStream(ctx, config) })
+	if err != nil {
+		return nil, fmt.Errorf("changing it to match %s: %w", strings.Join(flags, " and "), explain(err, config))
+	}
+	s.log.Info().Str("stream", config.Name).Strs("flags", flags).Msg("changed a stream to match")
+	return stream, nil
+}
+
+// errorCode returns zero unless JetStream has refused.
+func errorCode(err error) server.ErrorIdentifier {
+	if refused, ok := errors.AsType[*jetstream.APIError](err); ok {
+		return server.ErrorIdentifier(refused.ErrorCode)
+	}
+	return 0
+}
+
+// explain says what to do about a refused configuration. Only what may pass stays wrapped.
+func explain(err error, config jetstream.StreamConfig) error {
+	size := humanize.IBytes(uint64(max(config.MaxBytes, 0)))
+	switch errorCode(err) {
+	case server.JSStreamNameExistErr:
+		return fmt.Errorf("another node is creating it: %w", nats.ErrNoResponders)
+	case server.JSStreamSubjectOverlapErr:
+		return fmt.Errorf("another stream takes its subject %s: narrow that stream, or choose another --nats-stream-prefix", config.Subjects[0])
+	case server.JSMaximumStreamsLimitErr:
+		return errors.New("the NATS account has as many streams as it may: raise its max_streams; jetbus needs one for each namespace and one more")
+	case server.JSStorageResourcesExceededErr, server.JSAccountResourcesExceededErr, server.JSInsufficientResourcesErr:
+		return fmt.Errorf("the NATS account or server has no room for %d × %s: lower --max-disk, or raise the limit on its file storage", config.Replicas, size)
+	case server.JSStreamMaxStreamBytesExceeded:
+		return fmt.Errorf("the NATS account allows no stream of %s: lower --max-disk, or raise its disk_max_stream_bytes", size)
+	case server.JSNoLimitsErr:
+		return fmt.Errorf("the NATS account has no tier R%d: change --nats-replicas", config.Replicas)
+	case server.JSStreamReplicasNotSupportedErr:
+		return fmt.Errorf("the NATS server is not in a cluster, so it cannot keep %d replicas: leave out --nats-replicas", config.Replicas)
+	case server.JSClusterNoPeersErrF:
+		reason := fmt.Sprintf("the NATS cluster has too few servers for %d replicas of %s (%v): check --nats-replicas, --nats-tag and --max-disk", config.Replicas, size, err)
+		if strings.Contains(reason, "peer offline") {
+			return fmt.Errorf("%s, or wait: %w", reason, nats.ErrNoResponders)
+		}
+		return errors.New(reason)
+	}
+	return err
 }

@@ -45,6 +45,12 @@ type Substrate struct {
 	conn         *nats.Conn
 	js           jetstream.JetStream
 	witnesses    []*witness
+	// domain is that of an external server's JetStream, if one is named.
+	domain string
+
+	denials denials
+	sizes   sizes
+	sync    syncCheck
 }
 
 // dial opens a connection that never gives up. It buffers nothing while it is
