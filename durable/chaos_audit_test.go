@@ -101,6 +101,7 @@ func (c *chaos) deleteAll() {
 	for _, d := range entities(client) {
 		client.Answer(broker.Delete{Address: d.Address})
 	}
+	client.Answer(broker.SetBookmark{Bookmark: jms.Bookmark{Name: chaosBookmark}})
 	<-time.After(2 * jms.DefaultDuplicateWindow)
 	if c.stop(); len(c.image)+len(c.durable.counts)+len(c.memory.counts) > 0 {
 		c.Fatalf("left over: %q, the stored bodies %v, and those in memory %v", c.image, c.durable.counts, c.memory.counts)
@@ -168,6 +169,7 @@ func imageOf(state broker.State) (lines []string) {
 		plain.Definition, plain.Rule = nil, nil
 		lines = append(lines, fmt.Sprintf("%+v %+v %+v", plain, o.Definition, o.Rule))
 	}
+	state.ImageBookmarks(add)
 	for page := range uint64(4) {
 		state.ImageDuplicates(page, add)
 		state.ImageEntities(page, func(o *op.Op) {

@@ -96,6 +96,10 @@ func (c *chaos) send(u *user) {
 		}
 		batch = append(batch, m)
 	}
+	if c.oneIn(8) {
+		c.importAll(u, batch, first)
+		return
+	}
 	transaction, ref := c.join(u, func() {
 		for i := range batch {
 			c.live[first+i]++
@@ -106,6 +110,22 @@ func (c *chaos) send(u *user) {
 	} else {
 		u.Send(broker.Send{Link: u.producer, To: new(c.target()), Batch: batch, Transaction: transaction}, ref)
 	}
+}
+
+// importAll is refused if another import comes between its two requests.
+func (c *chaos) importAll(u *user, batch []message.Message, first int) {
+	r := broker.Import{Address: c.target()}
+	for i, m := range batch {
+		r.Messages = append(r.Messages, broker.Imported{Message: m, Sequence: uint64(first + i), Flaw: maybe(c, 4, jms.ErrTooLarge(1))})
+	}
+	u.Ask(broker.GetBookmark{Name: chaosBookmark}, u.then(func(a *broker.Answer) {
+		r.From = a.Bookmarks[0]
+		u.Ask(r, u.then(func(a *broker.Answer) {
+			for i := range a.Count {
+				c.live[first+i]++
+			}
+		}))
+	}))
 }
 
 func (c *chaos) settle(u *user) {
@@ -137,7 +157,7 @@ func (c *chaos) settle(u *user) {
 }
 
 func (c *chaos) consume(u *user) {
-	from, options := c.source(), jms.ConsumerOptions{ReceiveAndDelete: c.oneIn(5)}
+	from, options := c.source(), jms.ConsumerOptions{ReceiveAndDelete: c.oneIn(5), Patient: c.oneIn(8)}
 	switch c.IntN(3) {
 	case 0:
 		options.LockDuration, options.KeepLocks, options.Ungrouped = 2*time.Second, true, true

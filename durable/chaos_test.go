@@ -55,6 +55,8 @@ func TestChaos(t *testing.T) {
 	}
 }
 
+const chaosBookmark = "b"
+
 var (
 	chaosQueues        = []string{"q0", "q1", "q2", "q3"}
 	chaosTopics        = []string{"t0", "t1"}

@@ -112,6 +112,8 @@ func (s *Store) appendPage(b []byte, p page) (_ []byte, oldest uint64) {
 		s.state.ImageSessions(p.entity, p.number, add)
 	case rulesTable:
 		s.state.ImageRules(p.entity, p.number, add)
+	case bookmarksTable:
+		s.state.ImageBookmarks(add)
 	case bodiesTable:
 		for id, body := range s.bodies.table.Page(p.number) {
 			b = appendLocation(b, op.BodyID(id), body.extent())

@@ -78,6 +78,8 @@ var encodings = []struct {
 		}},
 	}},
 	{"10 02 01", op.Op{Kind: op.DropRule, Entity: 2, Seq: 1}},
+	{"11 0162 64 ac02 65 66", op.SetBookmark(jms.Bookmark{Name: "b", Created: 100, Sequence: 300, Time: 101, Expires: 102})},
+	{"11 0162 00 00 00 00", op.SetBookmark(jms.Bookmark{Name: "b"})},
 }
 
 func wantHex(t *testing.T, got []byte, want string) {

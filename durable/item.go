@@ -66,6 +66,9 @@ func appendOp(b []byte, o *op.Op) []byte {
 		return appendBytes(appendNumbers(b, o.Seq, uint64(o.Until)), o.Data)
 	case op.Forget:
 		return appendNumbers(b, o.Seq)
+	case op.Bookmark:
+		mark := o.Bookmark()
+		return appendNumbers(appendBytes(b, mark.Name), uint64(mark.Created), mark.Sequence, uint64(mark.Time), uint64(mark.Expires))
 	}
 	b = appendNumbers(b, uint64(o.Entity), o.Seq)
 	switch o.Kind {
@@ -144,6 +147,10 @@ func (d *decoder) item(it *item) {
 		it.Seq, it.Until, it.Data = d.number(), jms.Time(d.number()), d.bytes()
 	case op.Forget:
 		it.Seq = d.number()
+	case op.Bookmark:
+		it.Op = op.SetBookmark(jms.Bookmark{
+			Name: string(d.bytes()), Created: jms.Time(d.number()), Sequence: d.number(), Time: jms.Time(d.number()), Expires: jms.Time(d.number()),
+		})
 	case op.Sequence, op.Put, op.Mark, op.Change, op.Remove, op.Delay, op.Defer, op.Session, op.EndSession, op.Rule, op.DropRule:
 		it.Entity, it.Seq = op.EntityID(d.number()), d.number()
 		d.numberedOp(&it.Op)

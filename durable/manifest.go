@@ -20,6 +20,7 @@ const (
 	duplicatesTable
 	sessionsTable
 	rulesTable
+	bookmarksTable
 )
 
 // page is a part of a table that is written as one.
@@ -48,6 +49,8 @@ func pageOf(o *op.Op) page {
 		return page{table: sessionsTable, entity: o.Entity, number: paged.PageOf(o.Seq)}
 	case op.Rule, op.DropRule:
 		return page{table: rulesTable, entity: o.Entity, number: paged.PageOf(o.Seq)}
+	case op.Bookmark:
+		return page{table: bookmarksTable}
 	}
 	return page{table: entriesTable, entity: o.Entity, number: paged.PageOf(o.Seq)}
 }

@@ -32,6 +32,9 @@ type ConsumerOptions struct {
 	KeepLocks bool
 	// KeepOnRollback leaves the consumer, while it is open, the locks that a transaction did not settle after all.
 	KeepOnRollback bool
+	// Patient holds messages for a system that may be away for long: its locks
+	// never run out, and a restart counts no failure against them.
+	Patient bool
 	// Exclusive has the other consumers stand by, unless an older one is exclusive too.
 	Exclusive bool
 	// Priority serves a consumer before those with a lower one, whenever it can take a message.

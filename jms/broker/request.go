@@ -9,7 +9,7 @@ import (
 )
 
 // Request is an operation that needs no link: it names its entity by address,
-// and never creates that on first use. Each is all or nothing.
+// and, but for [Import], never creates that on first use and is all or nothing.
 type Request interface {
 	// prepare runs on the caller's goroutine, and does there what the owner need not.
 	prepare() action
@@ -26,10 +26,13 @@ type Answer struct {
 	Sequences  []uint64
 	Count      int
 	// State is nil if the session has none.
-	State    []byte
-	Sessions []string
-	Rules    []jms.Rule
-	Entities []jms.Description
+	State     []byte
+	Sessions  []string
+	Rules     []jms.Rule
+	Entities  []jms.Description
+	Bookmarks []jms.Bookmark
+	// Refusals has, for each message that was imported, nil or why it is a dead letter.
+	Refusals []error
 	// More says that a list goes on after this page.
 	More bool
 }

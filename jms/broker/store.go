@@ -65,6 +65,8 @@ type State interface {
 	// ImageSessions and ImageRules do so for one page of an entity's sessions, and of its rules.
 	ImageSessions(id op.EntityID, page uint64, yield func(*op.Op))
 	ImageRules(id op.EntityID, page uint64, yield func(*op.Op))
+	// ImageBookmarks does so for the bookmarks, which are one page.
+	ImageBookmarks(yield func(*op.Op))
 	// EachBody yields a body once for each entry or session that refers to it.
 	EachBody(yield func(op.BodyID))
 }

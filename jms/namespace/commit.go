@@ -71,10 +71,14 @@ func (n *Namespace) Commit(sends []Send, settlements []Settlement, now jms.Time)
 			n.send(&sends[i], &routes[i], express)
 		}
 	}
-	if n.Output.Position == before || (express && n.Output.Binding <= before) {
-		return nil
+	if n.Output.Position > before && (!express || n.Output.Binding > before) {
+		n.bind(routes)
 	}
-	// Nobody may see a part of what a crash could still undo.
+	return nil
+}
+
+// bind has a group stored before anybody sees a part of it, which a crash could still undo.
+func (n *Namespace) bind(routes []route) {
 	n.Output.Binding = n.Output.Position
 	for i := range routes {
 		routes[i].each(func(q *queue.Queue) {
@@ -83,7 +87,6 @@ func (n *Namespace) Commit(sends []Send, settlements []Settlement, now jms.Time)
 			}
 		})
 	}
-	return nil
 }
 
 // isExpress reports whether a group may be confirmed before it is stored: it

@@ -56,6 +56,8 @@ type Namespace struct {
 	// The ids that were sent to stored destinations, and to temporary ones.
 	duplicates, temporaryDuplicates dedup.Window
 
+	bookmarks map[string]jms.Bookmark
+
 	lastID     op.EntityID
 	defined    op.Position
 	lastIssuer uint64
@@ -97,6 +99,7 @@ func New(cfg Config) *Namespace {
 		byAddress:  map[jms.Address]*entity{},
 		byName:     map[subscriptionName]*entity{},
 		forwards:   map[string]int{},
+		bookmarks:  map[string]jms.Bookmark{},
 		lastIssuer: cfg.Salt,
 	}
 	n.addQueue(&n.transferred, nil)

@@ -14,6 +14,8 @@ func (n *Namespace) Apply(o *op.Op) {
 	switch e := n.entity(o.Entity); {
 	case o.Kind == op.Remember || o.Kind == op.Forget:
 		n.duplicates.Apply(o)
+	case o.Kind == op.Bookmark:
+		n.applyBookmark(o.Bookmark())
 	case o.Kind == op.Define && e == nil:
 		n.add(o.Entity, *o.Definition)
 	case e == nil:

@@ -56,6 +56,8 @@ const (
 	Rule
 	// DropRule removes the rule with the number Seq.
 	DropRule
+	// Bookmark sets [Op.Bookmark], or drops one that has only its name.
+	Bookmark
 )
 
 // Op is one change to a namespace.
@@ -144,6 +146,9 @@ func (e *Entry) SetKeys(correlation, group uint32, endsGroup bool) {
 		e.Flags |= EndsGroup
 	}
 }
+
+// PatientHolder stands for any consumer that a restart must not blame.
+const PatientHolder = 1<<32 - 1
 
 // State is what deliveries change about an entry.
 type State struct {

@@ -4,6 +4,7 @@ import (
 	"container/list"
 
 	"jetbus/jms"
+	"jetbus/jms/op"
 	"jetbus/jms/paged"
 	"jetbus/jms/selector"
 )
@@ -80,7 +81,7 @@ func (q *Queue) Consume(options jms.ConsumerOptions, s *selector.Selector, owner
 }
 
 func (q *Queue) newConsumer(options jms.ConsumerOptions) *Consumer {
-	q.lastHolder = max(q.lastHolder+1, 1)
+	q.lastHolder = q.lastHolder%(op.PatientHolder-1) + 1
 	return &Consumer{queue: q, options: options, holder: q.lastHolder}
 }
 

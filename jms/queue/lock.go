@@ -30,14 +30,16 @@ func (q *Queue) lock(seq uint64, c *Consumer, now jms.Time) (token jms.LockToken
 	c.holding++
 
 	state := q.entries.Get(seq).State
-	state.Holder = c.holder
+	if state.Holder = c.holder; c.options.Patient {
+		state.Holder = op.PatientHolder
+	}
 	q.do(op.Op{Kind: op.Mark, Seq: seq, Entry: op.Entry{State: state}})
 	return jms.LockToken{Issuer: q.Issuer, Number: q.lastLock}, cmp.Or(until, c.sessionLockedUntil())
 }
 
 // timeLock returns when a lock that starts now runs out, and watches for that.
 func (q *Queue) timeLock(number uint64, c *Consumer, now jms.Time) (until jms.Time) {
-	if d := c.lockDuration(); d > 0 && c.claim == nil {
+	if d := c.lockDuration(); d > 0 && c.claim == nil && !c.options.Patient {
 		until = now.Add(d)
 		q.lockExpiries.Push(until, number)
 	}

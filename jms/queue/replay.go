@@ -72,7 +72,7 @@ func (q *Queue) Resume(now jms.Time) (giveBack func()) {
 	}
 	q.resumeSessions()
 	return func() {
-		blamed := map[uint32]bool{}
+		blamed := map[uint32]bool{op.PatientHolder: true}
 		slices.Sort(held) // into the order of delivery
 		for _, rank := range held {
 			seq := seqOf(rank)
