@@ -22,6 +22,8 @@ type NATS struct {
 	URL string
 	// Leaf names, likewise, servers that the embedded one joins as a leaf node.
 	Leaf string
+	// Monitor names, likewise, the HTTP monitoring ports of the servers at URL, which show whether they sync each write.
+	Monitor string
 
 	// User with Password, Token, NKey or Creds signs in at URL or Leaf. NKey and Creds name files.
 	User, Password, Token, NKey, Creds string
@@ -90,6 +92,7 @@ func (n *NATS) check(cluster *Cluster) *ConfigError {
 	return cmp.Or(
 		n.checkURLs("nats-url", n.URL, "nats", "tls", "ws", "wss"),
 		n.checkURLs("nats-leaf", n.Leaf, "nats", "tls", "ws", "wss", "nats-leaf"),
+		n.checkMonitor(),
 		n.checkCredentials(),
 		n.checkNames(),
 		n.checkPlacement(cluster),
@@ -113,6 +116,18 @@ func (n *NATS) checkURLs(setting, list string, schemes ...string) *ConfigError {
 		}
 	}
 	return nil
+}
+
+func (n *NATS) checkMonitor() *ConfigError {
+	if n.Monitor == "" {
+		return nil
+	}
+	for text := range strings.SplitSeq(n.Monitor, ",") {
+		if u, err := url.Parse(text); err != nil || u.Scheme != "http" && u.Scheme != "https" || !isServer(u) {
+			return mistake("nats-monitor", "must be http://HOST:PORT or https://HOST:PORT, with commas between several")
+		}
+	}
+	return needing("--nats-url: the embedded server always syncs", n.URL != "", given{"nats-monitor", true})
 }
 
 // isServer reports whether u has a host, and a usable port if any.

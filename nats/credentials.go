@@ -10,7 +10,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/jwt/v2"
@@ -30,41 +30,37 @@ type Credentials struct {
 	TLSCA, TLSCert, TLSKey             string
 }
 
-// logins names the ways to log in that are set.
-func (c Credentials) logins(urls []*url.URL) (names []string) {
-	for name, set := range map[string]bool{
-		"the user in the URL":             slices.ContainsFunc(urls, func(u *url.URL) bool { return u.User != nil }),
-		"--nats-user and --nats-password": c.User != "",
-		"--nats-token":                    c.Token != "",
-		"--nats-nkey":                     c.NKey != "",
-		"--nats-creds":                    c.Creds != "",
-	} {
-		if set {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-// check finds the mistakes that show without a server.
-func (c Credentials) check(urls []*url.URL) (err error) {
-	switch logins := c.logins(urls); {
-	case c.Password != "" && c.User == "":
-		return errors.New("--nats-password needs --nats-user")
-	case (c.TLSCert == "") != (c.TLSKey == ""):
-		return errors.New("--nats-tls-cert and --nats-tls-key need each other")
-	// An authorization callout takes a creds file beside another login.
-	case len(logins) > 1 && (c.Creds == "" || c.NKey != "" || len(logins) > 2):
-		return fmt.Errorf("NATS takes one login: choose between %s, and %s", logins[0], logins[1])
+// login names the flags that hold the login for a server, if there is one.
+func (c Credentials) login(server *url.URL) string {
+	switch {
+	case server.User != nil:
+		return "the user in --nats-url"
+	case c.User != "":
+		return "--nats-user and --nats-password"
+	case c.Token != "":
+		return "--nats-token"
+	case c.NKey != "":
+		return "--nats-nkey"
 	case c.Creds != "":
-		_, _, err = c.userJWT(nil)
+		return "--nats-creds"
 	}
-	return err
+	return ""
 }
 
-// options returns what a client needs. It reads the files again for each
-// connection, so that one that was renewed counts without a restart.
+// parseURLs reads a flag's list. Its error does not repeat a URL, in which a password could be anywhere.
+func parseURLs(flag, list string) (urls []*url.URL, err error) {
+	for text := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
+		u, err := url.Parse(text)
+		if err != nil || u.Host == "" {
+			return nil, fmt.Errorf("%s has something that is no URL", flag)
+		}
+		urls = append(urls, u)
+	}
+	return urls, nil
+}
+
+// options returns what a client needs. It reads the creds and the certificate
+// again for each connection, so that one that was renewed counts without a restart.
 func (c Credentials) options() ([]nats.Option, error) {
 	options := []nats.Option{nats.UserInfo(c.User, c.Password), nats.Token(c.Token)}
 	if c.NKey != "" {
@@ -79,6 +75,9 @@ func (c Credentials) options() ([]nats.Option, error) {
 		options = append(options, nats.Nkey(public, key.Sign))
 	}
 	if c.Creds != "" {
+		if _, _, err := c.userJWT(nil); err != nil {
+			return nil, err
+		}
 		options = append(options, nats.UserJWT(
 			func() (token string, err error) { token, _, err = c.userJWT(nil); return token, err },
 			func(nonce []byte) (signature []byte, err error) {

@@ -48,19 +48,11 @@ type External struct {
 func Connect(ctx context.Context, e External) (*Substrate, error) {
 	e.Prefix = cmp.Or(e.Prefix, DefaultPrefix)
 	s := &Substrate{streams: e.Streams, log: e.Log, shared: true, url: e.URL, domain: e.Domain}
-	urls, err := parseURLs("--nats-url", e.URL, "nats", "tls", "ws", "wss")
+	urls, err := parseURLs("--nats-url", e.URL)
 	if err != nil {
 		return nil, err
 	}
-	if e.Monitor != "" {
-		if s.sync.monitors, err = parseURLs("--nats-monitor", e.Monitor, "http", "https"); err != nil {
-			return nil, err
-		}
-	}
-	if strings.ContainsAny(e.Domain, ".*> \t\r\n") {
-		return nil, fmt.Errorf("--nats-domain: %q is no name of a domain, which is one word without . * or >", e.Domain)
-	}
-	if err := e.check(urls); err != nil {
+	if s.sync.monitors, err = parseURLs("--nats-monitor", e.Monitor); err != nil {
 		return nil, err
 	}
 	if s.clients, err = e.options(); err != nil {
@@ -115,13 +107,13 @@ func (s *Substrate) whyNotConnected(urls []*url.URL, c Credentials, last error) 
 			}
 			err = cmp.Or(failure, last)
 		}
-		reasons = append(reasons, u.Host+" "+refusal(err, c.logins(urls)))
+		reasons = append(reasons, u.Host+" "+refusal(err, c.login(u)))
 	}
 	return errors.New("cannot connect to NATS: " + strings.Join(reasons, "; "))
 }
 
 // refusal says what a server did, and what to change.
-func refusal(err error, logins []string) string {
+func refusal(err error, login string) string {
 	network, _ := errors.AsType[*net.OpError](err)
 	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
 	_, otherName := errors.AsType[x509.HostnameError](err)
@@ -130,11 +122,11 @@ func refusal(err error, logins []string) string {
 		return "has nothing listening: start the server, or correct --nats-url"
 	case network != nil && network.Op == "dial":
 		return fmt.Sprintf("cannot be reached (%v): check --nats-url", network.Err)
-	case errors.Is(err, nats.ErrAuthorization) && len(logins) == 0:
+	case errors.Is(err, nats.ErrAuthorization) && login == "":
 		return "wants a login: give --nats-creds, --nats-nkey, --nats-token, or --nats-user and --nats-password"
 	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err, nats.ErrAuthRevoked),
 		errors.Is(err, nats.ErrAccountAuthExpired), errors.Is(err, nats.ErrNkeysNotSupported):
-		return fmt.Sprintf("refuses the login (%v): check %s", err, strings.Join(logins, " and "))
+		return fmt.Sprintf("refuses the login (%v): check %s", err, login)
 	case errors.Is(err, nats.ErrMaxConnectionsExceeded), errors.Is(err, nats.ErrMaxAccountConnectionsExceeded):
 		return fmt.Sprintf("takes no more connections (%v): raise its limit", err)
 	case errors.Is(err, nats.ErrSecureConnWanted):

@@ -8,11 +8,8 @@ import (
 
 // leafRemote describes the link to a hub.
 func leafRemote(list string, c Credentials) (*server.RemoteLeafOpts, error) {
-	urls, err := parseURLs("--nats-leaf", list, "nats", "nats-leaf", "tls", "ws", "wss")
+	urls, err := parseURLs("--nats-leaf", list)
 	if err != nil {
-		return nil, err
-	}
-	if err := c.check(urls); err != nil {
 		return nil, err
 	}
 	remote := &server.RemoteLeafOpts{URLs: urls}
@@ -26,6 +23,9 @@ func leafRemote(list string, c Credentials) (*server.RemoteLeafOpts, error) {
 		remote.TLS = remote.TLS || u.Scheme == "tls"
 	}
 	if c.Creds != "" {
+		if _, _, err := c.userJWT(nil); err != nil {
+			return nil, err
+		}
 		remote.SignatureCB = c.userJWT
 	}
 	if c.NKey != "" {

@@ -14,12 +14,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-const (
-	// clusterReplicas is the default on a cluster.
-	clusterReplicas = 3
-	// smallStream is the max_bytes of a stream that needs none, in an account that requires one.
-	smallStream = 1 << 20
-)
+// clusterReplicas is the default on a cluster.
+const clusterReplicas = 3
 
 // ensureStream returns the stream that want describes, and creates it the first time. One that
 // exists is left as it is, but for what a flag asks: its maker may have chosen, and jetbus may have no right.
@@ -67,8 +63,6 @@ func (s *Substrate) create(ctx context.Context, want jetstream.StreamConfig) (je
 			return stream, err
 		case (code == server.JSStreamReplicasNotSupportedErr || code == server.JSNoLimitsErr) && s.streams.Replicas == 0 && want.Replicas > 1:
 			want.Replicas = 1
-		case code == server.JSStreamMaxBytesRequired && want.MaxBytes <= 0:
-			want.MaxBytes = smallStream
 		default:
 			if stream, missing := s.lookUp(ctx, want.Name); missing == nil {
 				return stream, nil // another node was first
@@ -117,7 +111,7 @@ func errorCode(err error) server.ErrorIdentifier {
 	return 0
 }
 
-// explain says what to do about a refused configuration. Only what may pass stays wrapped.
+// explain says what to do about a refused configuration.
 func explain(err error, config jetstream.StreamConfig) error {
 	size := humanize.IBytes(uint64(max(config.MaxBytes, 0)))
 	switch errorCode(err) {
@@ -136,11 +130,10 @@ func explain(err error, config jetstream.StreamConfig) error {
 	case server.JSStreamReplicasNotSupportedErr:
 		return fmt.Errorf("the NATS server is not in a cluster, so it cannot keep %d replicas: leave out --nats-replicas", config.Replicas)
 	case server.JSClusterNoPeersErrF:
-		reason := fmt.Sprintf("the NATS cluster has too few servers for %d replicas of %s (%v): check --nats-replicas, --nats-tag and --max-disk", config.Replicas, size, err)
-		if strings.Contains(reason, "peer offline") {
-			return fmt.Errorf("%s, or wait: %w", reason, nats.ErrNoResponders)
+		err = fmt.Errorf("the NATS cluster has too few servers for %d replicas of %s (%w): check --nats-replicas, --nats-tag and --max-disk", config.Replicas, size, err)
+		if strings.Contains(err.Error(), "peer offline") {
+			return fmt.Errorf("%w, or wait: %w", err, nats.ErrNoResponders)
 		}
-		return errors.New(reason)
 	}
 	return err
 }

@@ -26,6 +26,7 @@ type natsFlags struct {
 	TLSKey   string `env:"TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its private key in PEM form."`
 
 	Domain        string   `env:"DOMAIN" placeholder:"NAME" help:"The JetStream domain at --nats-url, or beyond --nats-leaf."`
+	Monitor       []string `env:"MONITOR" placeholder:"URL" help:"The HTTP monitoring ports of the servers at --nats-url, to check that they sync each write."`
 	Replicas      count    `env:"REPLICAS" placeholder:"N" help:"How many servers keep each stream, from 1 to 5 (default: 3 in a cluster, else 1)."`
 	Tag           []string `env:"TAG" placeholder:"TAG" help:"Keep the streams only on servers with these tags."`
 	StreamPrefix  string   `env:"STREAM_PREFIX" placeholder:"PREFIX" help:"What the names of the streams begin with (default ${streamPrefix})."`
@@ -37,7 +38,8 @@ func (f *natsFlags) config() jetbus.NATS {
 		Listen: address(f.Listen), URL: strings.Join(items(f.URL), ","), Leaf: strings.Join(items(f.Leaf), ","),
 		User: f.User, Password: string(f.Password), Token: string(f.Token), NKey: f.NKey, Creds: f.Creds,
 		TLSCA: f.TLSCA, TLSCert: f.TLSCert, TLSKey: f.TLSKey,
-		Domain: f.Domain, Replicas: int(f.Replicas), Tags: items(f.Tag), StreamPrefix: f.StreamPrefix, SubjectPrefix: f.SubjectPrefix,
+		Monitor: strings.Join(items(f.Monitor), ","),
+		Domain:  f.Domain, Replicas: int(f.Replicas), Tags: items(f.Tag), StreamPrefix: f.StreamPrefix, SubjectPrefix: f.SubjectPrefix,
 	}
 }
 
