@@ -1,11 +1,15 @@
 //go:build interop
 
+// Package crash kills the broker under load, again and again, and holds what
+// its clients saw against the guarantees.
 package crash
 
 import (
 	"flag"
 	"math/rand/v2"
 	"testing"
+
+	"jetbus/interop/internal/history"
 )
 
 var (
@@ -14,6 +18,8 @@ var (
 )
 
 const (
+	mib = 1 << 20
+
 	// So small that checkpoints, copying and purging never rest.
 	maxDisk = 64 * mib
 
@@ -23,10 +29,8 @@ const (
 	// At most this many messages of a queue are still locked at a kill on purpose.
 	mostHeld = 8
 
-	// Producers from this number on send only small messages.
-	firstSmallProducer = 100
-	archivist          = firstSmallProducer
-	firstMarker        = archivist + 1
+	archivist   = history.FirstSmallProducer
+	firstMarker = archivist + 1
 )
 
 var busyQueues = []string{"orders", "invoices"}
@@ -37,13 +41,13 @@ const unreadQueue = "archive"
 func TestKillUnderLoad(t *testing.T) {
 	t.Logf("seed %d", *seed)
 	random := rand.New(rand.NewPCG(*seed, 0))
-	history, data := NewHistory(), t.TempDir()
+	h, data := history.NewOrdered(*seed), t.TempDir()
 
 	var passed int64
 	for range *kills {
-		l := startLife(t, history, data)
+		l := startLife(t, h, data)
 		for _, queue := range busyQueues {
-			l.consume(queue, holdAFew(random.Uint64()), func(ID) {})
+			l.consume(queue, holdAFew(random.Uint64()), func(history.ID) {})
 		}
 		l.put(l.broker.Sender(t, unreadQueue), archivist)
 		for i := range producersPerQueue * len(busyQueues) {
@@ -57,7 +61,7 @@ func TestKillUnderLoad(t *testing.T) {
 	// The first pass finds what is left; the second, whatever comes back after that.
 	marker := uint32(firstMarker)
 	for range 2 {
-		l := startLife(t, history, data)
+		l := startLife(t, h, data)
 		for _, queue := range append(busyQueues, unreadQueue) {
 			l.drain(queue, marker)
 			marker++
@@ -65,13 +69,9 @@ func TestKillUnderLoad(t *testing.T) {
 		l.kill()
 	}
 
-	violations := history.Violations()
-	for _, violation := range violations[:min(len(violations), 20)] {
-		t.Error(violation)
-	}
-	tally := history.Tally()
-	t.Logf("%d kills, %d violations, %d MiB confirmed; sends: %+v", *kills, len(violations), passed/mib, tally)
-	if tally.Unanswered == 0 {
+	h.Judge(t)
+	t.Logf("%d kills, %d MiB confirmed", *kills, passed/mib)
+	if h.Tally().Unanswered == 0 {
 		t.Error("no kill hit a send in flight")
 	}
 	if passed < 2*maxDisk {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/Azure/go-amqp"
 
+	"jetbus/interop/internal/history"
 	"jetbus/interop/internal/server"
 )
 
@@ -26,8 +27,10 @@ const (
 // life is one run of the broker and the clients that work on it.
 type life struct {
 	t       *testing.T
-	history *History
-	broker  *server.Server
+	history *history.History
+	// consumer stands for those of all the queues.
+	consumer history.Consumer
+	broker   *server.Server
 
 	ctx     context.Context // ends at the first client error
 	cancel  context.CancelCauseFunc
@@ -38,10 +41,9 @@ type life struct {
 	confirmedBytes atomic.Int64
 }
 
-func startLife(t *testing.T, history *History, data string) *life {
+func startLife(t *testing.T, h *history.History, data string) *life {
 	t.Helper()
-	history.NextLife()
-	l := &life{t: t, history: history, confirmed: make(chan struct{}, 1<<16)}
+	l := &life{t: t, history: h, consumer: h.NextConsumer(), confirmed: make(chan struct{}, 1<<16)}
 	// Kills count as deliveries, and no message here may leave for the dead-letter queue.
 	l.broker = server.MustStart(t, data, "--max-disk", fmt.Sprintf("%dMiB", maxDisk/mib), "--max-deliveries", "1000")
 
@@ -102,7 +104,7 @@ func (l *life) produce(queue string, producer uint32) {
 	l.spawn(func() error {
 		for {
 			window <- struct{}{}
-			await, err := l.send(sender, l.history.Sending(producer))
+			await, err := l.send(sender, producer)
 			if err != nil {
 				return err
 			}
@@ -119,7 +121,7 @@ func (l *life) produce(queue string, producer uint32) {
 func (l *life) put(sender *amqp.Sender, producer uint32) {
 	l.t.Helper()
 	for {
-		await, err := l.send(sender, l.history.Sending(producer))
+		await, err := l.send(sender, producer)
 		l.check(err)
 		confirmed, err := await()
 		l.check(err)
@@ -129,60 +131,41 @@ func (l *life) put(sender *amqp.Sender, producer uint32) {
 	}
 }
 
-// send transfers a message. The function it returns awaits and records the outcome.
-func (l *life) send(sender *amqp.Sender, id ID) (await func() (confirmed bool, err error), err error) {
-	message := amqp.NewMessage(body(id))
-	receipt, err := sender.SendWithReceipt(l.ctx, message, nil)
-	if err != nil {
-		return nil, fmt.Errorf("send %+v: %w", id, err)
-	}
+// send transfers a message. The function it returns awaits and counts the outcome.
+func (l *life) send(sender *amqp.Sender, producer uint32) (await func() (confirmed bool, err error), err error) {
+	sent, err := l.history.Send(l.ctx, sender, producer)
 	return func() (bool, error) {
-		outcome, err := receipt.Wait(l.ctx)
-		if err != nil {
-			return false, fmt.Errorf("await the outcome of %+v: %w", id, err)
-		}
-		switch outcome := outcome.(type) {
-		case *amqp.StateAccepted:
-			l.history.Confirmed(id)
-			l.confirmedBytes.Add(int64(len(message.GetData())))
+		confirmed, err := sent.Await(l.ctx)
+		if confirmed {
+			l.confirmedBytes.Add(int64(sent.Size))
 			l.confirmed <- struct{}{}
-			return true, nil
-		case *amqp.StateRejected:
-			if outcome.Error != nil && outcome.Error.Condition == amqp.ErrCondResourceLimitExceeded {
-				l.history.Refused(id)
-				return false, nil
-			}
 		}
-		return false, fmt.Errorf("send %+v: unexpected outcome %v", id, outcome)
-	}, nil
+		return confirmed, err
+	}, err
 }
 
 // consume completes messages, many at a time, until the broker dies. It keeps
 // the locks of those that hold picks, and calls completed for each of the others.
-func (l *life) consume(queue string, hold func() bool, completed func(ID)) {
+func (l *life) consume(queue string, hold func() bool, completed func(history.ID)) {
 	receiver := l.broker.Receiver(l.t, queue, credit)
 	l.spawn(func() error {
 		for {
-			message, err := receiver.Receive(l.ctx, nil)
+			d, err := l.history.Receive(l.ctx, receiver, l.consumer)
+			if errors.Is(err, history.ErrDamaged) {
+				l.t.Errorf("%s: %v", queue, err) // no kill excuses this
+			}
 			if err != nil {
 				return fmt.Errorf("receive from %s: %w", queue, err)
 			}
-			id, err := identify(message.GetData())
-			if err != nil {
-				l.t.Errorf("%s: %v", queue, err) // no kill excuses this
-				return err
-			}
-			l.history.Delivered(id)
 			if hold() {
 				continue
 			}
-			l.history.Completing(id)
+			l.history.Completing(d.ID)
 			l.spawn(func() error {
-				if err := receiver.AcceptMessage(l.ctx, message); err != nil {
-					return fmt.Errorf("complete %+v: %w", id, err)
+				if err := d.Complete(l.ctx); err != nil {
+					return err
 				}
-				l.history.Completed(id)
-				completed(id)
+				completed(d.ID)
 				return nil
 			})
 		}
@@ -194,7 +177,7 @@ func (l *life) drain(queue string, marker uint32) {
 	l.t.Helper()
 	end := make(chan struct{})
 	reached := sync.OnceFunc(func() { close(end) })
-	l.consume(queue, func() bool { return false }, func(id ID) {
+	l.consume(queue, func() bool { return false }, func(id history.ID) {
 		if id.Producer == marker {
 			reached()
 		}

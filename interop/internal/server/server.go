@@ -70,6 +70,12 @@ func (s *Server) readAddresses(stdout io.Reader) bool {
 // Pid returns the broker's process id.
 func (s *Server) Pid() int { return s.cmd.Process.Pid }
 
+// Running reports whether the broker has yet to be stopped or killed.
+func (s *Server) Running() bool { return s.cmd.ProcessState == nil }
+
+// Log returns what a broker logged. It must not be running.
+func (s *Server) Log() []byte { return s.log.Bytes() }
+
 // Stop sends SIGTERM and waits. Any exit status but 0 is an error.
 func (s *Server) Stop() error {
 	defer s.dumpIfStuck().Stop()

@@ -15,7 +15,7 @@ func MustStart(t testing.TB, data string, flags ...string) *Server {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if s.cmd.ProcessState != nil {
+		if !s.Running() {
 			return
 		}
 		if err := s.Stop(); err != nil {
@@ -27,42 +27,31 @@ func MustStart(t testing.TB, data string, flags ...string) *Server {
 	return s
 }
 
-// session opens an AMQP session on a connection of its own, which ends with the test.
-func (s *Server) session(t testing.TB) *amqp.Session {
+// connect opens a connection that ends with the test.
+func (s *Server) connect(t testing.TB) *Client {
 	t.Helper()
-	conn, err := amqp.Dial(t.Context(), s.AMQP, &amqp.ConnOptions{SASLType: amqp.SASLTypeAnonymous()})
+	c, err := Connect(t.Context(), s.AMQP)
 	if err != nil {
-		t.Fatalf("connect: %v", err)
+		t.Fatal(err)
 	}
-	t.Cleanup(func() { conn.Close() })
-	session, err := conn.NewSession(t.Context(), nil)
-	if err != nil {
-		t.Fatalf("begin a session: %v", err)
-	}
-	return session
+	t.Cleanup(func() { c.Close() })
+	return c
 }
 
-// Sender attaches to the address on a connection of its own. Every send awaits an outcome.
+// Sender is [Client.Sender] on a connection of its own.
 func (s *Server) Sender(t testing.TB, address string) *amqp.Sender {
 	t.Helper()
-	sender, err := s.session(t).NewSender(t.Context(), address, &amqp.SenderOptions{
-		SettlementMode: amqp.SenderSettleModeUnsettled.Ptr(),
-	})
+	sender, err := s.connect(t).Sender(t.Context(), address)
 	if err != nil {
 		t.Fatalf("attach a sender to %s: %v", address, err)
 	}
 	return sender
 }
 
-// Receiver attaches to the address on a connection of its own. It settles second,
-// so AcceptMessage returns only once the broker has confirmed the completion.
+// Receiver is [Client.Receiver] on a connection of its own.
 func (s *Server) Receiver(t testing.TB, address string, credit int32) *amqp.Receiver {
 	t.Helper()
-	receiver, err := s.session(t).NewReceiver(t.Context(), address, &amqp.ReceiverOptions{
-		Credit:                    credit,
-		RequestedSenderSettleMode: amqp.SenderSettleModeUnsettled.Ptr(),
-		SettlementMode:            amqp.ReceiverSettleModeSecond.Ptr(),
-	})
+	receiver, err := s.connect(t).Receiver(t.Context(), address, credit)
 	if err != nil {
 		t.Fatalf("attach a receiver to %s: %v", address, err)
 	}
