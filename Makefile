@@ -20,9 +20,9 @@ CLIENT_SOURCES := $(wildcard interop/bench/client/*.c)
 CLIENT_CFLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -O2 -Wall -Wextra -Werror
 
 LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php
-INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-crash interop-reclaim
+INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-crash interop-cluster interop-reclaim
 
-.PHONY: build test race lint $(LINTS) interop $(INTEROPS) bench bench-stomp bench-jms bench-servicebus
+.PHONY: build test race lint $(LINTS) interop $(INTEROPS) bench bench-stomp bench-cluster bench-failover bench-jms bench-servicebus
 
 build:
 	go build -o jetbus ./cmd/jetbus
@@ -93,6 +93,10 @@ interop-stomp: $(VENV)/installed $(NODE_MODULES)
 interop-crash:
 	$(INTEROP_TEST) -run TestKillUnderLoad ./interop/crash $(CRASH_FLAGS)
 
+# Other faults, on three NATS servers: make interop-cluster CLUSTER_FLAGS='-seed 7 -faults 9 -external'
+interop-cluster:
+	$(INTEROP_TEST) ./interop/cluster $(CLUSTER_FLAGS)
+
 interop-reclaim:
 	$(INTEROP_TEST) ./interop/reclaim
 
@@ -103,6 +107,14 @@ bench: $(CLIENT) $(if $(filter jetbus,$(ONLY)),,$(RABBITMQ)/bin/rabbitmq-server)
 # A short look: make bench-stomp BENCH_FLAGS='-rounds 1 -round 3s'
 bench-stomp: $(CLIENT)
 	go run ./interop/bench -client $(CLIENT) -data $(CACHE) -stomp $(BENCH_FLAGS)
+
+# A short look: make bench-cluster BENCH_FLAGS='-rounds 1 -round 3s'
+bench-cluster: $(CLIENT)
+	go run ./interop/bench -client $(CLIENT) -data $(CACHE) -cluster $(BENCH_FLAGS)
+
+# On three NATS servers: make bench-failover CLUSTER_FLAGS=-external
+bench-failover:
+	$(INTEROP_TEST) -timeout 40m ./interop/cluster -faults 21 -timed $(CLUSTER_FLAGS)
 
 # A hundredth of the work: make bench-jms BENCH_FLAGS=-short
 bench-jms:

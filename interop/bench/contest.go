@@ -4,9 +4,10 @@ package main
 
 import "context"
 
-// contest holds the rate of its subject against that of its baseline.
+// contest holds the rates of its subjects against that of its baseline.
 type contest struct {
-	subject, baseline contender
+	subjects []contender
+	baseline contender
 	// heats run one after the other.
 	heats     []heat
 	workloads []workload
@@ -22,36 +23,49 @@ type heat struct {
 	contenders []contender
 }
 
-// workload is a limit on unconfirmed sends, and how many times the baseline's rate the subject must reach with it.
+// workload is a limit on unconfirmed sends, and how many times the baseline's rate each subject must reach with it.
 type workload struct {
 	unconfirmed int
 	target      float64
 }
 
-// broker is a running broker, as the client and the CPU meter need it.
+// broker is what a heat runs.
 type broker struct {
-	ports map[string]string // by protocol
-	pid   int
-	stop  func() error
+	find func(context.Context, contender) (endpoint, error)
+	stop func() error
+}
+
+// endpoint is the port for a contender's client, and the processes whose CPU time counts.
+type endpoint struct {
+	port string
+	pids []int
 }
 
 // amqpQueue is the queue's address in a form that both brokers take.
 const amqpQueue = "/queues/bench"
 
 var (
-	jetbus   = contender{"jetbus", "amqp", amqpQueue}
-	rabbitMQ = contender{"RabbitMQ", "amqp", amqpQueue}
-	amqp     = contender{"AMQP", "amqp", amqpQueue}
-	stomp    = contender{"STOMP", "stomp", "/queue/bench"}
+	jetbus    = contender{"jetbus", "amqp", amqpQueue}
+	rabbitMQ  = contender{"RabbitMQ", "amqp", amqpQueue}
+	amqp      = contender{"AMQP", "amqp", amqpQueue}
+	stomp     = contender{"STOMP", "stomp", "/queue/bench"}
+	oneNode   = contender{"one node", "amqp", amqpQueue}
+	atOwner   = contender{"the owner", "amqp", amqpQueue}
+	atStandby = contender{"a standby", "amqp", amqpQueue}
 
 	brokers = contest{
-		subject: jetbus, baseline: rabbitMQ,
+		subjects: []contender{jetbus}, baseline: rabbitMQ,
 		heats:     []heat{{"jetbus", startJetbus, []contender{jetbus}}, {"rabbitmq", startRabbitMQ, []contender{rabbitMQ}}},
 		workloads: []workload{{500, 3}, {1, 1.5}},
 	}
 	protocols = contest{
-		subject: stomp, baseline: amqp,
+		subjects: []contender{stomp}, baseline: amqp,
 		heats:     []heat{{"jetbus", startJetbus, []contender{amqp, stomp}}},
 		workloads: []workload{{500, 0.7}, {1, 0.7}},
+	}
+	replicas = contest{
+		subjects: []contender{atOwner, atStandby}, baseline: oneNode,
+		heats:     []heat{{"jetbus", startNodeAndCluster, []contender{oneNode, atOwner, atStandby}}},
+		workloads: []workload{{500, 0.25}, {1, 0.25}},
 	}
 )

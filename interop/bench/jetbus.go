@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"net/url"
 
 	"jetbus/interop/internal/server"
@@ -16,13 +15,18 @@ func startJetbus(_ context.Context, dir string) (*broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &broker{ports: map[string]string{}, pid: s.Pid(), stop: s.Stop}
-	for _, printed := range []string{s.AMQP, s.STOMP} {
-		address, err := url.Parse(printed)
-		if err != nil {
-			return nil, errors.Join(err, s.Stop())
-		}
-		b.ports[address.Scheme] = address.Port()
+	return &broker{func(_ context.Context, c contender) (endpoint, error) { return endpointAt(s, c, s) }, s.Stop}, nil
+}
+
+// endpointAt has the contender connect to one server, and counts the CPU time of those that do the work.
+func endpointAt(s *server.Server, c contender, working ...*server.Server) (endpoint, error) {
+	address, err := url.Parse(map[string]string{"amqp": s.AMQP, "stomp": s.STOMP}[c.protocol])
+	if err != nil {
+		return endpoint{}, err
 	}
-	return b, nil
+	e := endpoint{port: address.Port()}
+	for _, s := range working {
+		e.pids = append(e.pids, s.Pid())
+	}
+	return e, nil
 }

@@ -2,8 +2,9 @@
 
 // Command bench measures durable messaging through jetbus and through a
 // RabbitMQ quorum queue, one broker at a time, with the same Qpid Proton client.
-// With -stomp it measures jetbus's STOMP beside its AMQP instead. It fails if a
-// target is missed. Run it with `make bench` or `make bench-stomp` on a quiet machine.
+// With -stomp it measures jetbus's STOMP beside its AMQP instead, and with
+// -cluster three replicas beside one node. It fails if a target is missed. Run
+// it with `make bench`, `make bench-stomp` or `make bench-cluster` on a quiet machine.
 package main
 
 import (
@@ -29,6 +30,7 @@ var (
 	dataParent = flag.String("data", ".", "where the brokers keep their data; must be on a real disk")
 	only       = flag.String("only", "", "measure just `BROKER` (jetbus or rabbitmq), and judge nothing")
 	overSTOMP  = flag.Bool("stomp", false, "compare STOMP with AMQP on one jetbus, in alternating rounds")
+	clustered  = flag.Bool("cluster", false, "compare three jetbus nodes with one, in alternating rounds")
 	rounds     = flag.Int("rounds", 5, "measured rounds for each contender and workload")
 	roundTime  = flag.Duration("round", 10*time.Second, "how long a round sends; a warm-up takes half of it")
 )
@@ -43,8 +45,13 @@ func main() {
 
 func run() error {
 	c := brokers
-	if *overSTOMP {
+	switch {
+	case *overSTOMP && *clustered:
+		return errors.New("-stomp and -cluster are separate runs")
+	case *overSTOMP:
 		c = protocols
+	case *clustered:
+		c = replicas
 	}
 	c.heats = slices.DeleteFunc(c.heats, func(h heat) bool { return *only != "" && h.broker != *only })
 	if len(c.heats) == 0 || *clientPath == "" || *rounds < 1 || *roundTime <= 0 {
@@ -105,8 +112,8 @@ func measure(ctx context.Context, h heat, workloads []workload, dir string, into
 				}
 				into.add(c, w, r)
 				// A message is 1 KiB. Far less on disk than went through shows that reclaiming took part.
-				fmt.Printf("  round %d, %-5s %7.0f messages/s; %d MiB went through, %d MiB on disk; at most %d unconfirmed\n",
-					i+1, c.protocol, r.rate(), r.Messages>>10, stored>>20, r.MostUnconfirmed)
+				fmt.Printf("  round %d, %-9s %7.0f messages/s; %d MiB went through, %d MiB on disk; at most %d unconfirmed\n",
+					i+1, c.name, r.rate(), r.Messages>>10, stored>>20, r.MostUnconfirmed)
 			}
 		}
 	}

@@ -88,7 +88,8 @@ func startRabbitMQ(ctx context.Context, dir string) (*broker, error) {
 	if err != nil {
 		return nil, errors.Join(err, stop())
 	}
-	return &broker{ports: map[string]string{"amqp": amqpPort}, pid: pid, stop: stop}, nil
+	find := func(context.Context, contender) (endpoint, error) { return endpoint{amqpPort, []int{pid}}, nil }
+	return &broker{find, stop}, nil
 }
 
 // startListener runs a program and returns once it listens on the port. stop ends it and waits.

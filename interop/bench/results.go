@@ -53,11 +53,13 @@ func (rs results) judge(out io.Writer, c contest) error {
 	var missed []error
 	fmt.Fprintln(out)
 	for _, w := range c.workloads {
-		ratio := rs.median(c.subject, w, round.rate) / rs.median(c.baseline, w, round.rate)
-		fmt.Fprintf(out, "%d unconfirmed: %s has %.2f times %s's rate; the target is %g\n",
-			w.unconfirmed, c.subject.name, ratio, c.baseline.name, w.target)
-		if ratio < w.target {
-			missed = append(missed, fmt.Errorf("missed the target with %d unconfirmed", w.unconfirmed))
+		for _, subject := range c.subjects {
+			ratio := rs.median(subject, w, round.rate) / rs.median(c.baseline, w, round.rate)
+			fmt.Fprintf(out, "%d unconfirmed: %s has %.2f times %s's rate; the target is %g\n",
+				w.unconfirmed, subject.name, ratio, c.baseline.name, w.target)
+			if ratio < w.target {
+				missed = append(missed, fmt.Errorf("%s missed the target with %d unconfirmed", subject.name, w.unconfirmed))
+			}
 		}
 	}
 	return errors.Join(missed...)

@@ -10,7 +10,7 @@ import (
 func TestJudgeHoldsMediansAgainstBothTargets(t *testing.T) {
 	for name, test := range map[string]struct {
 		contest contest
-		rates   [2][]int // the subject's, by workload; the baseline's is always 100
+		rates   [2][]int // the last subject's, by workload; the baseline's and any other's is 100
 		pass    bool
 	}{
 		"both just met":              {brokers, [2][]int{{300}, {150}}, true},
@@ -22,13 +22,18 @@ func TestJudgeHoldsMediansAgainstBothTargets(t *testing.T) {
 		"STOMP just met":             {protocols, [2][]int{{70}, {70}}, true},
 		"STOMP missed the first":     {protocols, [2][]int{{69}, {100}}, false},
 		"STOMP missed the second":    {protocols, [2][]int{{100}, {69}}, false},
+		"replicas just met":          {replicas, [2][]int{{25}, {25}}, true},
+		"only the standby missed":    {replicas, [2][]int{{24}, {25}}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			measured := results{}
+			all := append([]contender{test.contest.baseline}, test.contest.subjects...)
 			for i, w := range test.contest.workloads {
-				measured.add(test.contest.baseline, w, round{Messages: 100, Seconds: 1})
+				for _, c := range all[:len(all)-1] {
+					measured.add(c, w, round{Messages: 100, Seconds: 1})
+				}
 				for _, rate := range test.rates[i] {
-					measured.add(test.contest.subject, w, round{Messages: rate, Seconds: 1})
+					measured.add(all[len(all)-1], w, round{Messages: rate, Seconds: 1})
 				}
 			}
 			if err := measured.judge(io.Discard, test.contest); (err == nil) != test.pass {

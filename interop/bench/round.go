@@ -34,11 +34,15 @@ func (r round) clientMicros() float64 {
 func (r round) clientLoad() float64 { return 100 * r.clientCPU.Seconds() / r.Seconds }
 
 func runRound(ctx context.Context, b *broker, c contender, w workload, length time.Duration) (round, error) {
-	client := exec.CommandContext(ctx, *clientPath, c.protocol, b.ports[c.protocol], c.queue,
+	at, err := b.find(ctx, c)
+	if err != nil {
+		return round{}, err
+	}
+	client := exec.CommandContext(ctx, *clientPath, c.protocol, at.port, c.queue,
 		strconv.Itoa(w.unconfirmed), fmt.Sprint(length.Seconds()))
 	client.Stderr = os.Stderr
 
-	before, err := cpuTime(b.pid)
+	before, err := totalCPUTime(at.pids)
 	if err != nil {
 		return round{}, err
 	}
@@ -46,7 +50,7 @@ func runRound(ctx context.Context, b *broker, c contender, w workload, length ti
 	if err != nil {
 		return round{}, fmt.Errorf("the %s client failed: %w", c.protocol, err)
 	}
-	after, err := cpuTime(b.pid)
+	after, err := totalCPUTime(at.pids)
 	if err != nil {
 		return round{}, err
 	}
@@ -56,6 +60,17 @@ func runRound(ctx context.Context, b *broker, c contender, w workload, length ti
 		return round{}, fmt.Errorf("read the client's report %q: %w", report, err)
 	}
 	return r, nil
+}
+
+func totalCPUTime(pids []int) (total time.Duration, err error) {
+	for _, pid := range pids {
+		spent, err := cpuTime(pid)
+		if err != nil {
+			return 0, err
+		}
+		total += spent
+	}
+	return total, nil
 }
 
 // cpuTime returns the user and system time of all the process's threads so far.
