@@ -147,6 +147,7 @@ func refusal(err error, login string) string {
 func (s *Substrate) checkJetStream(ctx context.Context) error {
 	account, err := ask(ctx, s, s.js.AccountInfo)
 	enabled, _ := s.conn.ConnectedServerJetStream()
+	s.single.Store(enabled && !s.remote() && !inCluster(s.conn.ConnectedClusterName(), s.conn.ConnectedServerName()))
 	switch silent := errors.Is(err, jetstream.ErrJetStreamNotEnabled); {
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
 		return errors.New("JetStream is not enabled for the NATS account: enable it there, or log in to another account")

@@ -68,11 +68,9 @@ func (s *Substrate) checkPermissions(ctx context.Context, stream jetstream.Strea
 	if s.domain != "" {
 		api = "$JS." + s.domain + ".API."
 	}
-	subjects := []string{strings.NewReplacer("*", "default", ">", "default").Replace(stream.Subjects[0])}
+	subjects := []string{strings.Replace(stream.Subjects[0], "*", "default", 1), api + "STREAM.MSG.GET." + stream.Name}
 	if s.isJournal(stream) {
 		subjects = append(subjects, api+"DIRECT.GET."+stream.Name, api+"STREAM.PURGE."+stream.Name)
-	} else {
-		subjects = append(subjects, api+"STREAM.MSG.GET."+stream.Name)
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()

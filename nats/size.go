@@ -54,7 +54,10 @@ func (s *Substrate) journalLimit(ctx context.Context, name string, maxDisk int64
 	if err != nil {
 		return 0, fmt.Errorf("asking JetStream about the account: %w", err)
 	}
-	replicas, held := s.likelyReplicas(account), int64(0)
+	replicas, held := s.replicas(), int64(0)
+	if _, ok := account.Tiers[tierName(replicas)]; !ok && len(account.Tiers) > 0 {
+		replicas = cmp.Or(s.streams.Replicas, 1) // as create will find
+	}
 	switch stream, err := s.lookUp(ctx, name); {
 	case err == nil && stream.CachedInfo().Config.MaxBytes > 0:
 		return stream.CachedInfo().Config.MaxBytes, nil
@@ -74,15 +77,6 @@ func (s *Substrate) journalLimit(ctx context.Context, name string, maxDisk int64
 	}
 	z.share = share
 	return share, nil
-}
-
-// likelyReplicas is what create will arrive at. Beyond a leaf link it may be too many, which only makes the journal smaller.
-func (s *Substrate) likelyReplicas(account *jetstream.AccountInfo) int {
-	_, tiered := account.Tiers[tierName(clusterReplicas)]
-	if (s.remote() || s.conn.ConnectedClusterName() != "") && (tiered || len(account.Tiers) == 0) {
-		return cmp.Or(s.streams.Replicas, clusterReplicas)
-	}
-	return cmp.Or(s.streams.Replicas, 1)
 }
 
 func tierName(replicas int) string { return fmt.Sprint("R", replicas) }

@@ -36,10 +36,24 @@ func (s *Substrate) ensureStream(ctx context.Context, want jetstream.StreamConfi
 	if err != nil {
 		return nil, fmt.Errorf("the stream %s: %w", want.Name, err)
 	}
-	if info := stream.CachedInfo(); s.server == nil && s.isJournal(want) {
-		s.warnOfRisks(ctx, info)
+	if info := stream.CachedInfo(); info.Cluster != nil && s.server == nil {
+		s.single.Store(!inCluster(info.Cluster.Name, info.Cluster.Leader))
+		if s.isJournal(want) {
+			s.warnOfRisks(ctx, info)
+		}
 	}
 	return stream, nil
+}
+
+// inCluster allows for a lone server with a leaf link, which names a cluster after itself.
+func inCluster(cluster, server string) bool { return cluster != "" && cluster != server }
+
+// replicas is the number for a new stream. Beyond a leaf link, JetStream counts as a cluster until a stream shows otherwise.
+func (s *Substrate) replicas() int {
+	if s.single.Load() {
+		return cmp.Or(s.streams.Replicas, 1)
+	}
+	return cmp.Or(s.streams.Replicas, clusterReplicas)
 }
 
 func (s *Substrate) isJournal(config jetstream.StreamConfig) bool {
@@ -50,15 +64,17 @@ func (s *Substrate) lookUp(ctx context.Context, name string) (jetstream.Stream, 
 	return ask(ctx, s, func(ctx context.Context) (jetstream.Stream, error) { return s.js.Stream(ctx, name) })
 }
 
-// create lets JetStream say whether it is a cluster, since nothing else shows that across a leaf link.
+// create falls back on one replica where the default of three is not to be had at all.
 func (s *Substrate) create(ctx context.Context, want jetstream.StreamConfig) (jetstream.Stream, error) {
-	want.Replicas = cmp.Or(s.streams.Replicas, clusterReplicas)
+	want.Replicas = s.replicas()
 	if len(s.streams.Tags) > 0 {
 		want.Placement = &jetstream.Placement{Tags: s.streams.Tags}
 	}
 	for {
 		stream, err := ask(ctx, s, func(ctx context.Context) (jetstream.Stream, error) { return s.js.CreateStream(ctx, want) })
 		switch code := errorCode(err); {
+		case err == nil && stream.CachedInfo().Cluster == nil:
+			return s.lookUp(ctx, want.Name) // a lone server names itself only there
 		case code == 0:
 			return stream, err
 		case (code == server.JSStreamReplicasNotSupportedErr || code == server.JSNoLimitsErr) && s.streams.Replicas == 0 && want.Replicas > 1:

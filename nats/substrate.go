@@ -5,6 +5,7 @@ package nats
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -48,6 +49,8 @@ type Substrate struct {
 	// domain is that of an external server's JetStream, if one is named.
 	domain string
 
+	// single is set once it is known that JetStream is no cluster.
+	single  atomic.Bool
 	denials denials
 	sizes   sizes
 	sync    syncCheck

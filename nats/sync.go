@@ -56,21 +56,17 @@ func (s *Substrate) warnOfRisks(ctx context.Context, journal *jetstream.StreamIn
 		}
 		return told
 	}
-	cluster := journal.Cluster
-	if cluster != nil && cluster.Name != "" && cluster.RaftGroup != "" && journal.Config.Replicas == 1 && !known("stream "+journal.Config.Name) {
+	if !s.single.Load() && journal.Config.Replicas == 1 && !known("stream "+journal.Config.Name) {
 		s.log.Warn().Str("stream", journal.Config.Name).
 			Msg("the journal has one replica, though NATS is a cluster: it is away or lost with that one server; set --nats-replicas 3")
 	}
-	if servers := slices.DeleteFunc(s.holders(cluster), known); len(servers) > 0 {
+	if servers := slices.DeleteFunc(holders(journal.Cluster), known); len(servers) > 0 {
 		s.checkSync(ctx, servers)
 	}
 }
 
 // holders names the servers that have a stream.
-func (s *Substrate) holders(cluster *jetstream.ClusterInfo) (names []string) {
-	if cluster == nil {
-		return []string{s.conn.ConnectedServerName()}
-	}
+func holders(cluster *jetstream.ClusterInfo) (names []string) {
 	if cluster.Leader != "" {
 		names = append(names, cluster.Leader)
 	}
