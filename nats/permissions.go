@@ -61,8 +61,12 @@ func ask[T any](ctx context.Context, s *Substrate, request func(context.Context)
 	return answer, err
 }
 
-// checkPermissions finds now what would otherwise be denied much later, such as the first purge. Each
-// probe is a message that JetStream refuses: its body is no JSON, and it expects another stream.
+// probe is a request that JetStream refuses, since it has both seq and keep, and that would select nothing if it
+// did not. It must be a JSON object: to a purge, any other body means every record.
+const probe = `{"filter":"$none","seq":1,"keep":1}`
+
+// checkPermissions finds now what would otherwise be denied much later, such as
+// the first purge. The stream does not store the probe, which expects another stream.
 func (s *Substrate) checkPermissions(ctx context.Context, stream jetstream.StreamConfig) error {
 	api := jetstream.DefaultAPIPrefix
 	if s.domain != "" {
@@ -76,8 +80,8 @@ func (s *Substrate) checkPermissions(ctx context.Context, stream jetstream.Strea
 	defer cancel()
 	before := s.conn.LastError()
 	for _, subject := range subjects {
-		probe := &nats.Msg{Subject: subject, Header: nats.Header{jetstream.ExpectedStreamHeader: {"."}}, Data: []byte("permission check")}
-		if err := s.conn.PublishMsg(probe); err != nil {
+		msg := &nats.Msg{Subject: subject, Header: nats.Header{jetstream.ExpectedStreamHeader: {"."}}, Data: []byte(probe)}
+		if err := s.conn.PublishMsg(msg); err != nil {
 			return err
 		}
 	}

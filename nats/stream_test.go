@@ -2,6 +2,8 @@ package nats
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -198,6 +200,9 @@ func TestStreamsOnACluster(t *testing.T) {
 		s, _ := connected(t, External{URL: server.ClientURL()})
 		nodes.Go(func() {
 			info, err := ensure(t, s, "shared", 0, 1)
+			if errors.Is(err, context.DeadlineExceeded) { // a stream that has no leader yet does not answer
+				info, err = ensure(t, s, "shared", 0, 1)
+			}
 			if err != nil || info.Config.Replicas != 3 || info.Config.MaxBytes != 300*mib || info.State.LastSeq != 0 {
 				t.Errorf("one of three nodes at once got %+v, %v", info, err)
 			}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -64,10 +65,16 @@ func Cluster(t testing.TB, confs ...string) (servers []*server.Server) {
 	return servers
 }
 
+// taken has the addresses that FreeAddr has returned, which the system would offer again.
+var taken sync.Map
+
 // FreeAddr returns a loopback address at which nothing listens.
 func FreeAddr() string {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
+	if _, again := taken.LoadOrStore(listener.Addr().String(), true); again {
+		return FreeAddr()
+	}
 	return listener.Addr().String()
 }
 
