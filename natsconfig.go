@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	natsbridge "jetbus/bridge/nats"
 )
 
 // The prefixes of a [NATS] that names none.
@@ -157,7 +159,9 @@ func (n *NATS) checkCredentials() *ConfigError {
 }
 
 func (n *NATS) checkNames() *ConfigError {
-	switch {
+	switch err := natsbridge.CheckPrefix(n.subjectPrefix()); {
+	case err != nil:
+		return mistake("nats-subject-prefix", "cannot be used: %v", err)
 	case !isStreamPrefix(n.streamPrefix()):
 		return mistake("nats-stream-prefix", "must be 1 to 32 upper-case letters, digits and -")
 	case n.Domain != "" && !isNATSName(n.Domain):

@@ -12,6 +12,7 @@ type Route struct{ From, To RouteEnd }
 
 // RouteEnd is a queue, a topic, a topic's subscription, a core subject, or a stream.
 type RouteEnd struct {
+	// Queue or Subscription may end in /$DeadLetterQueue, to read from that.
 	Queue, Topic, Subscription string
 	// Subject, beside Stream, is the filter to read by or the subject to publish to.
 	Subject string
@@ -32,6 +33,9 @@ func (e RouteEnd) internal() natsbridge.End {
 	case e.Topic != "":
 		end.Entity = jms.Address{Kind: jms.Topic, Name: e.Topic, Subscription: e.Subscription}
 	}
+	if a, err := jms.ParseAddress(end.Entity.String(), end.Entity.Kind); err == nil && a.DeadLetter && !a.Transfer {
+		end.Entity = a
+	}
 	return end
 }
 
@@ -42,15 +46,12 @@ func (r Route) check(name string, n *NATS) *ConfigError {
 		return mistake("", "a name is missing")
 	case err != nil:
 		return err
-	case r.From.isEntity() && r.To.isEntity():
-		return mistake("", "both ends are entities, but one must be a subject or a stream; forward-to joins two entities")
-	case !r.From.isEntity() && !r.To.isEntity():
-		return mistake("", "both ends are in NATS, but one must be a queue or a topic")
+	}
+	if err := r.internal(name).Check(); err != nil {
+		return mistake("", "%v", err)
 	}
 	return needing(wayToNATS, n.bridged(), given{"", true})
 }
-
-func (e RouteEnd) isEntity() bool { return e.Queue != "" || e.Topic != "" }
 
 func (e RouteEnd) check(side string) *ConfigError {
 	kinds := among(given{"queue", e.Queue != ""}, given{"topic", e.Topic != ""}, given{"stream", e.Stream != ""}, given{"subject", e.Subject != "" && e.Stream == ""})
@@ -61,9 +62,7 @@ func (e RouteEnd) check(side string) *ConfigError {
 		return mistake(side, "has both a %s and a %s: keep one", kinds[0], kinds[1])
 	case e.Subscription != "" && e.Topic == "":
 		return mistake(side, "has a subscription, which needs its topic beside it")
-	case e.QueueGroup != "" && (side != "from" || kinds[0] != "subject"):
-		return mistake(side, "has a queue-group, which only a route from a core subject can have")
-	case !e.isEntity():
+	case e.Queue == "" && e.Topic == "":
 		return nil
 	}
 	if err := checkPlain(e.internal().Entity); err != nil {
