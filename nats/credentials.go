@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -22,6 +23,9 @@ import (
 
 // maxSecretFile is the most that is read of a file. A bundle of all public authorities has a quarter of it.
 const maxSecretFile = 1 << 20
+
+// trailingSpace is what a key gains when it is copied from a terminal.
+var trailingSpace = regexp.MustCompile(`(?m)[ \t\r]+$`)
 
 // Credentials are what jetbus shows to another NATS server, and how it knows that server.
 // NKey, Creds and those for TLS name files. No error repeats a secret.
@@ -182,5 +186,5 @@ func readSecret(flag, path string) (text []byte, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s must name a file that jetbus can read: %w", flag, err)
 	}
-	return text, nil
+	return trailingSpace.ReplaceAll(text, nil), nil
 }

@@ -146,12 +146,12 @@ func contentOf(t *testing.T, path string) []byte {
 	return content
 }
 
-func TestFilesAreReadAsWindowsSavesThem(t *testing.T) {
+func TestFilesAreReadAsWindowsSavesThemAndTerminalsPadThem(t *testing.T) {
 	for name, l := range logins(t) {
 		address := natstest.Start(t, l.top+"\n"+l.port).Addr().String()
 		for _, path := range []*string{&l.NKey, &l.Creds, &l.TLSCA, &l.TLSCert, &l.TLSKey} {
 			if *path != "" {
-				text := bytes.ReplaceAll(contentOf(t, *path), []byte("\n"), []byte("\r\n"))
+				text := bytes.ReplaceAll(append(contentOf(t, *path), '\n'), []byte("\n"), []byte(" \r\n"))
 				text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
 				must(t, err)
 				*path = natstest.File(t, text)
