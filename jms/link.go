@@ -26,8 +26,6 @@ type ConsumerOptions struct {
 	Browse bool
 	// LockDuration applies where the entity sets none.
 	LockDuration time.Duration
-	// Untimed locks last until the link closes, whatever the entity sets. That is for the broker's own consumers.
-	Untimed bool
 	// KeepLocks lets locks that have a duration outlive the link, and a rollback.
 	KeepLocks bool
 	// KeepOnRollback leaves the consumer, while it is open, the locks that a transaction did not settle after all.

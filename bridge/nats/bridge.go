@@ -66,19 +66,32 @@ type bridge struct {
 	ctx   context.Context
 	end   context.CancelCauseFunc
 	tasks sync.WaitGroup
-	conns []*nats.Conn
-	ids   ids
+	// started holds the tasks back until all have subscribed, since one may publish what another is to hear.
+	started chan struct{}
+	conns   []*nats.Conn
+	ids     ids
 }
 
 // open starts the tasks, which run until life ends.
 func open(ctx, life context.Context, core *broker.Broker, cfg Config) (*bridge, error) {
-	b := &bridge{core: core, cfg: cfg, ids: newIDs()}
+	b := &bridge{core: core, cfg: cfg, ids: newIDs(), started: make(chan struct{})}
 	b.ctx, b.end = context.WithCancelCause(life)
 	if err := b.start(ctx); err != nil {
 		b.close()
 		return nil, err
 	}
+	close(b.started)
 	return b, nil
+}
+
+// awaitStart reports false if the start fails.
+func (b *bridge) awaitStart() bool {
+	select {
+	case <-b.started:
+		return true
+	case <-b.ctx.Done():
+		return false
+	}
 }
 
 func (b *bridge) start(ctx context.Context) (err error) {
@@ -90,15 +103,15 @@ func (b *bridge) start(ctx context.Context) (err error) {
 			return fmt.Errorf("route %q: %w", r.Name, err)
 		}
 	}
-	return nil
+	return b.startEntities(ctx)
 }
 
 func (b *bridge) startRoute(ctx context.Context, r Route) error {
 	switch {
 	case r.From.Subject != "":
-		return ctx.Err()
+		return b.startFromSubject(ctx, r)
 	default:
-		return nil
+		return b.startToSubject(ctx, r)
 	}
 }
 
@@ -138,7 +151,7 @@ func (b *bridge) keepOpen(life context.Context) {
 func (b *bridge) keep(log zerolog.Logger, task func() error) {
 	log = sampled(log)
 	b.tasks.Go(func() {
-		for {
+		for b.awaitStart() {
 			err := task()
 			if b.ctx.Err() != nil || jms.CodeOf(err) == jms.Stopping {
 				return
@@ -162,5 +175,15 @@ func pause(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):
+	}
+}
+
+// withGrace returns a context that ends a moment after ctx.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })
+	return longer, func() {
+		stop()
+		cancel()
 	}
 }

@@ -107,3 +107,11 @@ func (c *consumer) receive(ctx context.Context) ([]jms.Delivery, error) {
 	c.seen += uint32(len(c.batch))
 	return c.batch, nil
 }
+
+// unlessDisabled lets a route start on an entity that is closed for now.
+func unlessDisabled(err error) error {
+	if jms.CodeOf(err) == jms.Disabled {
+		return nil
+	}
+	return err
+}

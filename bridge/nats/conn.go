@@ -21,6 +21,11 @@ func (b *bridge) dial(purpose string, options ...nats.Option) (*nats.Conn, error
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			log.Warn().Err(err).Msg("NATS reports an error")
 		}),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			if err != nil {
+				log.Warn().Err(err).Msg("a connection to NATS is lost, and with it the unconfirmed messages that were on their way")
+			}
+		}),
 		nats.ClosedHandler(func(nc *nats.Conn) {
 			b.end(fmt.Errorf("the connection %q is closed: %w", name, cmp.Or(nc.LastError(), nats.ErrConnectionClosed)))
 		}),
@@ -35,6 +40,17 @@ func (b *bridge) dial(purpose string, options ...nats.Option) (*nats.Conn, error
 	return nc, nil
 }
 
+// publishMsg fails for a message that is too large, or else with [ErrUnavailable].
+func publishMsg(nc *nats.Conn, m *nats.Msg) error {
+	switch err := nc.PublishMsg(m); {
+	case errors.Is(err, nats.ErrMaxPayload):
+		return fmt.Errorf("%w: the message takes about %d bytes with its headers, and the server's max_payload is %d", err, m.Size(), nc.MaxPayload())
+	case err != nil:
+		return unavailable(err)
+	}
+	return nil
+}
+
 // flush returns once the server has all that was published since the last reconnection.
 func flush(ctx context.Context, nc *nats.Conn) error {
 	if !nc.IsConnected() {
@@ -44,6 +60,48 @@ func flush(ctx context.Context, nc *nats.Conn) error {
 	defer cancel()
 	if err := nc.FlushWithContext(ctx); err != nil {
 		return unavailable(err)
+	}
+	return nil
+}
+
+// confirm runs commands, and returns once the server has carried them all out. It
+// fails with [ErrUnavailable] if that is in doubt, or with the server's refusal of one.
+func confirm(ctx context.Context, nc *nats.Conn, commands func() error) error {
+	reconnects, earlier := nc.Stats().Reconnects, nc.LastError()
+	if err := commands(); err != nil {
+		return err
+	}
+	if err := flush(ctx, nc); err != nil {
+		return err
+	}
+	// A refusal comes before the answer to the flush, and is a new error each time.
+	switch err := nc.LastError(); {
+	case nc.Stats().Reconnects != reconnects:
+		return unavailable(nats.ErrConnectionReconnecting)
+	case !errors.Is(err, earlier) && (errors.Is(err, nats.ErrPermissionViolation) || errors.Is(err, nats.ErrMaxSubscriptionsExceeded)):
+		return err
+	}
+	return nil
+}
+
+// subscribed is [confirm] for a subscription.
+func subscribed(ctx context.Context, nc *nats.Conn, subject string, subscribe func() (*nats.Subscription, error)) error {
+	err := confirm(ctx, nc, func() error {
+		_, err := subscribe()
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("cannot subscribe to %q: %w", subject, err)
+	}
+	return nil
+}
+
+// allConnected says why some subscription of the bridge may be missing at the server, if that is so.
+func (b *bridge) allConnected() error {
+	for _, nc := range b.conns {
+		if err := flush(b.ctx, nc); err != nil {
+			return err
+		}
 	}
 	return nil
 }

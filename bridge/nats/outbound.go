@@ -22,8 +22,7 @@ func (b *bridge) natsMsgOf(d *jms.Delivery, from jms.Address, subject string) (*
 
 func (b *bridge) natsMsgOfReceived(d *jms.Delivery, m *message.Received, from jms.Address, subject string) (*nats.Msg, error) {
 	p := &m.Properties
-	pattern := from.Wildcard()
-	if pattern {
+	if from.Wildcard() {
 		from.Name = p.To
 	}
 	t, err := storedTrail(d).at(b.entityPlace(from)).to(placeOf(subject))
@@ -62,9 +61,6 @@ func (b *bridge) natsMsgOfReceived(d *jms.Delivery, m *message.Received, from jm
 	number(hdrExpires, int64(d.Expires), 0)
 	if !m.Durable {
 		text(hdrPersistent, "false")
-	}
-	if pattern {
-		text(hdrTopic, p.To)
 	}
 	for name, value := range m.Application() {
 		if !value.IsNull() {

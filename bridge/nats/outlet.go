@@ -23,14 +23,14 @@ type outlet struct {
 	deliver func(batch []jms.Delivery) ([]jms.Outcome, error)
 }
 
-// startOutlet fails if the entity cannot be received from.
+// startOutlet fails if the entity can never be received from.
 func (b *bridge) startOutlet(ctx context.Context, o outlet) error {
-	options := jms.ConsumerOptions{Untimed: true}
-	c, err := b.consume(ctx, o.from, options)
-	if err != nil {
+	options := jms.ConsumerOptions{Patient: true}
+	if c, err := b.consume(ctx, o.from, options); err == nil {
+		c.Close(jms.Clean)
+	} else if unlessDisabled(err) != nil {
 		return err
 	}
-	c.Close(jms.Clean)
 	b.keep(o.log, func() error {
 		if err := o.ready(); err != nil {
 			return err

@@ -11,8 +11,9 @@ import (
 
 // The properties by which the clients of ActiveMQ and Artemis instruct a broker.
 const (
-	delayProperty     = "AMQ_SCHEDULED_DELAY"
-	duplicateProperty = "_AMQ_DUPL_ID"
+	delayProperty = "AMQ_SCHEDULED_DELAY"
+	// DuplicateProperty is the id by which a sender wants a repeat to be known.
+	DuplicateProperty = "_AMQ_DUPL_ID"
 )
 
 // How JMS and Service Bus clients say when a message is due.
@@ -89,7 +90,7 @@ func (h *habits) noteProperty(name, _, value []byte) {
 		h.delay, h.delayIsProperty = max(h.delay, h.milliseconds(name, value)), true
 	case "AMQ_SCHEDULED_CRON", "AMQ_SCHEDULED_REPEAT", "AMQ_SCHEDULED_PERIOD":
 		h.refuseRepeat(name, value)
-	case duplicateProperty:
+	case DuplicateProperty:
 		if !Value(value).IsNull() {
 			h.duplicateID = value
 		}

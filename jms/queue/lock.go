@@ -49,9 +49,6 @@ func (q *Queue) timeLock(number uint64, c *Consumer, now jms.Time) (until jms.Ti
 // lockDuration is not positive if the consumer's locks last until it closes.
 // The entity cannot turn off the duration of a lock that is meant to run out.
 func (c *Consumer) lockDuration() time.Duration {
-	if c.options.Untimed {
-		return 0
-	}
 	if d := c.queue.settings.LockDuration; d > 0 || (d < 0 && !c.options.KeepLocks && c.options.Session == nil) {
 		return d
 	}

@@ -1,0 +1,50 @@
+package nats
+
+import (
+	"context"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+
+	"jetbus/jms"
+	"jetbus/jms/broker"
+)
+
+// startFromSubject runs a route from a core subject. It has a connection of its
+// own, so that it hears what other routes publish.
+func (b *bridge) startFromSubject(ctx context.Context, r Route) error {
+	to := r.To.Entity
+	if err := b.checkSendable(ctx, to); err != nil {
+		return err
+	}
+	nc, err := b.dial("route " + r.Name)
+	if err != nil {
+		return err
+	}
+	first, _, _ := strings.Cut(r.From.Subject, ".")
+	byChance := first == "*" || first == ">"
+	in, err := b.startIntake(nc, b.routeLog(r), func(m *nats.Msg) (a arrival, err error) {
+		if byChance && (isSystem(m.Subject) || isInbox(m.Subject) || strings.HasPrefix(m.Subject, b.cfg.Prefix+".")) {
+			return a, errPassedOver
+		}
+		a.to, a.wants = to, wantsAnyAnswer
+		a.draft, err = b.routedDraftOf(m, to)
+		return a, err
+	})
+	if err != nil {
+		return err
+	}
+	return in.subscribe(ctx, r.From.Subject, r.From.QueueGroup)
+}
+
+// checkSendable says why nothing can be sent to an entity, if that is so. It counts as a first use.
+func (b *bridge) checkSendable(ctx context.Context, to jms.Address) error {
+	c, err := b.connect()
+	if err != nil {
+		return err
+	}
+	defer c.Close(jms.Clean)
+	c.OpenProducer(to, jms.ProducerOptions{}, nil)
+	_, err = c.await(ctx, broker.Opened)
+	return unlessDisabled(err)
+}

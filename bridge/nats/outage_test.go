@@ -1,0 +1,141 @@
+package nats_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"jetbus/internal/brokertest"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+)
+
+func TestMessagesWaitInTheirQueueWhileNATSIsAway(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	out := e.listen("out")
+	n := e.prepare(nil, entityToSubject("/queue/q", "out"))
+	n.declare("/queue/q", jms.Settings{MaxDeliveries: 1, LockDuration: time.Millisecond})
+	n.start().SendAll("/queue/q", "first")
+	out.next()
+	backlog := func() int {
+		return n.Answer(broker.Describe{Address: brokertest.Address("/queue/q")}).Entities[0].Active
+	}
+	for backlog() > 0 {
+		succeed(t, e.Flush())
+	}
+
+	// These leave the bridge, and never reach the server.
+	n.cable.stalled.Lock()
+	n.SendAll("/queue/q", numbered(1000)...)
+	<-n.cable.stuck
+	n.cable.setCut(true)
+	n.cable.stalled.Unlock()
+	n.log.await("is held up")
+	n.SendAll("/queue/q", "end")
+	expect(t, "the backlog", backlog(), 1001)
+
+	n.cable.setCut(false)
+	expectAll(t, "the subject", out.upTo("end"), numbered(1000)...)
+}
+
+func TestTopicsGoOnWithoutNATSAndTheLossIsLogged(t *testing.T) {
+	t.Parallel()
+	large := strings.Repeat("x", 100<<10)
+	for fault, set := range map[string]func(c *cable, on bool){
+		"cut": (*cable).setCut,
+		"silent": func(c *cable, on bool) {
+			if on {
+				c.stalled.Lock()
+			} else {
+				c.stalled.Unlock()
+			}
+		},
+	} {
+		t.Run(fault, func(t *testing.T) {
+			t.Parallel()
+			e := newEstate(t, "")
+			n := e.prepare(func(c *broker.Config) { c.SubscriberBacklog = 1 << 20 }).start()
+			later := e.listen("jetbus.topic.later")
+			set(n.cable, true)
+			link := n.Producer("/topic/t")
+			for range 200 {
+				n.Put(link, large)
+			}
+			n.log.await("until NATS is back")
+			set(n.cable, false)
+			n.log.await("missed messages while NATS was away")
+			n.SendAll("/topic/later", "back")
+			expect(t, "the message", string(later.next().Data), "back")
+			_, err := e.store("jetbus.send.queue.q", "back")
+			succeed(t, err)
+		})
+	}
+}
+
+func TestTheBridgeSubscribesAgainAfterTheCoreHasClosedItsSubscription(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	n := e.join()
+	heard := e.listen("jetbus.topic.t")
+	n.Answer(broker.Delete{Address: jms.Address{Kind: jms.Topic, Name: jms.AnyWords}})
+	n.log.await("NATS subscribers miss messages")
+	for {
+		n.SendAll("/topic/t", "again")
+		if _, err := heard.NextMsg(10 * time.Millisecond); err == nil {
+			return
+		}
+	}
+}
+
+func TestTheBridgeStartsAgainAfterTheServerHasClosedAConnectionForGood(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "max_control_line: 512")
+	n := e.join()
+	n.SendAll("/topic/"+strings.Repeat("long", 200), "too long a line")
+	n.log.await("the NATS bridge is down")
+	for {
+		if _, err := e.Request("jetbus.send.queue.q", []byte("again"), time.Second); err == nil {
+			return
+		}
+	}
+}
+
+func TestAFloodIsCutOffAtTheLimitAndCounted(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	n := e.prepare(func(c *broker.Config) { c.SubscriberBacklog = 1 }).start()
+	// A subscriber that does not read has the core withhold its confirmations.
+	slow := brokertest.Connect(t, n.core)
+	slow.Consumer("/topic/t", jms.ConsumerOptions{}, 0)
+	body := make([]byte, 1<<20-100)
+	for range 80 {
+		succeed(t, e.Publish("jetbus.topic.t", body))
+		succeed(t, e.Flush())
+	}
+	_, err := e.store("jetbus.send.queue.q", "no room")
+	if err == nil || !strings.Contains(err.Error(), "64 MiB behind") {
+		t.Errorf("a send during the flood got %v", err)
+	}
+	n.log.await("messages from NATS were dropped")
+	slow.Close(jms.Clean)
+	for err != nil {
+		_, err = e.store("jetbus.send.queue.q", "room")
+	}
+	expectAll(t, "the queue", n.Texts("/queue/q"), "room")
+}
+
+func TestTheCoreMayEndFirst(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	n := e.join(entityToSubject("/queue/q", "out"), subjectToEntity("in", "/queue/q"))
+	succeed(t, n.core.Close())
+	for {
+		if _, err := e.Request("in", nil, 10*time.Millisecond); errors.Is(err, nats.ErrNoResponders) {
+			return
+		}
+	}
+}
