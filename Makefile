@@ -20,7 +20,7 @@ CLIENT_SOURCES := $(wildcard interop/bench/client/*.c)
 CLIENT_CFLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -O2 -Wall -Wextra -Werror
 
 LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php
-INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-crash interop-cluster interop-reclaim
+INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-crash interop-cluster interop-reclaim
 
 .PHONY: build test race lint $(LINTS) interop $(INTEROPS) bench bench-stomp bench-cluster bench-failover bench-jms bench-servicebus
 
@@ -88,6 +88,10 @@ interop-js: build $(NODE_MODULES)
 # One language: make interop-stomp STOMP_FLAGS='-run Suites/ruby'
 interop-stomp: $(VENV)/installed $(NODE_MODULES)
 	$(INTEROP_TEST) ./interop/stomp $(STOMP_FLAGS)
+
+interop-nats:
+	$(MVN) --file interop/jms/pom.xml --quiet test-compile dependency:build-classpath -Dmdep.outputFile=target/classpath
+	$(INTEROP_TEST) ./interop/nats
 
 # Other kill points: make interop-crash CRASH_FLAGS='-seed 7 -kills 100'
 interop-crash:
