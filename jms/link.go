@@ -81,6 +81,9 @@ type Subscription struct {
 	// NoLocal keeps out what the subscriber's connection sends or, from a
 	// durable subscription, any connection with its client id.
 	NoLocal bool
+	// Expendable ends a non-durable subscription, with an error, when memory is full
+	// of what no subscriber can read faster. It then holds up no topic's senders.
+	Expendable bool
 }
 
 // Origin is the connection that a message or a consumer comes from.

@@ -84,6 +84,8 @@ type entity struct {
 	// parent is a subscription's topic or pattern.
 	parent *entity
 	rules  rules
+	// expendable is as in [jms.Subscription]. One that is ousted ends at its next run.
+	expendable, ousted bool
 	// used is when a client last did something with it.
 	used jms.Time
 	// wake is when the entity's timer is set for, or zero. Setting it again

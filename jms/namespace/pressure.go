@@ -76,7 +76,14 @@ func (n *Namespace) Squeeze(now jms.Time) {
 		total += (*e).queue.Backlog()
 	}
 	if total < n.cfg.SubscriberBacklog {
-		return // the memory is in temporary queues or delayed messages, and no subscriber is to blame
+		// The memory is in temporary queues or delayed messages, and no subscriber is to blame.
+		for _, slot := range n.nonDurable.From(0) {
+			if e := *slot; e.expendable {
+				e.ousted = true
+				e.queue.Touch()
+			}
+		}
+		return
 	}
 	limit := total / int64(n.nonDurable.Len()) / 2
 	for _, slot := range n.nonDurable.From(0) {
@@ -85,6 +92,8 @@ func (n *Namespace) Squeeze(now jms.Time) {
 		}
 	}
 }
+
+var errOusted = jms.Errorf(jms.LimitExceeded, "temporary queues or delayed messages have filled the memory that subscribers use: raise --memory")
 
 // evict ends a subscription that has held up its topic for too long.
 func (n *Namespace) evict(e *entity, now jms.Time) {

@@ -59,6 +59,10 @@ func (n *Namespace) run(q *queue.Queue, now jms.Time) {
 		owner.parent.topic.Measure(owner.queue)
 	}
 	wake := q.Deadline()
+	if e.ousted {
+		n.delete(e, errOusted, now)
+		return
+	}
 	if e.isNonDurableSubscription() {
 		giveUp := e.parent.topic.Review(q, n.cfg.SubscriberBacklog, now)
 		if giveUp.Due(now) {

@@ -85,7 +85,7 @@ func (n *Namespace) subscribe(t *entity, r *Request, now jms.Time) (*entity, err
 	if old != nil {
 		n.delete(old, nil, now)
 	}
-	e := &entity{Definition: op.Definition{Address: t.Address, Subscriber: want}}
+	e := &entity{Definition: op.Definition{Address: t.Address, Subscriber: want}, expendable: r.Options.Subscription.Expendable}
 	n.addQueue(e, nil)
 	filter := topic.Filter{Selector: r.Selector}
 	if want.NoLocal {
