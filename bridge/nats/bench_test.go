@@ -6,8 +6,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"jetbus/internal/brokertest"
 	"jetbus/jms/broker"
+	"jetbus/jms/message"
 )
 
 // BenchmarkUnreadTopic sends 1 KiB messages to a topic that nobody reads, 500 at a time.
@@ -22,7 +22,11 @@ func BenchmarkUnreadTopic(b *testing.B) {
 			if name == "bridged" {
 				n.start()
 			}
-			send := broker.Send{Link: n.Producer("/topic/t"), Message: brokertest.Message(strings.Repeat("x", 1024), "JMSMessageID", "ID:1", "region", "eu")}
+			d := textDraft(strings.Repeat("x", 1024), message.Properties{MessageID: message.ParseID("ID:1"), To: "t"})
+			d.Header.Durable, d.Application = true, []message.Property{{Name: "region", Value: "eu"}}
+			m, err := d.Build()
+			succeed(b, err)
+			send := broker.Send{Link: n.Producer("/topic/t"), Message: m}
 			b.ReportAllocs()
 			for i := 1; b.Loop(); i++ {
 				if n.Send(send, 0); i%500 == 0 {

@@ -42,9 +42,12 @@ func (b *bridge) startEntities(ctx context.Context) error {
 			return err
 		}
 	}
-	return b.startFeed(ctx, &sender{
-		bridge: b, nc: b.nc, log: b.cfg.Log, from: jms.Address{Kind: jms.Topic, Name: jms.AnyWords}, replies: replies,
-	})
+	s := b.newSender(b.nc, b.cfg.Log, jms.Address{Kind: jms.Topic, Name: jms.AnyWords}, "", replies)
+	audience, err := newAudience(ctx, s)
+	if err != nil && !errors.Is(err, nats.ErrPermissionViolation) {
+		return err
+	}
+	return b.startFeed(ctx, s, audience)
 }
 
 // readEntitySubject reads a message to PREFIX.KIND.NAME or PREFIX.send.KIND.NAME.

@@ -14,14 +14,15 @@ import (
 // While NATS is away it drops them, since waiting would slow the topic's publishers.
 type feed struct {
 	*sender
+	// audience is nil on a route, whose subject is there to be read.
+	audience *audience
 	// missed counts the messages that were dropped since NATS went away. It is zero while that is there.
 	missed atomic.Int64
 }
 
 // startFeed returns once it has subscribed.
-func (b *bridge) startFeed(ctx context.Context, s *sender) error {
-	s.warnings = sampled(s.log)
-	f, options := &feed{sender: s}, jms.ConsumerOptions{ReceiveAndDelete: true}
+func (b *bridge) startFeed(ctx context.Context, s *sender, a *audience) error {
+	f, options := &feed{sender: s, audience: a}, jms.ConsumerOptions{ReceiveAndDelete: true, Subscription: jms.Subscription{Expendable: true}}
 	c, err := b.consume(ctx, s.from, options)
 	if err != nil {
 		return err
@@ -47,6 +48,9 @@ func (f *feed) drain(c *consumer) error {
 		batch, err := c.receive(f.ctx)
 		if err != nil {
 			return err
+		}
+		if f.audience != nil && f.missed.Load() == 0 {
+			batch = f.audience.heard(batch)
 		}
 		for i := range batch {
 			f.pass(&batch[i])

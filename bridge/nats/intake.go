@@ -20,13 +20,12 @@ type arrival struct {
 	wants wish
 }
 
-// wish is what a publisher expects on its reply subject, if it gives one.
+// wish is what a publisher expects on its reply subject, if it gives one. The zero wish is for nothing.
 type wish uint8
 
 const (
-	wantsNothing wish = iota
 	// wantsAnyAnswer is on a subject where others may answer, so a refusal is not told.
-	wantsAnyAnswer
+	wantsAnyAnswer wish = iota + 1
 	wantsOurAnswer
 	wantsAck
 )

@@ -35,5 +35,5 @@ const (
 	// maxBatch is how many messages a task moves at once.
 	maxBatch = 512
 	// maxPlaces ends a loop that a trail cannot show, since something renames the subject on each round.
-	maxPlaces = 32
+	maxPlaces = 64
 )

@@ -60,7 +60,7 @@ func TestALoopThroughARenamedSubjectEnds(t *testing.T) {
 	e := newEstate(t, `mappings: {out: back}`)
 	n := e.join(entityToSubject("/queue/q", "out"), subjectToEntity("back", "/queue/q"))
 	n.SendAll("/queue/q", "round")
-	n.log.await("32 subjects and entities")
+	n.log.await("64 subjects and entities")
 }
 
 func TestAnApplicationMaySendOnWhatItReceived(t *testing.T) {

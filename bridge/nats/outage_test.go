@@ -11,6 +11,7 @@ import (
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
+	"jetbus/temp"
 )
 
 func TestMessagesWaitInTheirQueueWhileNATSIsAway(t *testing.T) {
@@ -89,6 +90,16 @@ func TestTheBridgeSubscribesAgainAfterTheCoreHasClosedItsSubscription(t *testing
 			return
 		}
 	}
+}
+
+func TestDelayedMessagesThatFillTheMemoryDoNotStopATopic(t *testing.T) {
+	t.Parallel()
+	n := newEstate(t, "").prepare(func(c *broker.Config) { c.Transient = temp.NewStore(1 << 20) }).start()
+	link := n.Producer("/topic/t")
+	for range 15 {
+		n.Put(link, strings.Repeat("x", 100<<10), "AMQ_SCHEDULED_DELAY", "3600000")
+	}
+	n.log.await("delayed messages have filled the memory")
 }
 
 func TestTheBridgeStartsAgainAfterTheServerHasClosedAConnectionForGood(t *testing.T) {

@@ -3,6 +3,7 @@ package nats
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/nats-io/nats.go"
@@ -30,14 +31,19 @@ func (b *bridge) natsMsgOfReceived(d *jms.Delivery, m *message.Received, from jm
 		return nil, fmt.Errorf("%w: subject %q", err, subject)
 	}
 	out := &nats.Msg{Subject: subject, Header: nats.Header{}, Data: m.Body.Data}
+	values := make([]string, 0, 8) // shared, where Header.Set would allocate for each
+	set := func(name, value string) {
+		values = append(values, value)
+		out.Header[name] = slices.Clip(values[len(values)-1:])
+	}
 	text := func(name, value string) {
 		if value != "" {
-			out.Header.Set(name, encodeValue(value))
+			set(name, encodeValue(value))
 		}
 	}
 	number := func(name string, n, absent int64) {
 		if n != absent {
-			out.Header.Set(name, strconv.FormatInt(n, 10))
+			set(name, strconv.FormatInt(n, 10))
 		}
 	}
 	contentType := p.ContentType
@@ -64,7 +70,7 @@ func (b *bridge) natsMsgOfReceived(d *jms.Delivery, m *message.Received, from jm
 	}
 	for name, value := range m.Application() {
 		if !value.IsNull() {
-			out.Header.Set(headerOf(name), encodeValue(value.String()))
+			set(headerOf(name), encodeValue(value.String()))
 		}
 	}
 	return out, nil

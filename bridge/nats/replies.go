@@ -68,7 +68,7 @@ func (b *bridge) readReply(r *replies, m *nats.Msg) (a arrival, err error) {
 	}
 	a.draft, err = b.draftOf(m, a.to)
 	a.draft.Properties.CorrelationID = id
-	if isNoResponders(m) && m.Header.Get(hdrDescription) == "" {
+	if isNoResponders(m) {
 		setProperty(&a.draft, hdrDescription, nats.ErrNoResponders.Error())
 	}
 	return a, err

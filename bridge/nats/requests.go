@@ -118,8 +118,9 @@ func (in *intake) handleRequest(r *request, e *broker.Event) {
 // noResponders is the status with which a server says that nobody has a request.
 var noResponders = strconv.Itoa(http.StatusServiceUnavailable)
 
+// isNoResponders is false for a [failure], which comes from a responder of sorts.
 func isNoResponders(m *nats.Msg) bool {
-	return len(m.Data) == 0 && m.Header.Get(hdrStatus) == noResponders
+	return len(m.Data) == 0 && m.Header.Get(hdrStatus) == noResponders && m.Header.Get(hdrDescription) == ""
 }
 
 // failure returns the answer to a request that will get no other, both as a server and as a service would put it.

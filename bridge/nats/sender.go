@@ -1,6 +1,8 @@
 package nats
 
 import (
+	"cmp"
+
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
@@ -18,16 +20,26 @@ type sender struct {
 	// subject is empty to publish each message on its topic's own.
 	subject string
 	replies *replies
+	// lastSubject is that of lastTopic.
+	lastTopic, lastSubject string
+}
+
+func (b *bridge) newSender(nc *nats.Conn, log zerolog.Logger, from jms.Address, subject string, r *replies) *sender {
+	return &sender{bridge: b, nc: nc, log: log, warnings: sampled(log), from: from, subject: subject, replies: r}
+}
+
+func (s *sender) subjectFor(topic string) string {
+	if s.subject == "" && topic != s.lastTopic {
+		s.lastTopic, s.lastSubject = topic, s.subjectOf(jms.Address{Kind: jms.Topic, Name: topic})
+	}
+	return cmp.Or(s.subject, s.lastSubject)
 }
 
 // publish returns the reply subject, if the message is a request. Unless it fails
 // with [ErrUnavailable], trying again is of no use.
 func (s *sender) publish(d *jms.Delivery) (reply string, err error) {
 	m := message.Read(d)
-	subject := s.subject
-	if subject == "" {
-		subject = s.subjectOf(jms.Address{Kind: jms.Topic, Name: m.Properties.To})
-	}
+	subject := s.subjectFor(m.Properties.To)
 	out, err := s.natsMsgOfReceived(d, &m, s.from, subject)
 	if err != nil {
 		return "", err

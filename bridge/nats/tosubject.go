@@ -28,7 +28,7 @@ func (b *bridge) startToSubject(ctx context.Context, r Route) error {
 		return err
 	}
 	from, log, replies := r.From.Entity, b.routeLog(r), newReplies(nc)
-	t := &toSubject{sender: &sender{bridge: b, nc: nc, log: log, warnings: sampled(log), from: from, subject: r.To.Subject, replies: replies}}
+	t := &toSubject{sender: b.newSender(nc, log, from, r.To.Subject, replies)}
 	if t.answers, err = b.startIntake(nc, log, func(m *nats.Msg) (arrival, error) { return b.readReply(replies, m) }); err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (b *bridge) startToSubject(ctx context.Context, r Route) error {
 	case err != nil:
 		return err
 	case from.Kind == jms.Topic && from.Subscription == "":
-		return b.startFeed(ctx, t.sender)
+		return b.startFeed(ctx, t.sender, nil)
 	}
 	return b.startOutlet(ctx, outlet{from: from, log: log, ready: b.allConnected, deliver: t.deliver})
 }

@@ -32,11 +32,12 @@ var (
 const forgotten = "-"
 
 func placeOf(parts ...string) string {
-	h := fnv.New64a()
+	text, h := make([]byte, 0, 128), fnv.New64a()
 	for _, part := range parts {
-		_, _ = h.Write(append([]byte(part), 0)) // no hash fails
+		text = append(append(text, part...), 0)
 	}
-	return base64.RawStdEncoding.EncodeToString(h.Sum(make([]byte, 0, 8)))
+	_, _ = h.Write(text) // no hash fails
+	return string(base64.RawStdEncoding.AppendEncode(make([]byte, 0, 16), h.Sum(text[:0])))
 }
 
 // entityPlace is the same on every node and after a restart, and differs between
