@@ -95,6 +95,9 @@ func (b *bridge) awaitStart() bool {
 }
 
 func (b *bridge) start(ctx context.Context) (err error) {
+	if err := Prepare(ctx, b.core, b.cfg); err != nil {
+		return err
+	}
 	if b.nc, err = b.dial("entities", nats.NoEcho()); err != nil {
 		return err
 	}
@@ -103,11 +106,16 @@ func (b *bridge) start(ctx context.Context) (err error) {
 			return fmt.Errorf("route %q: %w", r.Name, err)
 		}
 	}
+	if err := b.startStreams(ctx); err != nil {
+		return err
+	}
 	return b.startEntities(ctx)
 }
 
 func (b *bridge) startRoute(ctx context.Context, r Route) error {
 	switch {
+	case r.hasStream():
+		return nil // see startStreams
 	case r.From.Subject != "":
 		return b.startFromSubject(ctx, r)
 	default:

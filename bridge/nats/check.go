@@ -9,8 +9,6 @@ import (
 	"unicode"
 
 	"github.com/nats-io/nats.go"
-
-	"jetbus/jms"
 )
 
 func (c *Config) check() error {
@@ -36,13 +34,11 @@ func (r Route) Check() error {
 	if err := cmp.Or(r.From.check("from", true), r.To.check("to", false)); err != nil {
 		return err
 	}
-	switch source := r.From.Entity; {
+	switch {
 	case from && to:
 		return errors.New("one end must be a subject or a stream: between entities, use forward-to")
 	case !from && !to:
 		return errors.New("one end must be a queue, a topic or a subscription")
-	case r.To.Stream != "" && source.Kind == jms.Topic && source.Subscription == "":
-		return errors.New("from: a topic keeps nothing for a stream that is away: name a subscription, or give the topic stream: true")
 	}
 	return nil
 }

@@ -20,7 +20,6 @@ func TestCheckNamesWhatIsWrongWithARoute(t *testing.T) {
 		`stream's name "a.b"`:           {{Stream: "a.b"}, queue},
 		"temporary":                     {subject, entity("$temp-queue.1")},
 		"can only be received from":     {subject, entity("t::s")},
-		"name a subscription":           {entity("/topic/t"), {Stream: "S", Subject: "a"}},
 		"empty token":                   {{Subject: "a..b"}, queue},
 		"white space":                   {queue, {Subject: "a b"}},
 		"goes on after >":               {{Stream: "S", Subject: "a.>.b"}, queue},

@@ -37,7 +37,11 @@ type estate struct {
 // newEstate takes the server's configuration. If that has users, the client is app.
 func newEstate(t testing.TB, conf string) *estate {
 	t.Helper()
-	s := natstest.Start(t, conf)
+	return connectTo(t, natstest.Start(t, conf))
+}
+
+func connectTo(t testing.TB, s *server.Server) *estate {
+	t.Helper()
 	nc, err := nats.Connect(s.ClientURL(), nats.UserInfo("app", "app"))
 	succeed(t, err)
 	t.Cleanup(nc.Close)
