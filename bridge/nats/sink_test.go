@@ -143,7 +143,7 @@ func TestFirstMessagesOfDifferentEntitiesAreNoDuplicates(t *testing.T) {
 	send := func(n *neighbour, address string) {
 		n.SendAll(address, "first")
 		id := s.get(uint64(len(ids) + 1)).Header.Get(nats.MsgIdHdr)
-		expect(t, "the end of "+id, id[strings.Index(id, "-"):], "-1")
+		expect(t, id+" has the number 1", strings.HasSuffix(id, "-1"), true)
 		ids[id] = true
 		n.awaitEmpty(address)
 	}

@@ -75,18 +75,17 @@ func (r Import) prepare() action {
 		if err = cmp.Or(err, o.ns.CheckBookmark(r.From)); err != nil {
 			return err
 		}
-		for b := r.From; a.answer.Count < len(r.Messages); a.answer.Count++ {
+		for b := r.From; err == nil && a.answer.Count < len(r.Messages); {
+			var refusal error
 			m := &r.Messages[a.answer.Count]
 			b.Sequence, b.Time = m.Sequence, m.Time
-			refusal, err := o.importOne(a.conn, target, m, b)
-			if err != nil && a.answer.Count == 0 {
-				return err
-			} else if err != nil {
-				break
+			if refusal, err = o.importOne(a.conn, target, m, b); err == nil {
+				a.answer.Count, a.answer.Refusals = a.answer.Count+1, append(a.answer.Refusals, refusal)
 			}
-			a.answer.Refusals = append(a.answer.Refusals, refusal)
 		}
-		a.answer.Bookmarks = []jms.Bookmark{o.ns.Bookmark(r.From.Name)}
+		if a.answer.Bookmarks = []jms.Bookmark{o.ns.Bookmark(r.From.Name)}; a.answer.Count == 0 {
+			return err
+		}
 		return nil
 	}
 }
