@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"jetbus/bridge/relay"
 	"jetbus/durable"
 	"jetbus/jms"
 	"jetbus/jms/broker"
@@ -65,7 +66,7 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 		return nil, err
 	}
 	ctx, b.stop = context.WithCancel(ctx)
-	b.startBridges()
+	b.startBridges(relay.Only(b.core))
 	b.healthy.Store(true)
 	go b.serve(ctx)
 	return b, nil

@@ -80,7 +80,6 @@ func newConn(nc net.Conn, in *inbox, open *wire.Open, client *broker.Conn, maxMe
 }
 
 func (c *conn) run() {
-	c.send(0, ownOpen())
 	var reader sync.WaitGroup
 	reader.Go(c.readLoop)
 	c.writeLoop()

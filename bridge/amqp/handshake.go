@@ -1,6 +1,7 @@
 package amqp
 
 import (
+	"context"
 	"io"
 	"math"
 	"net"
@@ -9,6 +10,7 @@ import (
 
 	"jetbus/bridge/amqp/wire"
 	"jetbus/bridge/internal/foreign"
+	"jetbus/bridge/relay"
 	"jetbus/jms"
 	"jetbus/jms/broker"
 	"jetbus/jms/message/codec"
@@ -17,18 +19,25 @@ import (
 // handshake takes a connection from its first byte to the peer's open. What
 // the peer has pipelined behind that stays in the inbox.
 type handshake struct {
-	broker *broker.Broker
-	nc     net.Conn
-	in     *inbox
+	node relay.Node
+	nc   net.Conn
+	in   *inbox
 	// anonymous are further names of SASL ANONYMOUS.
 	anonymous []string
+	client    relay.Client
+	// core is set from the start if another node has done all that precedes open.
+	core *broker.Broker
+	// ahead is the latest frame and all that was read behind it.
+	ahead []byte
 }
 
-func (h *handshake) run() (open *wire.Open, client *broker.Conn, err error) {
-	_ = h.nc.SetDeadline(time.Now().Add(handshakeTimeout)) // if nc is dead, the read says so
-	identity, err := h.negotiate()
+func (h *handshake) run(ctx context.Context) (open *wire.Open, client *broker.Conn, err error) {
+	if h.core == nil {
+		_ = h.nc.SetDeadline(time.Now().Add(handshakeTimeout)) // if nc is dead, the read says so
+		h.client.Identity, err = h.negotiate()
+	}
 	if err == nil {
-		if open, client, err = h.open(identity); isRefusal(err) {
+		if open, client, err = h.open(ctx); isRefusal(err) {
 			h.refuse(err)
 		}
 	}
@@ -58,7 +67,7 @@ func (h *handshake) negotiate() (identity jms.Identity, err error) {
 		if err = h.answerHeader(header, wire.HeaderAMQP); err != nil {
 			return identity, err
 		}
-		if identity, err = broker.Authenticate("", ""); err != nil {
+		if identity, err = h.node.Authenticate("", ""); err != nil {
 			h.refuse(err)
 			return identity, err
 		}
@@ -91,8 +100,8 @@ func (h *handshake) answerHeader(header, supported string) error {
 	return wire.Errorf(wire.FramingError, "the protocol header %q is not that of AMQP 1.0", header)
 }
 
-// open waits for the peer's open, and connects it to the broker.
-func (h *handshake) open(identity jms.Identity) (*wire.Open, *broker.Conn, error) {
+// open waits for the peer's open, and connects it to the broker, here or on another node.
+func (h *handshake) open(ctx context.Context) (*wire.Open, *broker.Conn, error) {
 	open := new(wire.Open)
 	if err := h.read(wire.FrameAMQP, wire.CodeOpen, open); err != nil {
 		return nil, nil, err
@@ -104,8 +113,14 @@ func (h *handshake) open(identity jms.Identity) (*wire.Open, *broker.Conn, error
 	if idle := idleTimeoutOf(open); idle != 0 && idle < minIdleTimeout {
 		return nil, nil, wire.Errorf(wire.InvalidField, "an idle-time-out of %v is under the minimum of %v", idle, minIdleTimeout)
 	}
-	client, err := h.broker.Connect(broker.Client{
-		Namespace: open.Hostname, Identity: identity,
+	if h.core == nil {
+		var err error
+		if h.core, err = relay.Reach(ctx, h.node, open.Hostname, h.nc, h.client, h.ahead); err != nil {
+			return nil, nil, err
+		}
+	}
+	client, err := h.core.Connect(broker.Client{
+		Namespace: open.Hostname, Identity: h.client.Identity,
 		ID: open.ContainerID, Sole: slices.Contains(open.DesiredCapabilities, capabilitySoleConnection),
 		AutoDelete: autoDeleteOf(open),
 	})
@@ -185,6 +200,7 @@ func (h *handshake) read(kind wire.FrameType, code wire.Code, p wire.Performativ
 
 func (h *handshake) readFrame() (wire.Frame, error) {
 	for {
+		h.ahead = h.in.unread()
 		frame, ok, err := h.in.next(maxHandshakeFrameSize)
 		if ok || err != nil {
 			return frame, err

@@ -18,7 +18,7 @@ type producer struct {
 	arrival  arrival
 	partial  partial
 	// relay is set if each message names its own destination.
-	relay *relay
+	relay *anonymousRelay
 	// coordinator is set if the messages are declares and discharges.
 	coordinator *coordinator
 	// node is set if they are requests.
@@ -69,7 +69,7 @@ func (l *link) openProducer(a *wire.Attach) error {
 	}
 	p := l.acceptSends(a, &wire.Target{Terminus: ownTerminus(&asked)})
 	if anonymous {
-		p.relay = new(relay)
+		p.relay = new(anonymousRelay)
 	}
 	l.broker = l.session.conn.broker.OpenProducer(address, options, l)
 	return nil

@@ -8,7 +8,6 @@ import (
 
 	"jetbus/bridge/amqp/wire"
 	"jetbus/jms"
-	"jetbus/jms/broker"
 )
 
 const (
@@ -24,7 +23,7 @@ func (h *handshake) authenticate() (identity jms.Identity, err error) {
 	}
 	user, password, err := h.credentials()
 	if err == nil {
-		identity, err = broker.Authenticate(user, password)
+		identity, err = h.node.Authenticate(user, password)
 	} else if !isRefusal(err) {
 		return identity, err
 	}

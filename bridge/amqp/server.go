@@ -9,45 +9,67 @@ package amqp
 
 import (
 	"context"
+	"errors"
 	"net"
 
 	"github.com/rs/zerolog"
 
+	"jetbus/bridge/relay"
 	"jetbus/jms/broker"
 )
 
-// Server is the AMQP bridge to a broker.
+// Server is a node's AMQP bridge.
 type Server struct {
-	broker    *broker.Broker
+	node      relay.Node
 	log       zerolog.Logger
 	extension Extension
 }
 
 // NewServer makes a bridge. It does not listen: hand its connections to [Server.Serve].
-func NewServer(b *broker.Broker, log zerolog.Logger, extension Extension) *Server {
-	return &Server{broker: b, log: log, extension: extension}
+func NewServer(node relay.Node, log zerolog.Logger, extension Extension) *Server {
+	return &Server{node: node, log: log, extension: extension}
 }
 
 // Serve speaks AMQP on nc until the connection is over, and closes it. Once
 // ctx is cancelled, a client has one second to take the news.
 func (s *Server) Serve(ctx context.Context, nc net.Conn) {
-	defer nc.Close()
-	in := new(inbox)
-	defer in.release()
-	log := s.log.With().Stringer("remote", nc.RemoteAddr()).Logger()
+	s.serve(ctx, &handshake{nc: nc, client: relay.Client{Protocol: relay.AMQP, Failover: failoverFor(nc, s.node.Failover())}})
+}
 
-	h := handshake{broker: s.broker, nc: nc, in: in, anonymous: s.extension.Mechanisms}
-	stop := context.AfterFunc(ctx, func() { nc.Close() })
-	open, client, err := h.run()
+// ServeWebSocket is Serve with no failover addresses, since such a client may
+// have no way to the nodes but the proxy that it came through.
+func (s *Server) ServeWebSocket(ctx context.Context, nc net.Conn) {
+	s.serve(ctx, &handshake{nc: nc, client: relay.Client{Protocol: relay.AMQP}})
+}
+
+// ServeRelayed is Serve for a client that another node has authenticated.
+func (s *Server) ServeRelayed(ctx context.Context, nc *relay.Conn, core *broker.Broker) {
+	s.serve(ctx, &handshake{nc: nc, client: nc.Client, core: core})
+}
+
+func (s *Server) serve(ctx context.Context, h *handshake) {
+	defer h.nc.Close()
+	h.node, h.anonymous, h.in = s.node, s.extension.Mechanisms, new(inbox)
+	defer h.in.release()
+	log := s.log.With().Stringer("remote", h.nc.RemoteAddr()).Logger()
+
+	stop := context.AfterFunc(ctx, func() { h.nc.Close() })
+	open, client, err := h.run(ctx)
 	stop()
-	if err != nil {
+	h.ahead = nil // it would keep a buffer that the inbox gives back
+	switch {
+	case errors.Is(err, relay.ErrForwarded):
+		log.Debug().Msg("relayed AMQP connection closed")
+		return
+	case err != nil:
 		logEnd(&log, err).Msg("AMQP handshake failed")
 		return
 	}
 
-	c := newConn(nc, in, open, client, s.broker.MaxMessageSize())
+	c := newConn(h.nc, h.in, open, client, h.core.MaxMessageSize())
 	c.extension = &s.extension
 	c.log = log.With().Str("container", clip(open.ContainerID, maxLoggedName)).Logger()
+	c.sendOpen(h.client.Failover, open.Hostname)
 	defer context.AfterFunc(ctx, c.shutdown)()
 	c.run()
 }

@@ -27,7 +27,8 @@ type Seats chan struct{}
 // of the seats. Closing idle ones instead would race with their next requests.
 func (s Seats) crowded() bool { return len(s) > cap(s)/2 }
 
-func (p *Port) serveHTTP(ctx context.Context, conn net.Conn) {
+// ServeWeb speaks HTTP on a connection until that is over.
+func (p *Port) ServeWeb(ctx context.Context, conn net.Conn) {
 	select {
 	case p.Seats <- struct{}{}:
 	case <-time.After(seatTimeout):

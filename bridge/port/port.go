@@ -43,7 +43,7 @@ func (p *Port) Serve(ctx context.Context, socket *net.TCPConn) {
 	case err != nil:
 		p.logFailure(socket, err)
 	case p.Bridge == nil || first.isHTTP():
-		p.serveHTTP(ctx, conn)
+		p.ServeWeb(ctx, conn)
 	default:
 		p.Bridge(ctx, conn)
 	}

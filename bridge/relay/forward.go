@@ -3,10 +3,13 @@ package relay
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"math"
 	"net"
 	"time"
+
+	"jetbus/jms/broker"
 )
 
 const (
@@ -16,16 +19,29 @@ const (
 	lingerTimeout = 2 * time.Second
 )
 
-// Forward introduces a client to the owner and copies both ways, beginning with
-// the bytes that were read ahead, until the connection is over. It closes owner.
-// After an error, which is that of [Introduce], the client is untouched.
-func Forward(ctx context.Context, client, owner net.Conn, who Client, ahead []byte) error {
+// ErrForwarded reports that another node has served a connection, which is now over.
+var ErrForwarded = errors.New("the connection was relayed to the owner of its namespace")
+
+// Reach returns the namespace's broker, if that is on this node. Otherwise it
+// relays the client until the connection is over, beginning with the bytes that
+// were read ahead, and returns [ErrForwarded]. Any other error leaves the client
+// untouched, for the bridge to refuse.
+func Reach(ctx context.Context, node Node, namespace string, client net.Conn, who Client, ahead []byte) (*broker.Broker, error) {
+	core, owner, err := node.Find(ctx, namespace)
+	if core != nil || err != nil {
+		return core, err
+	}
 	who.Remote = client.RemoteAddr().String()
 	if err := Introduce(ctx, owner, who); err != nil {
-		return err
+		return nil, err
 	}
-	_ = client.SetDeadline(time.Time{}) // the owner keeps the time from here on
+	forward(ctx, client, owner, who.Framed, ahead)
+	return nil, ErrForwarded
+}
 
+// forward copies both ways, and closes both connections.
+func forward(ctx context.Context, client, owner net.Conn, framed bool, ahead []byte) {
+	_ = client.SetDeadline(time.Time{}) // the owner keeps the time from here on
 	sent, received := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(sent)
@@ -35,12 +51,13 @@ func Forward(ctx context.Context, client, owner net.Conn, who Client, ahead []by
 	}()
 	go func() {
 		defer close(received)
-		if who.Framed {
+		if framed {
 			copyRecords(client, owner)
 		} else {
 			_ = copyBytes(client, owner) // as above
 		}
 		_ = closeWrite(client)
+		_, _ = io.Copy(io.Discard, owner) // what a client sent before it left still counts
 	}()
 
 	// The client's end is not waited for, since the owner answers that with its own.
@@ -55,7 +72,6 @@ func Forward(ctx context.Context, client, owner net.Conn, who Client, ahead []by
 	client.Close()
 	<-sent
 	<-received
-	return nil
 }
 
 // copyBytes hides the shortcuts of a socket, which lead nowhere from a tunnel.

@@ -10,8 +10,8 @@ import (
 
 	"jetbus/bridge/amqp"
 	"jetbus/bridge/amqp/wire"
+	"jetbus/bridge/relay"
 	"jetbus/jms"
-	"jetbus/jms/broker"
 )
 
 // Options configures a server.
@@ -21,8 +21,8 @@ type Options struct {
 }
 
 // NewServer makes an AMQP bridge that serves Service Bus clients as well as all others.
-func NewServer(core *broker.Broker, log zerolog.Logger, options Options) *amqp.Server {
-	return amqp.NewServer(core, log, amqp.Extension{Mechanisms: []string{"MSSBCBS"}, Node: options.node})
+func NewServer(node relay.Node, log zerolog.Logger, options Options) *amqp.Server {
+	return amqp.NewServer(node, log, amqp.Extension{Mechanisms: []string{"MSSBCBS"}, Node: options.node})
 }
 
 func (o Options) node(peer amqp.Peer, address string, a *wire.Attach) (amqp.Node, error) {

@@ -29,6 +29,7 @@ type conn struct {
 	server      *Server
 	log         zerolog.Logger
 	socket      socket
+	core        *broker.Broker
 	broker      *broker.Conn
 	session     string
 	beats       heartBeats

@@ -2,6 +2,7 @@ package stomp
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"jetbus/bridge/internal/foreign"
+	"jetbus/bridge/relay"
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 	"jetbus/jms/broker"
@@ -19,7 +21,7 @@ const versionNames = "1.0,1.1,1.2"
 var errVersion = jms.Errorf(jms.NotImplemented, "accept-version has none of the versions of STOMP that this broker speaks: %s", versionNames)
 
 // login reads CONNECT and, if all is well, leaves CONNECTED for the writer.
-func (c *conn) login() error {
+func (c *conn) login(ctx context.Context, client relay.Client) error {
 	_ = c.socket.SetReadDeadline(time.Now().Add(loginTimeout))
 	f, err := c.in.Read()
 	switch {
@@ -43,19 +45,23 @@ func (c *conn) login() error {
 			return err
 		}
 	}
-	identity, err := c.authenticate(header(hdrLogin), header(hdrPasscode))
-	if err != nil {
-		return err
+	if c.core == nil {
+		if client.Identity, err = c.authenticate(header(hdrLogin), header(hdrPasscode)); err != nil {
+			return err
+		}
+		if c.core, err = relay.Reach(ctx, c.server.node, header(hdrHost), c.socket.Conn, client, c.readAhead(f)); err != nil {
+			return err
+		}
 	}
 	c.hasClientID = header(hdrClientID) != ""
-	c.broker, err = c.server.broker.Connect(broker.Client{Namespace: header(hdrHost), Identity: identity, ID: header(hdrClientID)})
+	c.broker, err = c.core.Connect(broker.Client{Namespace: header(hdrHost), Identity: client.Identity, ID: header(hdrClientID)})
 	if err != nil {
 		return err
 	}
 	_ = c.socket.SetReadDeadline(time.Time{})
 	c.in.Limits = frameLimits
-	c.in.Limits.Body = c.server.broker.MaxMessageSize()
-	c.log.Debug().Str("user", identity.User).Msg("STOMP client connected")
+	c.in.Limits.Body = c.core.MaxMessageSize()
+	c.log.Debug().Str("user", client.Identity.User).Msg("STOMP client connected")
 
 	c.out.Begin(frame.Connected)
 	c.out.Header(hdrVersion, c.out.Version.Name)
@@ -67,6 +73,20 @@ func (c *conn) login() error {
 	}
 	c.out.End(nil)
 	return nil
+}
+
+// readAhead returns what an owner on another node must read first: CONNECT,
+// without its credentials or a body, and all that was read behind it.
+func (c *conn) readAhead(connect *frame.Frame) []byte {
+	out := frame.Encoder{Version: frame.V11} // which leaves each value as it is
+	out.Begin(frame.Connect)
+	for _, h := range connect.Headers {
+		if h.Name != hdrLogin && h.Name != hdrPasscode && h.Name != frame.ContentLength {
+			out.Header(h.Name, h.Value)
+		}
+	}
+	out.End(nil)
+	return append(out.Buf, c.in.Buffered()...)
 }
 
 // refuseStranger knows a client of another protocol by its first bytes.
@@ -92,12 +112,12 @@ func agreeVersion(acceptVersion string) (frame.Version, error) {
 // authenticate tries the credentials as they stand and then unescaped, since
 // some clients escape CONNECT, against the specification.
 func (c *conn) authenticate(login, passcode string) (jms.Identity, error) {
-	identity, err := broker.Authenticate(login, passcode)
+	identity, err := c.server.node.Authenticate(login, passcode)
 	if err != nil && strings.Contains(login+passcode, `\`) {
 		login, loginOK := frame.V12.Unescape(login)
 		passcode, passcodeOK := frame.V12.Unescape(passcode)
 		if loginOK && passcodeOK {
-			return broker.Authenticate(login, passcode)
+			return c.server.node.Authenticate(login, passcode)
 		}
 	}
 	return identity, err

@@ -71,7 +71,7 @@ func (c *conn) messageOf(f *frame.Frame, to *producer) (m message.Message, err e
 		p.MessageID = message.ParseID("ID:" + c.session + "-" + strconv.FormatUint(c.sent, 10))
 	}
 	m, err = draft.Build()
-	if limit := c.server.broker.MaxMessageSize(); len(m.Encoded()) > limit {
+	if limit := c.core.MaxMessageSize(); len(m.Encoded()) > limit {
 		return m, jms.ErrTooLarge(limit)
 	}
 	return m, err

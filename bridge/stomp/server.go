@@ -17,16 +17,17 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"jetbus/bridge/relay"
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 	"jetbus/jms/broker"
 )
 
-// Server serves STOMP connections to a broker.
+// Server is a node's STOMP bridge.
 type Server struct {
-	broker *broker.Broker
-	log    zerolog.Logger
-	name   string
+	node relay.Node
+	log  zerolog.Logger
+	name string
 }
 
 // DefaultName mentions ActiveMQ, since stomp-php sends the headers for prefetch
@@ -34,24 +35,34 @@ type Server struct {
 const DefaultName = "jetbus (ActiveMQ-compatible)"
 
 // NewServer makes a server, which has no listener of its own. The name is for CONNECTED.
-func NewServer(b *broker.Broker, log zerolog.Logger, name string) *Server {
-	return &Server{broker: b, log: log, name: name}
+func NewServer(node relay.Node, log zerolog.Logger, name string) *Server {
+	return &Server{node: node, log: log, name: name}
 }
 
 // Serve runs a connection until it is over, and closes it. When ctx ends, a
 // client that has logged in gets an ERROR and a second to read it.
-func (s *Server) Serve(ctx context.Context, nc net.Conn) { s.serve(ctx, nc, false) }
+func (s *Server) Serve(ctx context.Context, nc net.Conn) {
+	s.serve(ctx, nc, relay.Client{Protocol: relay.STOMP}, nil)
+}
 
 // ServeMessages is Serve for a WebSocket: each write is one whole frame, or one heart-beat.
-func (s *Server) ServeMessages(ctx context.Context, nc net.Conn) { s.serve(ctx, nc, true) }
+func (s *Server) ServeMessages(ctx context.Context, nc net.Conn) {
+	s.serve(ctx, nc, relay.Client{Protocol: relay.STOMP, Framed: true}, nil)
+}
 
-func (s *Server) serve(ctx context.Context, nc net.Conn, framed bool) {
+// ServeRelayed is Serve for a client that another node has authenticated.
+func (s *Server) ServeRelayed(ctx context.Context, nc *relay.Conn, core *broker.Broker) {
+	s.serve(ctx, nc, nc.Client, core)
+}
+
+// serve takes a nil core for a client that came to this node.
+func (s *Server) serve(ctx context.Context, nc net.Conn, client relay.Client, core *broker.Broker) {
 	defer nc.Close()
 	c := s.newConn(nc)
-	c.socket.framed = framed
+	c.socket.framed, c.core = client.Framed, core
 
 	stopLogin := context.AfterFunc(ctx, func() { nc.Close() })
-	err := c.login()
+	err := c.login(ctx, client)
 	if err != nil && ctx.Err() == nil {
 		c.refuseLogin(err)
 	}

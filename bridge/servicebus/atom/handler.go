@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"jetbus/bridge/relay"
 	"jetbus/jms"
 	"jetbus/jms/broker"
 )
@@ -20,34 +21,31 @@ import (
 // maxWait is how long a request waits for the broker.
 const maxWait = time.Minute
 
-type handler struct {
-	core    *broker.Broker
+// Handler is the API. It takes every path for the name of an entity.
+type Handler struct {
+	node    relay.Node
 	log     zerolog.Logger
 	started jms.Time
 }
 
-// NewHandler returns the API, which takes every path for the name of an entity.
-func NewHandler(core *broker.Broker, log zerolog.Logger) http.Handler {
-	return &handler{core: core, log: log, started: jms.TimeOf(time.Now())}
+// NewHandler returns the API of a node.
+func NewHandler(node relay.Node, log zerolog.Logger) *Handler {
+	return &Handler{node: node, log: log, started: jms.TimeOf(time.Now())}
 }
 
 // exchange is one request on its way to an answer.
 type exchange struct {
-	*handler
+	*Handler
+	core    *broker.Broker
 	request *http.Request
+	secure  bool // the client used TLS, perhaps to another node
 	resource
 }
 
-func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// A browser names the origin of every PUT and DELETE, even for a page that
-	// has made its own host name point here. No SDK does.
-	if r.Header.Get("Origin") != "" {
-		writeError(w, http.StatusForbidden, "web pages may not use the admin API")
-		return
-	}
+func (h *Handler) serve(w http.ResponseWriter, r *http.Request, core *broker.Broker, secure bool) {
 	ctx, cancel := context.WithTimeout(r.Context(), maxWait)
 	defer cancel()
-	x := &exchange{handler: h, request: r.WithContext(ctx), resource: parsePath(r.URL.Path)}
+	x := &exchange{Handler: h, core: core, request: r.WithContext(ctx), secure: secure, resource: parsePath(r.URL.Path)}
 	x.request.Body = http.MaxBytesReader(w, r.Body, maxBody)
 
 	operations := x.operations()

@@ -68,6 +68,9 @@ func (r *Reader) Read() (*Frame, error) {
 	return &r.frame, err
 }
 
+// Buffered returns what was read from the source behind the latest frame.
+func (r *Reader) Buffered() []byte { return r.in.unread }
+
 // skipHeartBeats also skips a NUL too many, as RabbitMQ does.
 func (r *Reader) skipHeartBeats() error {
 	for {

@@ -5,9 +5,9 @@ import (
 	"jetbus/jms/message"
 )
 
-// relay routes the messages of a link that has no target address. It keeps the
+// anonymousRelay routes the messages of a link that has no target address. It keeps the
 // last address, since a pooled producer mostly sends to one.
-type relay struct {
+type anonymousRelay struct {
 	text      string
 	kind      jms.Kind
 	temporary bool
@@ -15,12 +15,12 @@ type relay struct {
 }
 
 // addressOf returns nil for a message that names no address.
-func (r *relay) addressOf(m *message.Message) (*jms.Address, error) {
+func (r *anonymousRelay) addressOf(m *message.Message) (*jms.Address, error) {
 	text, kind, temporary := m.To()
 	if string(text) == r.text && kind == r.kind && temporary == r.temporary {
 		return r.address, nil
 	}
-	next := relay{text: string(text), kind: kind, temporary: temporary}
+	next := anonymousRelay{text: string(text), kind: kind, temporary: temporary}
 	if next.text != "" {
 		address, err := parseAddress(next.text, kind, temporary)
 		if err != nil {
