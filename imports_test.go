@@ -14,7 +14,7 @@ var layers = []struct{ packages, project, forbidden string }{
 	{packages: `jms(/.*)?`, project: `jms(/(deadline|dedup|message.*|op|paged|queue|rule|selector|syntax|topic))?`, forbidden: `context|net|os|.*\..*`},
 	{packages: `durable`, project: `jms(/.*)?|nats`},
 	{packages: `temp`, project: `jms(/.*)?`},
-	{packages: `nats(/.*)?`, project: `nats/.*`},
+	{packages: `nats(/.*)?`, project: `nats(/.*)?`},
 	{packages: `bridge/servicebus`, project: `jms|jms/broker|jms/message(/codec)?|bridge/amqp(/wire)?|bridge/relay|bridge/internal/.*`},
 	{packages: `bridge/.*`, project: `jms|jms/broker|jms/message(/codec)?|OWN(/.*)?|bridge/relay|bridge/internal/.*`},
 	{packages: `cmd/.*`, project: `\.|OWN/.*|jms/message(/codec)?`},

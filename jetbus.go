@@ -3,17 +3,16 @@
 package jetbus
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"jetbus/bridge/relay"
-	"jetbus/durable"
-	"jetbus/jms"
-	"jetbus/jms/broker"
+	"golang.org/x/sync/errgroup"
+
 	"jetbus/nats"
-	"jetbus/temp"
+	"jetbus/nats/cluster"
 )
 
 const defaultNamespace = "default"
@@ -22,15 +21,19 @@ const defaultNamespace = "default"
 type Broker struct {
 	cfg                              Config
 	amqp, amqps, stomp, stomps, http listener
-	substrate                        *nats.Substrate
-	core                             *broker.Broker
-	// bridges is set once ready is closed.
-	bridges bridges
-	ready   chan struct{}
+	// namespaces begin with the default one.
+	namespaces []*namespace
+	// These are set once ready is closed. cluster stays nil for a broker that is alone.
+	substrate *nats.Substrate
+	cluster   *cluster.Node
+	bridges   bridges
+	ready     chan struct{}
 
-	healthy        atomic.Bool
-	connections    atomic.Int64
-	maxConnections int64
+	// progress is signalled when this node begins to serve a namespace.
+	progress          chan struct{}
+	started, stopping atomic.Bool
+	connections       atomic.Int64
+	maxConnections    int64
 	// serving counts the listeners and the connections, which hangUp ends.
 	serving sync.WaitGroup
 	hangUp  context.CancelFunc
@@ -39,8 +42,8 @@ type Broker struct {
 	err     error // set before done is closed
 }
 
-// Start recovers the store and returns a broker that serves. It serves until
-// ctx ends or [Broker.Close] is called.
+// Start returns a broker that serves: each namespace is recovered, or served by
+// another node. It serves until ctx ends or [Broker.Close] is called.
 func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
@@ -49,79 +52,69 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	entities, err := cfg.declarations()
+	namespaces, err := cfg.namespaces()
 	if err != nil {
 		return nil, err
 	}
-	// Connections outlast the core, so that they can pass on its last answers.
+	// Connections outlast the cores, so that they can pass on their last answers.
 	connections, hangUp := context.WithCancel(context.Background())
-	b := &Broker{cfg: cfg, maxConnections: maxConnections(), hangUp: hangUp, ready: make(chan struct{}), done: make(chan struct{})}
+	b := &Broker{
+		cfg: cfg, maxConnections: maxConnections(), hangUp: hangUp,
+		ready: make(chan struct{}), progress: make(chan struct{}, 1), done: make(chan struct{}),
+	}
+	for _, ns := range namespaces {
+		b.namespaces = append(b.namespaces, &namespace{namespaceConfig: ns, log: cfg.Log.With().Str("namespace", ns.name).Logger()})
+	}
 	// Ports come first: a clash shows at once, and /healthz answers during a long recovery.
 	if err = b.listen(); err == nil {
 		b.route(connections, secure)
-		err = b.startCore(ctx, entities)
+		err = b.startSubstrate(ctx)
 	}
 	if err != nil {
 		b.release()
 		return nil, err
 	}
 	ctx, b.stop = context.WithCancel(ctx)
-	b.startBridges(relay.Only(b.core))
-	b.healthy.Store(true)
-	go b.serve(ctx)
+	b.startBridges(node{b})
+	go b.serve(ctx, connections)
+	if err := b.awaitHealth(ctx); err != nil {
+		return nil, err
+	}
 	return b, nil
 }
 
-func (b *Broker) startCore(ctx context.Context, entities []jms.Declaration) (err error) {
-	cfg := &b.cfg
-	if b.substrate, err = nats.StartEmbedded(nats.Embedded{Dir: cfg.Data, Log: cfg.Log}); err != nil {
-		return err
+func (b *Broker) awaitHealth(ctx context.Context) error {
+	// What other nodes serve brings no signal.
+	for poll := time.Tick(findPause); ; {
+		if healthy, _ := (node{b}).health(); healthy {
+			b.started.Store(true)
+			return nil
+		}
+		select {
+		case <-b.progress:
+		case <-poll:
+		case <-b.done:
+			defer b.stop()
+			return cmp.Or(b.err, ctx.Err())
+		}
 	}
-	journal, err := b.substrate.OpenJournal(ctx, defaultNamespace)
-	if err != nil {
-		return err
-	}
-	free, err := b.substrate.FreeSpace()
-	if err != nil {
-		return err
-	}
-	capacity := max(journal.Size()+free/4*3, minDisk)
-	if cfg.MaxDisk != 0 {
-		capacity = min(cfg.MaxDisk, max(journal.Size()+free, minDisk))
-	}
-	b.core, err = broker.Start(ctx, broker.Config{
-		Durable:           durable.NewStore(durable.Config{Journal: journal, Capacity: capacity, CacheSize: cfg.cacheSize(), Log: cfg.Log}),
-		Transient:         temp.NewStore(cfg.transientBudget()),
-		Defaults:          cfg.internal(),
-		NoAutoCreate:      cfg.NoAutoCreate,
-		MaxMessageSize:    int(cfg.MaxMessageSize),
-		MaxUnstored:       cfg.maxUnstored(),
-		SubscriberBacklog: cfg.subscriberBacklog(),
-		MaxTransaction:    cfg.maxTransaction(),
-		Log:               cfg.Log,
-	})
-	if err != nil {
-		return err
-	}
-	if err = cfg.declare(ctx, b.core, entities); err != nil {
-		_ = b.core.Close() // err is the one to report
-	}
-	return err
 }
 
-func (b *Broker) serve(ctx context.Context) {
+// serve ends with ctx, or when any namespace fails for good.
+func (b *Broker) serve(ctx, connections context.Context) {
 	defer close(b.done)
-	select {
-	case <-ctx.Done():
-	case <-b.core.Done():
+	owners, ctx := errgroup.WithContext(ctx)
+	for _, ns := range b.namespaces {
+		owners.Go(func() error { return b.keep(ctx, connections, ns) })
 	}
-	b.healthy.Store(false)
+	<-ctx.Done()
+	b.stopping.Store(true)
 	// The HTTP port stays, to say so.
 	b.amqp.close()
 	b.amqps.close()
 	b.stomp.close()
 	b.stomps.close()
-	b.err = b.core.Close()
+	b.err = owners.Wait()
 	b.release()
 }
 
@@ -132,6 +125,9 @@ func (b *Broker) release() {
 	}
 	b.hangUp()
 	b.serving.Wait()
+	if b.cluster != nil {
+		b.cluster.Leave()
+	}
 	if b.substrate != nil {
 		b.substrate.Close()
 	}
@@ -151,6 +147,14 @@ func (b *Broker) STOMPSAddr() string { return b.stomps.address() }
 
 // HTTPAddr returns the host:port of the HTTP listener, or "" if it is off.
 func (b *Broker) HTTPAddr() string { return b.http.address() }
+
+// NATSAddr returns the host:port at which the embedded server takes NATS clients, or "" if it takes none.
+func (b *Broker) NATSAddr() string {
+	if b.cfg.NATS.Listen == "" {
+		return ""
+	}
+	return b.substrate.ClientAddr()
+}
 
 // Wait blocks until the broker has stopped. It returns an error if that was
 // because the store failed.

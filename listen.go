@@ -50,7 +50,7 @@ func resolve(setting, address string, allowAnonymous bool) (*net.TCPAddr, error)
 func (b *Broker) listen() (err error) {
 	open := func(protocol, address string) (l listener) {
 		if err == nil {
-			l, err = listen(protocol, address, b.cfg.AllowAnonymous)
+			l, err = listen(protocol, strings.ToLower(protocol), address, b.cfg.AllowAnonymous)
 		}
 		return l
 	}
@@ -60,8 +60,16 @@ func (b *Broker) listen() (err error) {
 	return err
 }
 
-func listen(protocol, address string, allowAnonymous bool) (listener, error) {
-	setting := strings.ToLower(protocol)
+// probe tries an address that the embedded server is to listen on, so that a clash reads like any other.
+func probe(protocol, setting, address string, allowAnonymous bool) (*net.TCPAddr, error) {
+	l, err := listen(protocol, setting, address, allowAnonymous)
+	if l.close(); err != nil {
+		return nil, err
+	}
+	return resolve(setting, address, allowAnonymous)
+}
+
+func listen(protocol, setting, address string, allowAnonymous bool) (listener, error) {
 	resolved, err := resolve(setting, address, allowAnonymous)
 	if resolved == nil {
 		return listener{}, err

@@ -11,7 +11,7 @@ import (
 )
 
 func TestAConnectionPastTheLimitIsClosed(t *testing.T) {
-	l, err := listen("AMQP", "127.0.0.1:0", false)
+	l, err := listen("AMQP", "amqp", "127.0.0.1:0", false)
 	if err != nil {
 		t.Fatal(err)
 	}

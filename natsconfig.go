@@ -16,10 +16,15 @@ const (
 	DefaultSubjectPrefix = "jetbus"
 )
 
+// DefaultNATSDisk is the MaxDisk of a [NATS] that sets none.
+const DefaultNATSDisk = 16 << 30
+
 // NATS says how a broker meets NATS. With none of Listen, URL and Leaf, it keeps its embedded server to itself.
 type NATS struct {
 	// Listen is the host:port at which the embedded server takes NATS clients.
 	Listen string
+	// MaxDisk is how many bytes the embedded server's streams may take, the journals aside.
+	MaxDisk int64
 	// URL names existing servers that keep the journals in place of the embedded one, with commas between.
 	URL string
 	// Leaf names, likewise, servers that the embedded one joins as a leaf node.

@@ -1,41 +1,77 @@
 package nats
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"math"
+	"net"
+	"strings"
 	"time"
 
+	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 )
 
+// Nothing crosses between the two accounts. Each has one user, of its own name.
+const (
+	journalAccount = "JOURNALS"
+	clientAccount  = "CLIENTS"
+)
+
+// clientMemory bounds the memory streams of the NATS clients.
+const clientMemory = 64 << 20
+
 // Embedded is a NATS server inside this process.
 type Embedded struct {
 	Dir string
-	Log zerolog.Logger
+	// Listen is the port for NATS clients, if any, and ClientDisk what their streams may take.
+	Listen     *net.TCPAddr
+	ClientDisk int64
+	// Leaf has the URLs of a system to join as a leaf node, if any.
+	Leaf string
+	Credentials
+	// Name is what that system knows the server by, and its JetStream domain there.
+	Name string
+	// Cluster is nil for a server that is alone.
+	Cluster *Cluster
+	Log     zerolog.Logger
 }
 
 // StartEmbedded starts a server that fsyncs every write before it answers.
-func StartEmbedded(e Embedded) (*Substrate, error) {
-	dir, err := openDataDir(e.Dir, alone)
-	if err != nil {
+func StartEmbedded(e Embedded) (s *Substrate, err error) {
+	s = &Substrate{streams: Streams{Prefix: DefaultPrefix, Replicas: 1}, log: e.Log}
+	m := alone
+	if e.Cluster != nil {
+		m, s.shared, s.streams.Replicas = clustered, true, e.Cluster.Replicas
+	}
+	if s.dir, err = openDataDir(e.Dir, m); err != nil {
 		return nil, err
 	}
-	s := &Substrate{dir: dir, streams: Streams{Prefix: DefaultPrefix}, log: e.Log}
-	if err := s.start(); err != nil {
+	password := rand.Text()
+	options, err := s.serverOptions(&e, password)
+	if err == nil {
+		err = s.start(options, password)
+	}
+	if err != nil {
 		s.Close()
-		return nil, fmt.Errorf("starting JetStream in %s: %w", e.Dir, err)
+		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Substrate) start() (err error) {
-	s.server, err = server.NewServer(&server.Options{
-		ServerName: "jetbus",
-		DontListen: true,
+func (s *Substrate) serverOptions(e *Embedded, password string) (*server.Options, error) {
+	o := &server.Options{
+		// A hub takes two leaf nodes of one name for the same.
+		ServerName: "jetbus-" + s.dir.id,
+		// A clustered server does not start without a port, even if nobody can log in on it.
+		DontListen: e.Listen == nil && e.Cluster == nil,
+		Host:       "127.0.0.1",
+		Port:       server.RANDOM_PORT,
 		NoSigs:     true,
 		JetStream:  true,
 		StoreDir:   s.dir.path,
@@ -43,23 +79,50 @@ func (s *Substrate) start() (err error) {
 		// The journal keeps its own limit. The server's would refuse settlements
 		// too, and after a restart on a fuller disk could refuse everything.
 		JetStreamMaxStore:      math.MaxInt64 / 2,
+		JetStreamMaxMemory:     clientMemory,
 		DisableJetStreamBanner: true,
-	})
+	}
+	// Only the server's own syntax can give an account limits. They count each replica.
+	copies := int64(cmp.Or(s.streams.Replicas, clusterReplicas))
+	err := o.ProcessConfigString(fmt.Sprintf(`accounts {
+		%[1]s {jetstream: enabled, users: [{user: %[1]s, password: %[3]q, allowed_connection_types: [%[4]s]}]}
+		%[2]s {jetstream: {max_file: %[5]d, max_mem: %[6]d}, users: [{user: %[2]s, password: %[3]q}]}
+	}`, journalAccount, clientAccount, password, jwt.ConnectionTypeInProcess, copies*e.ClientDisk, copies*clientMemory))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	logger := &serverLogger{log: s.log.With().Str("part", "nats").Logger()}
-	s.server.SetLoggerV2(logger, false, false, false)
+	if e.Listen != nil {
+		o.NoAuthUser = clientAccount
+		o.Host, o.Port = hostOf(e.Listen), cmp.Or(e.Listen.Port, server.RANDOM_PORT)
+	}
+	if e.Leaf != "" {
+		remote, err := leafRemote(e.Leaf, e.Credentials)
+		if err != nil {
+			return nil, err
+		}
+		remote.LocalAccount = clientAccount
+		o.LeafNode.Remotes, o.JetStreamDomain = []*server.RemoteLeafOpts{remote}, strings.ToLower(e.Name)
+	}
+	if e.Cluster != nil {
+		err = e.Cluster.configure(o, strings.ToLower(e.Name))
+	}
+	return o, err
+}
 
-	// Start recovers the streams before it returns, and reports failure only to the logger.
-	s.server.Start()
-	if fatal := logger.fatal.Load(); fatal != nil {
-		return errors.New(*fatal)
+// hostOf returns "" for all interfaces, as the server wants.
+func hostOf(a *net.TCPAddr) string {
+	if a.IP == nil {
+		return ""
 	}
-	if !s.server.ReadyForConnections(time.Minute) || !s.server.JetStreamEnabled() {
-		return errors.New("the server did not become ready")
+	return a.IP.String()
+}
+
+func (s *Substrate) start(options *server.Options, password string) (err error) {
+	if err = s.startServer(options); err != nil {
+		return fmt.Errorf("starting the NATS server in %s: %w", s.dir.path, err)
 	}
-	s.own = []nats.Option{nats.InProcessServer(s.server)}
+	s.own = []nats.Option{nats.InProcessServer(s.server), nats.UserInfo(journalAccount, password)}
+	s.clients = []nats.Option{nats.InProcessServer(s.server), nats.UserInfo(clientAccount, password)}
 	if s.conn, err = s.dial("journal", s.own...); err != nil {
 		return err
 	}
@@ -67,5 +130,26 @@ func (s *Substrate) start() (err error) {
 	return err
 }
 
-// FreeSpace returns the bytes that are free on the data directory's disk.
-func (s *Substrate) FreeSpace() (int64, error) { return freeSpace(s.dir.path) }
+func (s *Substrate) startServer(options *server.Options) (err error) {
+	if s.server, err = server.NewServer(options); err != nil {
+		return err
+	}
+	logger := &serverLogger{log: s.log.With().Str("part", "nats").Logger()}
+	s.server.SetLoggerV2(logger, false, false, false)
+
+	// Start recovers the streams before it returns, and reports failure only to the logger.
+	s.server.Start()
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+		ready := s.server.ReadyForConnections(100 * time.Millisecond)
+		if fatal := logger.fatal.Load(); fatal != nil {
+			return errors.New(*fatal)
+		}
+		if ready && s.server.JetStreamEnabled() {
+			return nil
+		}
+	}
+	return errors.New("it did not become ready")
+}
+
+// ClientAddr returns the host:port on which the embedded server listens.
+func (s *Substrate) ClientAddr() string { return s.server.Addr().String() }

@@ -2,24 +2,22 @@ package nats
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
 
-	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
 const (
-	// headerRoom is the part of the server's max_payload left for the fence header.
-	headerRoom = 256
-	// appendAttempts is how often an unanswered record is sent. JetStream never
-	// answers a write that the disk failed, so the attempts must end.
-	appendAttempts = 6
-	// answerTimeout is how long one request waits.
-	answerTimeout = 10 * time.Second
+	// headerRoom is the part of a message left for the fence header, and those of a direct get.
+	headerRoom = 512
+	// maxMessage holds where a server would take more, since a record is read whole.
+	maxMessage = 1 << 20
 	// purgeTimeout allows for a disk that is slow to unlink.
 	purgeTimeout = 5 * time.Minute
 )
@@ -29,19 +27,23 @@ var ErrFenced = errors.New("another jetbus has taken the journal over")
 
 // Journal is one namespace's stream. It is a durable.Journal.
 type Journal struct {
-	conn    *nats.Conn
-	js      jetstream.JetStream
-	stream  jetstream.Stream
-	name    string
-	subject string
-	timeout time.Duration
-	witness *witness
+	substrate *Substrate
+	stream    jetstream.Stream
+	name      string
+	subject   string
+	timeout   time.Duration
+	witness   *witness
+	capacity  int64
 }
 
 // OpenJournal opens the journal of a namespace, and creates it the first time.
-func (s *Substrate) OpenJournal(ctx context.Context, namespace string) (j *Journal, err error) {
-	j = &Journal{conn: s.conn, js: s.js, name: s.streams.Prefix + "_" + namespace, subject: s.subject("journal." + namespace), timeout: answerTimeout}
-	j.stream, err = s.ensureStream(ctx, jetstream.StreamConfig{
+// It gets one of the shares of maxDisk or, if that is zero, of what there is.
+func (s *Substrate) OpenJournal(ctx context.Context, namespace string, maxDisk int64, shares int) (j *Journal, err error) {
+	j = &Journal{substrate: s, name: s.streams.Prefix + "_" + namespace, subject: s.subject("journal." + namespace), timeout: answerTimeout}
+	if s.shared {
+		j.timeout = resendTimeout
+	}
+	want := jetstream.StreamConfig{
 		Name:        j.name,
 		Description: "The journal of a jetbus namespace. Only jetbus may write or purge it.",
 		Subjects:    []string{j.subject},
@@ -49,40 +51,69 @@ func (s *Substrate) OpenJournal(ctx context.Context, namespace string) (j *Journ
 		Retention:   jetstream.LimitsPolicy,
 		Discard:     jetstream.DiscardNew,
 		AllowDirect: true,
+	}
+	err = persist(ctx, answerTimeout, func(ctx context.Context) (err error) {
+		if s.server == nil {
+			if want.MaxBytes, err = s.journalLimit(ctx, j.name, maxDisk, shares); err != nil {
+				return err
+			}
+		}
+		j.stream, err = s.ensureStream(ctx, want)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if j.witness, err = openWitness(filepath.Join(s.dir.path, j.name+".last"), j.stream.CachedInfo().State.LastSeq); err != nil {
+	info := j.stream.CachedInfo()
+	if j.capacity, err = s.capacity(int64(info.State.Bytes), cmp.Or(max(info.Config.MaxBytes, 0), want.MaxBytes), maxDisk, shares); err != nil {
+		return nil, err
+	}
+	if j.witness, err = openWitness(filepath.Join(s.dir.path, j.name+".last")); err != nil {
 		return nil, err
 	}
 	s.witnesses = append(s.witnesses, j.witness)
-	return j, nil
+	return j, j.witness.check(info.State.LastSeq)
 }
 
-// MaxRecord returns the size of the largest record.
-func (j *Journal) MaxRecord() int { return int(j.conn.MaxPayload()) - headerRoom }
+// Capacity returns the bytes that the journal may take.
+func (j *Journal) Capacity() int64 { return j.capacity }
 
-// Size returns the bytes that the journal took when it was opened.
-func (j *Journal) Size() int64 { return int64(j.stream.CachedInfo().State.Bytes) }
+// MaxRecord returns the size of the largest record.
+func (j *Journal) MaxRecord() int {
+	return int(min(j.substrate.conn.MaxPayload(), maxMessage)) - headerRoom
+}
 
 // Bounds returns the numbers of the oldest and the newest record.
 func (j *Journal) Bounds(ctx context.Context) (first, last uint64, err error) {
 	state, err := j.state(ctx)
-	return state.FirstSeq, state.LastSeq, err
+	if err == nil && j.witness.check(state.LastSeq) != nil {
+		// A leader that was deposed answers too, until it notices.
+		if err = pause(ctx, j.timeout); err == nil {
+			state, err = j.state(ctx)
+		}
+	}
+	if err != nil {
+		return 0, 0, err
+	}
+	return state.FirstSeq, state.LastSeq, j.witness.check(state.LastSeq)
 }
 
 // state asks through a handle of its own, since Info writes to the handle.
-func (j *Journal) state(ctx context.Context, options ...jetstream.StreamInfoOpt) (jetstream.StreamState, error) {
-	var info *jetstream.StreamInfo
-	stream, err := j.js.Stream(ctx, j.name)
-	if err == nil {
-		info, err = stream.Info(ctx, options...)
-	}
+func (j *Journal) state(ctx context.Context, options ...jetstream.StreamInfoOpt) (state jetstream.StreamState, err error) {
+	err = persist(ctx, j.timeout, func(ctx context.Context) error {
+		stream, err := j.substrate.js.Stream(ctx, j.name)
+		if err == nil && len(options) > 0 {
+			_, err = stream.Info(ctx, options...)
+		}
+		if err == nil {
+			state = stream.CachedInfo().State
+		}
+		return err
+	})
 	if err != nil {
-		return jetstream.StreamState{}, fmt.Errorf("asking for the state of the stream %s: %w", j.name, err)
+		return state, fmt.Errorf("asking for the state of the stream %s: %w", j.name, err)
 	}
-	return info.State, nil
+	return state, nil
 }
 
 // Append stores a record as number seq, or fails with [ErrFenced].
@@ -91,48 +122,42 @@ func (j *Journal) state(ctx context.Context, options ...jetstream.StreamInfoOpt)
 // message id can freeze a replicated stream. It holds only while one record is
 // in flight, and it makes sending a record again harmless.
 func (j *Journal) Append(ctx context.Context, seq uint64, record []byte) error {
-	if err := j.store(ctx, seq, record); err != nil {
+	err := persist(ctx, j.timeout, func(ctx context.Context) error {
+		_, err := j.substrate.js.Publish(ctx, j.subject, record, jetstream.WithExpectLastSequence(seq-1), jetstream.WithRetryAttempts(0))
+		switch {
+		case refusedWith(err, server.JSStreamWrongLastSequenceErrF):
+			return j.checkStored(ctx, seq, record)
+		case refusedWith(err, server.JSInsufficientResourcesErr, server.JSAccountResourcesExceededErr):
+			return fmt.Errorf("%w: others have used up the room of its server or account: %w", ErrUnavailable, err)
+		}
 		return err
+	})
+	if err == nil {
+		j.witness.note(seq)
 	}
-	j.witness.note(seq)
-	return nil
-}
-
-func (j *Journal) store(ctx context.Context, seq uint64, record []byte) (err error) {
-	for range appendAttempts {
-		err = j.publish(ctx, seq, record)
-		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-			if refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
-				return j.checkStored(ctx, seq, record)
-			}
-			return err
-		}
-		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("JetStream does not answer, which is what it does when the disk is full or failing: %w", err)
-}
-
-func (j *Journal) publish(ctx context.Context, seq uint64, record []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, j.timeout)
-	defer cancel()
-	_, err := j.js.Publish(ctx, j.subject, record, jetstream.WithExpectLastSequence(seq-1))
 	return err
 }
 
 // checkStored tells an earlier attempt that did arrive from another writer's record.
 func (j *Journal) checkStored(ctx context.Context, seq uint64, record []byte) error {
-	err := j.Read(ctx, seq, seq, func(_ uint64, stored []byte) error {
-		if !bytes.Equal(stored, record) {
-			return ErrFenced
-		}
+	stored, err := j.substrate.fromLeader(ctx, j.name, server.JSApiMsgGetRequest{Seq: seq})
+	switch {
+	case err != nil:
+		return err
+	case stored != nil && bytes.Equal(stored.Data, record):
 		return nil
-	})
-	if errors.Is(err, ErrMissing) {
+	case stored != nil:
 		return ErrFenced
 	}
-	return err
+	state, err := j.state(ctx)
+	switch {
+	case err != nil:
+		return err
+	case state.FirstSeq > seq || state.LastSeq < seq-1:
+		return ErrFenced
+	}
+	// A leader checks the fence against what it has proposed, which may be this very record.
+	return fmt.Errorf("%w: record %d has not reached a quorum", ErrUnavailable, seq)
 }
 
 // Purge removes the records before the given one.
@@ -140,7 +165,11 @@ func (j *Journal) Purge(ctx context.Context, before uint64) error {
 	if before <= 1 {
 		return nil // to JetStream, a sequence of zero means everything
 	}
-	ctx, cancel := context.WithTimeout(ctx, purgeTimeout)
-	defer cancel()
-	return j.stream.Purge(ctx, jetstream.WithPurgeSequence(before))
+	timeout := purgeTimeout
+	if j.substrate.shared {
+		timeout = answerTimeout
+	}
+	return persist(ctx, timeout, func(ctx context.Context) error {
+		return j.stream.Purge(ctx, jetstream.WithPurgeSequence(before))
+	})
 }

@@ -27,7 +27,7 @@ func open(t *testing.T, dir string) (*Substrate, *Journal) {
 	s, err := StartEmbedded(Embedded{Dir: dir})
 	must(t, err)
 	t.Cleanup(s.Close)
-	j, err := s.OpenJournal(t.Context(), "test")
+	j, err := s.OpenJournal(t.Context(), "test", 0, 1)
 	must(t, err)
 	return s, j
 }
@@ -124,7 +124,7 @@ func TestAJournalThatDamageHasShortenedIsRefusedUntilTheOperatorAgrees(t *testin
 	s, j := open(t, dir)
 	appendNumbered(t, j, 20)
 	s.Close()
-	messages := filepath.Join(dir, "jetstream", "$G", "streams", j.name, "msgs")
+	messages := filepath.Join(dir, "jetstream", journalAccount, "streams", j.name, "msgs")
 	block, err := os.ReadFile(filepath.Join(messages, "1.blk"))
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(messages, "1.blk"), block[:len(block)/2], 0o600))
@@ -134,20 +134,19 @@ func TestAJournalThatDamageHasShortenedIsRefusedUntilTheOperatorAgrees(t *testin
 	must(t, err)
 	defer s.Close()
 	witness := filepath.Join(dir, j.name+".last")
-	if _, err = s.OpenJournal(t.Context(), "test"); !errors.Is(err, ErrMissing) || !strings.Contains(err.Error(), witness) {
+	if _, err = s.OpenJournal(t.Context(), "test", 0, 1); !errors.Is(err, ErrMissing) || !strings.Contains(err.Error(), witness) {
 		t.Fatalf("got %v", err)
 	}
 	must(t, os.Remove(witness))
-	_, err = s.OpenJournal(t.Context(), "test")
+	_, err = s.OpenJournal(t.Context(), "test", 0, 1)
 	must(t, err)
 }
 
 func TestARecordThatCannotBeReadForAWhileIsNoHole(t *testing.T) {
 	_, j := open(t, t.TempDir())
 	appendNumbered(t, j, 1)
-	must(t, j.awaitReadable(t.Context(), 1, 1))
-	if err := j.awaitReadable(t.Context(), 1, readAttempts); err == nil || errors.Is(err, ErrMissing) {
-		t.Errorf("at last it got %v", err)
+	if err := j.whyUnread(t.Context(), 1, 0); !passing(err) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -73,6 +73,18 @@ func (s *Substrate) Dial(name string, options ...nats.Option) (*nats.Conn, error
 	return s.dial(name, slices.Concat(s.clients, options)...)
 }
 
+// DialPeers opens a connection among the nodes, and returns the subject under which they talk.
+func (s *Substrate) DialPeers() (conn *nats.Conn, subject string, err error) {
+	conn, err = s.dial("peers", s.own...)
+	return conn, "$" + s.streams.Prefix, err
+}
+
+// Shared reports whether other nodes can reach the same journals.
+func (s *Substrate) Shared() bool { return s.shared }
+
+// NodeID stays the same from one start on a data directory to the next.
+func (s *Substrate) NodeID() string { return s.dir.id }
+
 // subject returns one of the subjects that only jetbus may use.
 func (s *Substrate) subject(rest string) string { return "$" + s.streams.Prefix + "." + rest }
 

@@ -21,6 +21,8 @@ import (
 type Config struct {
 	Durable   DurableStore
 	Transient TransientStore
+	// Lease is nil if no other node can own the namespace.
+	Lease Lease
 	// Defaults fill the settings that an entity leaves unset.
 	Defaults jms.Settings
 	// NoAutoCreate refuses an unknown address instead of creating it.
@@ -40,6 +42,14 @@ type Config struct {
 	Log            zerolog.Logger
 }
 
+// Lease is the right to own a namespace. Once it is over the broker ends, and
+// says nothing more that it was holding back.
+type Lease interface {
+	Done() <-chan struct{}
+	// Err looks at the clock: a process that was frozen may run before Done is closed.
+	Err() error
+}
+
 // Client is who connects, and to what.
 type Client struct {
 	// Namespace is the virtual host. A name that is none means the default one.
@@ -54,7 +64,7 @@ type Client struct {
 	AutoDelete jms.AutoDelete
 }
 
-// Broker serves the default namespace.
+// Broker serves one namespace.
 type Broker struct {
 	maxMessageSize int
 	owner          *owner

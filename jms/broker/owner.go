@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"context"
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
@@ -43,6 +44,9 @@ type owner struct {
 }
 
 func newOwner(cfg Config) *owner {
+	if cfg.Lease == nil {
+		cfg.Lease = context.Background()
+	}
 	o := &owner{
 		cfg:   cfg,
 		inbox: inbox{ready: make(chan struct{}, 1)},
@@ -79,7 +83,7 @@ func (o *owner) run() {
 	}
 }
 
-// serve takes turns until the inbox is closed or the store fails.
+// serve takes turns until the inbox is closed, the store fails or the lease ends.
 func (o *owner) serve() error {
 	o.now = jms.TimeOf(time.Now())
 	if err := o.ns.Resume(o.now); err != nil {
@@ -94,11 +98,15 @@ func (o *owner) serve() error {
 			if err := complete(); err != nil {
 				return err
 			}
-			o.gate.release(o.cfg.Durable.Stored())
 		case <-o.inbox.ready:
+		case <-o.cfg.Lease.Done():
 		case <-o.timer.C:
 			o.wake = 0
 		}
+		if err := o.cfg.Lease.Err(); err != nil {
+			return err
+		}
+		o.gate.release(o.cfg.Durable.Stored())
 		o.now = jms.TimeOf(time.Now())
 		o.ns.Tick(o.now)
 		o.appendOps()
@@ -212,8 +220,13 @@ func (o *owner) stop() error {
 	store, last := o.cfg.Durable, o.ns.Output.Position
 	for store.Stored() < last {
 		store.Flush(last)
-		if err := (<-store.Completions())(); err != nil {
-			return err
+		select {
+		case complete := <-store.Completions():
+			if err := complete(); err != nil {
+				return err
+			}
+		case <-o.cfg.Lease.Done():
+			return o.cfg.Lease.Err()
 		}
 	}
 	o.gate.release(last)
@@ -234,6 +247,9 @@ func (o *owner) abort() {
 		o.conns[c] = struct{}{}
 	}
 	err := jms.Errorf(jms.Internal, "the broker cannot store messages, and has stopped: %v", o.err)
+	if o.cfg.Lease.Done() != nil {
+		err = jms.Errorf(jms.Stopping, "this node no longer owns the namespace (%v); connect again", o.err)
+	}
 	for c := range o.conns {
 		c.publish([]heldEvent{{Event: Event{Kind: Ended, Err: err}}})
 	}

@@ -1,0 +1,57 @@
+package nats
+
+import (
+	"crypto/tls"
+	"net"
+	"strings"
+	"testing"
+)
+
+func TestAStoreIsNotOpenedInAnotherMode(t *testing.T) {
+	dir := t.TempDir()
+	reopen := func(m mode) (string, error) {
+		d, err := openDataDir(dir, m)
+		if err != nil {
+			return "", err
+		}
+		d.close()
+		return d.id, nil
+	}
+	id, err := reopen(external)
+	must(t, err)
+	s, _ := open(t, dir) // an external server left nothing here
+	if s.Close(); s.NodeID() != id {
+		t.Errorf("the id %q became %q", id, s.NodeID())
+	}
+	for _, m := range []mode{clustered, external} {
+		if _, err := reopen(m); err == nil || !strings.Contains(err.Error(), "would be lost to one that runs "+modeFlags[m]) {
+			t.Errorf("%s: got %v", m, err)
+		}
+	}
+	open(t, dir)
+}
+
+func TestPeersShakeHandsOnlyWithTheSameSecret(t *testing.T) {
+	handshake := func(serverSecret, clientSecret string) error {
+		ours, err := peerTLS(serverSecret)
+		must(t, err)
+		theirs, err := peerTLS(clientSecret)
+		must(t, err)
+		theirs.RootCAs = ours.RootCAs // it is the server's check that keeps a stranger out
+		listener, err := tls.Listen("tcp", "127.0.0.1:0", ours)
+		must(t, err)
+		defer listener.Close()
+		client, err := net.Dial("tcp", listener.Addr().String())
+		must(t, err)
+		defer client.Close()
+		go tls.Client(client, theirs).Handshake() //nolint:errcheck // the server's result counts
+		conn, err := listener.Accept()
+		must(t, err)
+		defer conn.Close()
+		return conn.(*tls.Conn).Handshake()
+	}
+	must(t, handshake("one secret", "one secret"))
+	if handshake("one secret", "another") == nil {
+		t.Error("a stranger was let in")
+	}
+}

@@ -1,0 +1,87 @@
+package jetbus
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"jetbus/jms"
+	"jetbus/jms/broker"
+	"jetbus/nats/cluster"
+)
+
+const (
+	// ownerWait is how long a client waits for its namespace to have an owner:
+	// past a takeover, and short of the 15 s for which Qpid JMS waits.
+	ownerWait = 13 * time.Second
+	findPause  = 50 * time.Millisecond
+)
+
+// node is the broker as its bridges see it. It is a relay.Node.
+type node struct{ *Broker }
+
+func (node) Authenticate(user, password string) (jms.Identity, error) {
+	return broker.Authenticate(user, password)
+}
+
+func (n node) Find(ctx context.Context, name string) (*broker.Broker, net.Conn, error) {
+	ns := n.namespace(name)
+	for began := time.Now(); !n.stopping.Load(); {
+		if core := ns.core.Load(); core != nil {
+			return core, nil, nil
+		}
+		if n.cluster != nil {
+			conn, err := n.cluster.Dial(ctx, ns.name)
+			if err == nil {
+				return nil, conn, nil
+			}
+			if errors.Is(err, cluster.ErrCutOff) || time.Since(began) > ownerWait {
+				return nil, nil, jms.Errorf(jms.Stopping, "the namespace %q is out of reach: %v; connect again, to another node if there is one", ns.name, err)
+			}
+		}
+		select {
+		case <-time.After(findPause):
+		case <-ctx.Done():
+			return nil, nil, jms.ErrStopping
+		}
+	}
+	return nil, nil, jms.ErrStopping
+}
+
+// namespace returns the default one for a name that is none.
+func (n node) namespace(name string) *namespace {
+	for _, ns := range n.namespaces {
+		if strings.EqualFold(ns.name, name) {
+			return ns
+		}
+	}
+	return n.namespaces[0]
+}
+
+func (n node) Failover() (urls []*url.URL) {
+	if n.cluster == nil || n.cfg.Cluster.NoFailover {
+		return nil
+	}
+	for _, address := range n.cluster.Addresses() {
+		if u, err := url.Parse(address); err == nil {
+			urls = append(urls, u)
+		}
+	}
+	return urls
+}
+
+// health reports whether a client of any namespace would be served, and which of them this node owns.
+func (n node) health() (healthy bool, owned []string) {
+	healthy = !n.stopping.Load()
+	for _, ns := range n.namespaces {
+		if ns.core.Load() != nil {
+			owned = append(owned, ns.name)
+		} else if n.cluster == nil || !n.cluster.Relays(ns.name) {
+			healthy = false
+		}
+	}
+	return healthy, owned
+}

@@ -1,0 +1,141 @@
+package jetbus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"jetbus/durable"
+	"jetbus/jms/broker"
+	"jetbus/nats"
+	"jetbus/nats/cluster"
+	"jetbus/temp"
+)
+
+// campaignPause follows a tenure that failed, so that another node has the first chance.
+const campaignPause = 250 * time.Millisecond
+
+// namespace is one of the broker's, whichever node owns it.
+type namespace struct {
+	namespaceConfig
+	log     zerolog.Logger
+	journal *nats.Journal
+	// core is set while this node serves it.
+	core atomic.Pointer[broker.Broker]
+}
+
+// keep serves a namespace whenever this node owns it, until ctx ends or something fails for good.
+func (b *Broker) keep(ctx, connections context.Context, ns *namespace) error {
+	if b.cluster == nil {
+		return b.own(ctx, ns, nil, nil)
+	}
+	for {
+		tenure, err := b.cluster.Campaign(ctx, ns.name)
+		if err != nil {
+			return nil //nolint:nilerr // it fails only when ctx ends
+		}
+		ns.log.Info().Msg("owns the namespace")
+		err = b.hold(ctx, connections, ns, tenure)
+		mayPass := tenure.Err() != nil || errors.Is(err, nats.ErrFenced) || errors.Is(err, nats.ErrUnavailable)
+		last := ctx.Err() != nil || err != nil && !mayPass
+		tenure.Release(last)
+		if err == nil {
+			ns.log.Info().Msg("gave up the namespace")
+		} else {
+			ns.log.Warn().Err(err).Msg("gave up the namespace")
+		}
+		if last {
+			return err
+		}
+		time.Sleep(campaignPause)
+	}
+}
+
+// hold serves a namespace for one tenure.
+func (b *Broker) hold(ctx, connections context.Context, ns *namespace, tenure *cluster.Tenure) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-tenure.Done():
+		case <-tenure.Surplus():
+		}
+		cancel()
+	}()
+	ns.journal.Lead(ctx)
+	err := b.own(ctx, ns, tenure, func(core *broker.Broker) {
+		tenure.Serve(func(conn net.Conn) { b.serveRelayed(connections, conn, core) })
+	})
+	return cmp.Or(err, tenure.Err())
+}
+
+// own recovers a namespace, and serves it until ctx ends or its core does.
+func (b *Broker) own(ctx context.Context, ns *namespace, lease broker.Lease, serving func(*broker.Broker)) (err error) {
+	core, err := b.startCore(ctx, ns, lease)
+	if err != nil {
+		return unlessEnded(ctx, err)
+	}
+	defer func() { err = cmp.Or(core.Close(), err) }()
+	if err := b.tolerate(ctx, ns, b.cfg.declare(ctx, core, ns.entities)); err != nil {
+		return err
+	}
+	stopBridge, err := b.bridgeNATS(ctx, ns, core)
+	defer stopBridge()
+	if err != nil {
+		return unlessEnded(ctx, err)
+	}
+
+	ns.core.Store(core)
+	defer ns.core.Store(nil)
+	if serving != nil {
+		serving(core)
+	}
+	select {
+	case b.progress <- struct{}{}:
+	default:
+	}
+	select {
+	case <-ctx.Done():
+	case <-core.Done():
+	}
+	return nil
+}
+
+// tolerate lets a mistake in the configuration stop the start, but not a takeover.
+func (b *Broker) tolerate(ctx context.Context, ns *namespace, err error) error {
+	if _, mistaken := errors.AsType[*ConfigError](err); mistaken && b.started.Load() {
+		ns.log.Error().Err(err).Msg("serves the namespace with its entities as they were")
+		return nil
+	}
+	return unlessEnded(ctx, err)
+}
+
+// unlessEnded drops an error that only says that the work was called off.
+func unlessEnded(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (b *Broker) startCore(ctx context.Context, ns *namespace, lease broker.Lease) (*broker.Broker, error) {
+	cfg := b.cfg
+	cfg.Memory /= int64(len(b.namespaces))
+	return broker.Start(ctx, broker.Config{
+		Durable:           durable.NewStore(durable.Config{Journal: ns.journal, Capacity: ns.journal.Capacity(), CacheSize: cfg.cacheSize(), Log: ns.log}),
+		Transient:         temp.NewStore(cfg.transientBudget()),
+		Lease:             lease,
+		Defaults:          cfg.internal(),
+		NoAutoCreate:      cfg.NoAutoCreate,
+		MaxMessageSize:    int(cfg.MaxMessageSize),
+		MaxUnstored:       cfg.maxUnstored(),
+		SubscriberBacklog: cfg.subscriberBacklog(),
+		MaxTransaction:    cfg.maxTransaction(),
+		Log:               ns.log,
+	})
+}
