@@ -1,0 +1,93 @@
+package jetbus_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/Azure/go-amqp"
+
+	"jetbus"
+	"jetbus/internal/natstest"
+)
+
+// owned returns the namespaces that a node owns, if it is healthy.
+func owned(t *testing.T, b *jetbus.Broker) (namespaces []string, healthy bool) {
+	response := must(http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+b.HTTPAddr()+"/healthz", nil))))
+	defer response.Body.Close()
+	return strings.Fields(strings.ReplaceAll(response.Header.Get("Jetbus-Owns"), ",", " ")), response.StatusCode == http.StatusOK
+}
+
+func sessionIn(t *testing.T, b *jetbus.Broker, namespace string) *amqp.Session {
+	conn := must(amqp.Dial(t.Context(), "amqp://"+b.AMQPAddr(), &amqp.ConnOptions{HostName: namespace}))
+	t.Cleanup(func() { conn.Close() })
+	return must(conn.NewSession(t.Context(), nil))
+}
+
+// sendNames sends each namespace's name to its queue q.
+func sendNames(t *testing.T, b *jetbus.Broker, namespaces []string) {
+	t.Helper()
+	for _, namespace := range namespaces {
+		sender := must(sessionIn(t, b, namespace).NewSender(t.Context(), "q", nil))
+		if err := sender.Send(t.Context(), amqp.NewMessage([]byte(namespace)), nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func receiveNames(t *testing.T, b *jetbus.Broker, namespaces []string) {
+	t.Helper()
+	for _, namespace := range slices.Backward(namespaces) {
+		receiver := must(sessionIn(t, b, strings.ToUpper(namespace)).NewReceiver(t.Context(), "q", nil))
+		if got := string(must(receiver.Receive(t.Context(), nil)).GetData()); got != namespace {
+			t.Errorf("%s has the message of %s", namespace, got)
+		}
+	}
+}
+
+func TestNamespacesKeepTheirMessagesApartAcrossARestart(t *testing.T) {
+	cfg, names := testConfig(t), []string{"billing", "orders", "some.host.example"}
+	cfg.Namespaces = map[string]jetbus.Namespace{"billing": {}, "orders": {}}
+	b := start(t, cfg)
+	sendNames(t, b, names)
+	if err := b.Close(); err != nil {
+		t.Fatal(err)
+	}
+	receiveNames(t, start(t, cfg), names)
+}
+
+func TestThreeNodesSpreadTheNamespacesAndOutlastOneThatStops(t *testing.T) {
+	t.Parallel()
+	names, peers := []string{"default", "billing", "orders"}, []string{natstest.FreeAddr(), natstest.FreeAddr(), natstest.FreeAddr()}
+	nodes := make([]*jetbus.Broker, len(peers))
+	var starting sync.WaitGroup
+	for i, address := range peers {
+		cfg := testConfig(t)
+		cfg.Namespaces = map[string]jetbus.Namespace{"billing": {}, "orders": {}}
+		cfg.Cluster = jetbus.Cluster{Node: fmt.Sprint("n", i), Listen: address, Peers: peers, Secret: "the secret of this test"}
+		starting.Go(func() { nodes[i] = must(jetbus.Start(t.Context(), cfg)) })
+	}
+	starting.Wait()
+	for _, b := range nodes {
+		defer b.Close()
+	}
+	eachOwns := func(least int) func() bool {
+		return func() bool {
+			return !slices.ContainsFunc(nodes, func(b *jetbus.Broker) bool {
+				namespaces, healthy := owned(t, b)
+				return !healthy || len(namespaces) < least
+			})
+		}
+	}
+	natstest.Await(t, "each node owns one namespace", eachOwns(1))
+	sendNames(t, nodes[0], names)
+	if err := nodes[0].Close(); err != nil {
+		t.Fatal(err)
+	}
+	nodes = nodes[1:]
+	natstest.Await(t, "the others have taken over", eachOwns(1))
+	receiveNames(t, nodes[1], names)
+}
