@@ -63,7 +63,8 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 		ready: make(chan struct{}), progress: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	for _, ns := range namespaces {
-		b.namespaces = append(b.namespaces, &namespace{namespaceConfig: ns, log: cfg.Log.With().Str("namespace", ns.name).Logger()})
+		ns.bridge.Log = cfg.Log.With().Str("namespace", ns.name).Logger()
+		b.namespaces = append(b.namespaces, &namespace{namespaceConfig: ns, log: ns.bridge.Log})
 	}
 	// Ports come first: a clash shows at once, and /healthz answers during a long recovery.
 	if err = b.listen(); err == nil {

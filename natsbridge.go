@@ -23,7 +23,7 @@ func (b *Broker) bridgeNATS(ctx context.Context, ns *namespace, core *broker.Bro
 		return func() {}, nil
 	}
 	cfg := ns.bridge
-	cfg.Dial, cfg.Log = b.substrate.Dial, ns.log
+	cfg.Dial = b.substrate.Dial
 	var bridge *natsbridge.Bridge
 	if !b.started.Load() {
 		bridge, err = natsbridge.Start(ctx, core, cfg)

@@ -100,6 +100,7 @@ func (n *NATS) check(cluster *Cluster) *ConfigError {
 		n.checkURLs("nats-url", n.URL, "nats", "tls", "ws", "wss"),
 		n.checkURLs("nats-leaf", n.Leaf, "nats", "tls", "ws", "wss", "nats-leaf"),
 		n.checkMonitor(),
+		needing("--nats-listen or --nats-leaf", n.Listen != "" || n.Leaf != "", given{"nats-max-disk", n.MaxDisk != 0}),
 		n.checkCredentials(),
 		n.checkNames(),
 		n.checkPlacement(cluster),

@@ -17,7 +17,7 @@ const (
 	// ownerWait is how long a client waits for its namespace to have an owner:
 	// past a takeover, and short of the 15 s for which Qpid JMS waits.
 	ownerWait = 13 * time.Second
-	findPause  = 50 * time.Millisecond
+	findPause = 50 * time.Millisecond
 )
 
 // node is the broker as its bridges see it. It is a relay.Node.
@@ -75,7 +75,9 @@ func (n node) Failover() (urls []*url.URL) {
 
 // health reports whether a client of any namespace would be served, and which of them this node owns.
 func (n node) health() (healthy bool, owned []string) {
-	healthy = !n.stopping.Load()
+	if healthy = n.takesClients(); !healthy {
+		return false, nil
+	}
 	for _, ns := range n.namespaces {
 		if ns.core.Load() != nil {
 			owned = append(owned, ns.name)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	natsbridge "jetbus/bridge/nats"
 	"jetbus/durable"
 	"jetbus/jms/broker"
 	"jetbus/nats"
@@ -81,8 +82,8 @@ func (b *Broker) own(ctx context.Context, ns *namespace, lease broker.Lease, ser
 		return unlessEnded(ctx, err)
 	}
 	defer func() { err = cmp.Or(core.Close(), err) }()
-	if err := b.tolerate(ctx, ns, b.cfg.declare(ctx, core, ns.entities)); err != nil {
-		return err
+	if err := b.configure(ctx, ns, core); err != nil {
+		return unlessEnded(ctx, err)
 	}
 	stopBridge, err := b.bridgeNATS(ctx, ns, core)
 	defer stopBridge()
@@ -106,13 +107,17 @@ func (b *Broker) own(ctx context.Context, ns *namespace, lease broker.Lease, ser
 	return nil
 }
 
-// tolerate lets a mistake in the configuration stop the start, but not a takeover.
-func (b *Broker) tolerate(ctx context.Context, ns *namespace, err error) error {
-	if _, mistaken := errors.AsType[*ConfigError](err); mistaken && b.started.Load() {
-		ns.log.Error().Err(err).Msg("serves the namespace with its entities as they were")
+// configure lets a mistake in the configuration stop the start, but not a takeover.
+func (b *Broker) configure(ctx context.Context, ns *namespace, core *broker.Broker) error {
+	err := b.cfg.declare(ctx, core, ns.entities)
+	if err == nil {
+		err = natsbridge.Prepare(ctx, core, ns.bridge)
+	}
+	if err != nil && ctx.Err() == nil && b.started.Load() {
+		ns.log.Error().Err(err).Msg("cannot apply the configuration, and serves the namespace as it was")
 		return nil
 	}
-	return unlessEnded(ctx, err)
+	return err
 }
 
 // unlessEnded drops an error that only says that the work was called off.

@@ -41,9 +41,6 @@ func (b *Broker) startBridges(node relay.Node) {
 // serveRelayed serves, on core, a client that another node has accepted, and closes the connection.
 func (b *Broker) serveRelayed(ctx context.Context, conn net.Conn, core *broker.Broker) {
 	defer conn.Close()
-	if !b.awaitBridges(ctx) {
-		return
-	}
 	switch client, err := relay.Accept(ctx, conn); {
 	case err != nil:
 		b.cfg.Log.Warn().Stringer("node", conn.RemoteAddr()).Err(err).Msg("cannot take a connection that another node relays")
@@ -60,7 +57,8 @@ func (b *Broker) serveRelayed(ctx context.Context, conn net.Conn, core *broker.B
 // route starts to accept on each port. Until the bridges are ready, HTTP answers 503 and the others wait.
 func (b *Broker) route(ctx context.Context, secure *tls.Config) {
 	site := &web.Site{
-		Serving:  b.healthy.Load,
+		Serving:  b.takesClients,
+		Health:   node{b}.health,
 		Admin:    func(w http.ResponseWriter, r *http.Request) { b.bridges.admin.ServeHTTP(w, r) },
 		AMQP:     b.outsideReserve(func(ctx context.Context, conn net.Conn) { b.bridges.amqp.ServeWebSocket(ctx, conn) }),
 		STOMP:    b.outsideReserve(func(ctx context.Context, conn net.Conn) { b.bridges.stomp.ServeMessages(ctx, conn) }),
@@ -87,17 +85,19 @@ func (b *Broker) route(ctx context.Context, secure *tls.Config) {
 // whenReady holds a connection until the bridges have been set.
 func (b *Broker) whenReady(serve bridge) bridge {
 	return func(ctx context.Context, conn net.Conn) {
-		if b.awaitBridges(ctx) {
+		select {
+		case <-b.ready:
 			serve(ctx, conn)
+		case <-ctx.Done():
 		}
 	}
 }
 
-func (b *Broker) awaitBridges(ctx context.Context) bool {
+func (b *Broker) takesClients() bool {
 	select {
 	case <-b.ready:
-		return true
-	case <-ctx.Done():
+		return !b.stopping.Load()
+	default:
 		return false
 	}
 }

@@ -134,7 +134,7 @@ func (s *Substrate) startServer(options *server.Options) (err error) {
 	if s.server, err = server.NewServer(options); err != nil {
 		return err
 	}
-	logger := &serverLogger{log: s.log.With().Str("part", "nats").Logger()}
+	logger := newServerLogger(s.log)
 	s.server.SetLoggerV2(logger, false, false, false)
 
 	// Start recovers the streams before it returns, and reports failure only to the logger.

@@ -15,6 +15,8 @@ import (
 type Site struct {
 	// Serving reports whether the broker takes clients. Admin, AMQP and STOMP are used only once it has.
 	Serving func() bool
+	// Health reports whether every namespace is served, and which of them by this node.
+	Health func() (healthy bool, owned []string)
 	// Admin is the Service Bus admin API.
 	Admin http.HandlerFunc
 	// AMQP and STOMP speak on a WebSocket until that is over.
@@ -86,7 +88,9 @@ func (s *Site) All() http.Handler {
 }
 
 func (s *Site) healthz(w http.ResponseWriter, _ *http.Request) {
-	if !s.Serving() {
+	healthy, owned := s.Health()
+	w.Header().Set("Jetbus-Owns", strings.Join(owned, ","))
+	if !healthy {
 		notServing(w)
 		return
 	}
@@ -96,7 +100,7 @@ func (s *Site) healthz(w http.ResponseWriter, _ *http.Request) {
 // health answers as the Service Bus emulator does.
 func (s *Site) health(w http.ResponseWriter, _ *http.Request) {
 	code, status := http.StatusOK, "healthy"
-	if !s.Serving() {
+	if healthy, _ := s.Health(); !healthy {
 		code, status = http.StatusServiceUnavailable, "unhealthy"
 	}
 	w.Header().Set("Content-Type", "application/json")

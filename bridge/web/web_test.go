@@ -19,6 +19,7 @@ import (
 func site(serving bool) *Site {
 	return &Site{
 		Serving: func() bool { return serving },
+		Health:  func() (bool, []string) { return serving, nil },
 		Admin:   func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "admin") },
 	}
 }

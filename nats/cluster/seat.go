@@ -45,7 +45,7 @@ type seat struct {
 func (n *Node) Campaign(ctx context.Context, namespace string) (*Tenure, error) {
 	s := n.seats[namespace]
 	failures := s.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute})
-	for poll := time.Tick(n.cfg.Beat/pollsPerBeat); ; {
+	for poll := time.Tick(n.cfg.Beat / pollsPerBeat); ; {
 		t, err := s.contend(ctx)
 		switch {
 		case t != nil:

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	connectTimeout = 10 * time.Second
+	connectTimeout = 15 * time.Second
 	// sendWindow is how many messages may await their confirmation.
 	sendWindow = 256
 )
