@@ -39,8 +39,7 @@ func (c *Cluster) check(n *NATS) *ConfigError {
 	return cmp.Or(
 		needing("--cluster-listen", embedded,
 			given{"cluster-peers", len(c.Peers) > 0}, given{"cluster-secret", c.Secret != ""}, given{"cluster-advertise", c.Advertise != ""}),
-		needing("--cluster-listen or --nats-url", embedded || n.URL != "", given{"advertise", len(c.Failover) > 0}),
-		needing("--cluster-listen, --nats-url or --nats-leaf", embedded || n.URL != "" || n.Leaf != "", given{"node", c.Node != ""}),
+		needing("--cluster-listen or --nats-url", embedded || n.URL != "", given{"node", c.Node != ""}, given{"advertise", len(c.Failover) > 0}),
 		c.checkNode(),
 		c.checkEmbedded(),
 	)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"net/url"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -82,7 +83,7 @@ func (c *serveCommand) Run(ctx context.Context, command *kong.Context, stdio *st
 	if err != nil {
 		return c.locate(command, err)
 	}
-	if err := announce(stdio.out, cfg.Data, b); err != nil {
+	if err := announce(stdio.out, &cfg, b); err != nil {
 		cfg.Log.Warn().Err(err).Msg("cannot print the addresses")
 	}
 	return b.Wait()
@@ -110,13 +111,15 @@ func newLog(w io.Writer, level zerolog.Level) zerolog.Logger {
 
 // announce prints where to connect, in one write, so that a script that waits
 // for the first line has them all.
-func announce(w io.Writer, data string, b *jetbus.Broker) error {
-	data, err := filepath.Abs(data)
+func announce(w io.Writer, cfg *jetbus.Config, b *jetbus.Broker) error {
+	data, err := storage(cfg)
 	if err != nil {
 		return err
 	}
 	text := fmt.Appendf(nil, "jetbus is serving; data in %s\n", data)
-	for _, l := range [][2]string{{"AMQP", b.AMQPAddr()}, {"AMQPS", b.AMQPSAddr()}, {"STOMP", b.STOMPAddr()}, {"STOMPS", b.STOMPSAddr()}, {"HTTP", b.HTTPAddr()}} {
+	for _, l := range [][2]string{
+		{"AMQP", b.AMQPAddr()}, {"AMQPS", b.AMQPSAddr()}, {"STOMP", b.STOMPAddr()}, {"STOMPS", b.STOMPSAddr()}, {"NATS", b.NATSAddr()}, {"HTTP", b.HTTPAddr()},
+	} {
 		if protocol, address := l[0], l[1]; address != "" {
 			text = fmt.Appendf(text, "  %-6s %s://%s\n", protocol, strings.ToLower(protocol), address)
 		}
@@ -126,6 +129,20 @@ func announce(w io.Writer, data string, b *jetbus.Broker) error {
 	}
 	_, err = w.Write(text)
 	return err
+}
+
+// storage says where the messages are, without the credentials that a URL may have.
+func storage(cfg *jetbus.Config) (string, error) {
+	if cfg.NATS.URL == "" {
+		return filepath.Abs(cfg.Data)
+	}
+	var hosts []string
+	for text := range strings.SplitSeq(cfg.NATS.URL, ",") {
+		if u, err := url.Parse(text); err == nil { // the broker has checked them
+			hosts = append(hosts, u.Host)
+		}
+	}
+	return "JetStream at " + strings.Join(hosts, ", "), nil
 }
 
 // connectionString has the emulator's published key, which is no secret: any key is accepted.
