@@ -28,9 +28,6 @@ const (
 	pingInterval = 2 * time.Second
 )
 
-// errNotReady stands for the client's "not enabled" where that only means that nobody answered.
-var errNotReady = fmt.Errorf("JetStream is not ready: %w", nats.ErrNoResponders)
-
 // External is a NATS server or cluster that somebody else runs.
 type External struct {
 	// Dir is locked, and has this node's own few files.
@@ -64,7 +61,7 @@ func Connect(ctx context.Context, e External) (*Substrate, error) {
 		return nil, err
 	}
 	if err = s.connect(urls, e.Credentials); err == nil {
-		err = s.checkJetStream(ctx)
+		err = s.awaitJetStream(ctx)
 	}
 	if err != nil {
 		s.Close()
@@ -143,6 +140,18 @@ func refusal(err error, login string) string {
 	return fmt.Sprintf("does not let jetbus in (%v): check --nats-url", err)
 }
 
+// awaitJetStream waits for a cluster that has no leader at the moment.
+func (s *Substrate) awaitJetStream(ctx context.Context) error {
+	waiting := s.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: patience})
+	return persist(ctx, answerTimeout, func(ctx context.Context) error {
+		err := s.checkJetStream(ctx)
+		if passing(err) {
+			waiting.Warn().Err(err).Msg("waiting for JetStream, which needs most of its servers")
+		}
+		return err
+	})
+}
+
 // checkJetStream asks the servers that will hold the streams, which may be beyond a leaf link.
 func (s *Substrate) checkJetStream(ctx context.Context) error {
 	account, err := ask(ctx, s, s.js.AccountInfo)
@@ -157,7 +166,7 @@ func (s *Substrate) checkJetStream(ctx context.Context) error {
 	case silent && !enabled:
 		return errors.New("JetStream is turned off on the NATS server: turn it on (nats-server -js), or name a domain that has it with --nats-domain")
 	case silent:
-		return errNotReady
+		return ErrUnavailable
 	case err != nil:
 		return fmt.Errorf("asking JetStream about the account: %w", err)
 	case account.API.Level < minAPILevel:

@@ -2,7 +2,6 @@ package nats
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -12,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
@@ -67,7 +65,7 @@ func connected(t *testing.T, e External) (*Substrate, *logBook) {
 // mistaken checks that err has these words, keeps the secret, and will not be tried again.
 func mistaken(t *testing.T, err error, words string) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), secret) || errors.Is(err, context.DeadlineExceeded) {
+	if err == nil || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), secret) || passing(err) {
 		t.Errorf("got %v, want a mistake that says %q", err, words)
 	}
 }
@@ -95,7 +93,7 @@ func logins(t *testing.T) map[string]login {
 		"nkey":     {top: "authorization {users: [{nkey: " + public + "}]}", Credentials: Credentials{NKey: seed}},
 		"creds":    {top: account.Conf, Credentials: Credentials{Creds: account.User(t)}},
 		"TLS": {
-			port:        fmt.Sprintf("tls {cert_file: %q, key_file: %q, ca_file: %q, verify: true, timeout: 30}", serverCert, serverKey, cert),
+			port:        fmt.Sprintf("tls {cert_file: %q, key_file: %q, ca_file: %q, verify: true, timeout: 30, handshake_first: auto}", serverCert, serverKey, cert),
 			Credentials: Credentials{TLSCA: serverCert, TLSCert: cert, TLSKey: key},
 		},
 	}
@@ -138,6 +136,22 @@ func TestEachLoginOpensAHub(t *testing.T) {
 			natstest.Await(t, "the link", func() bool { return hub.NumLeafNodes() == 1 })
 		})
 	}
+}
+
+func TestAWebSocketCarriesTheJournal(t *testing.T) {
+	address := natstest.FreeAddr()
+	natstest.Start(t, fmt.Sprintf("websocket {listen: %q, no_tls: true}", address))
+	s, _ := connected(t, External{URL: "ws://" + address})
+	ensured(t, s, "test", 16*mib, 1)
+}
+
+func TestARenewedCredsFileCountsAtTheNextConnection(t *testing.T) {
+	account := natstest.NewAccount(unlimited)
+	creds := account.User(t)
+	s, _ := connected(t, External{URL: natstest.Start(t, account.Conf).ClientURL(), Credentials: Credentials{Creds: creds}})
+	must(t, os.Rename(account.User(t, func(u *jwt.UserClaims) { u.Limits.Payload = 2 * minPayload }), creds))
+	must(t, s.conn.ForceReconnect())
+	natstest.Await(t, "the new user's limit", func() bool { return s.conn.MaxPayload() == 2*minPayload })
 }
 
 func contentOf(t *testing.T, path string) []byte {
@@ -256,14 +270,20 @@ func TestEachMistakeInConnectingHasItsOwnMessage(t *testing.T) {
 	}
 }
 
-func TestAClusterWithoutALeaderIsNoMistake(t *testing.T) {
+func TestAClusterWithoutALeaderIsWaitedFor(t *testing.T) {
 	t.Parallel()
-	lonely := natstest.Start(t, fmt.Sprintf(`server_name: n0, cluster {name: estate, listen: %q, routes: ["nats://%s"]}`, natstest.FreeAddr(), natstest.FreeAddr()))
-	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-	defer cancel()
-	if _, err := Connect(ctx, External{Dir: t.TempDir(), URL: lonely.ClientURL()}); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v", err)
+	routes := []string{natstest.FreeAddr(), natstest.FreeAddr()}
+	member := func(i int) *server.Server {
+		return natstest.Start(t, fmt.Sprintf(`server_name: n%d, cluster {name: estate, listen: %q, routes: ["nats://%s"]}`, i, routes[i], routes[1-i]))
 	}
+	first, log, result := member(0), &logBook{}, make(chan error, 1)
+	go func() {
+		_, err := tryConnect(t, External{URL: first.ClientURL(), Log: zerolog.New(log)})
+		result <- err
+	}()
+	natstest.Await(t, "the warning", func() bool { return log.count("waiting for JetStream") == 1 })
+	member(1)
+	must(t, <-result)
 }
 
 func TestTheLossAndTheReturnOfTheServerAreLoggedOnceEach(t *testing.T) {

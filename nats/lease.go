@@ -33,6 +33,7 @@ func (s *Substrate) OpenLeases(ctx context.Context) (*Leases, error) {
 			Subjects:          []string{l.subject("*")},
 			Storage:           jetstream.FileStorage,
 			MaxMsgsPerSubject: 1,
+			MaxBytes:          1 << 20, // an account may require a limit
 		})
 		cancel()
 		if err == nil || s.server == nil && !passing(err) {

@@ -50,7 +50,11 @@ func denied(err error) error {
 
 // ask makes a request that ends with its answer, a timeout or a denial.
 func ask[T any](ctx context.Context, s *Substrate, request func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	timeout := answerTimeout
+	if s.shared {
+		timeout = resendTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	denial := s.denials.await()
 	defer context.AfterFunc(denial, cancel)()

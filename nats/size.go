@@ -49,7 +49,7 @@ func (s *Substrate) journalLimit(ctx context.Context, name string, maxDisk int64
 	// The account first: if another node makes the stream meanwhile, its reservation must not count against it.
 	account, err := ask(ctx, s, s.js.AccountInfo)
 	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
-		err = errNotReady
+		err = ErrUnavailable // to the client, that nobody answers means "not enabled"
 	}
 	if err != nil {
 		return 0, fmt.Errorf("asking JetStream about the account: %w", err)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -132,7 +131,7 @@ func explain(err error, config jetstream.StreamConfig) error {
 	size := humanize.IBytes(uint64(max(config.MaxBytes, 0)))
 	switch errorCode(err) {
 	case server.JSStreamNameExistErr:
-		return fmt.Errorf("another node is creating it: %w", nats.ErrNoResponders)
+		return fmt.Errorf("%w: another node is creating it", ErrUnavailable)
 	case server.JSStreamSubjectOverlapErr:
 		return fmt.Errorf("another stream takes its subject %s: narrow that stream, or choose another --nats-stream-prefix", config.Subjects[0])
 	case server.JSMaximumStreamsLimitErr:
@@ -148,7 +147,7 @@ func explain(err error, config jetstream.StreamConfig) error {
 	case server.JSClusterNoPeersErrF:
 		err = fmt.Errorf("the NATS cluster has too few servers for %d replicas of %s (%w): check --nats-replicas, --nats-tag and --max-disk", config.Replicas, size, err)
 		if strings.Contains(err.Error(), "peer offline") {
-			return fmt.Errorf("%w, or wait: %w", err, nats.ErrNoResponders)
+			return fmt.Errorf("%w: %w", ErrUnavailable, err)
 		}
 	}
 	return err

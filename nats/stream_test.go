@@ -2,8 +2,6 @@ package nats
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -24,17 +22,13 @@ func journalNamed(namespace string) jetstream.StreamConfig {
 	return jetstream.StreamConfig{Name: "JETBUS_" + namespace, Subjects: []string{"$JETBUS.journal." + namespace}, Discard: jetstream.DiscardNew, AllowDirect: true}
 }
 
-// ensure sizes and opens one of shares journals.
-func ensure(t *testing.T, s *Substrate, namespace string, maxDisk int64, shares int) (_ *jetstream.StreamInfo, err error) {
-	want := journalNamed(namespace)
-	if want.MaxBytes, err = s.journalLimit(t.Context(), want.Name, maxDisk, shares); err != nil {
-		return nil, err
-	}
-	stream, err := s.ensureStream(t.Context(), want)
+// ensure opens one of shares journals.
+func ensure(t *testing.T, s *Substrate, namespace string, maxDisk int64, shares int) (*jetstream.StreamInfo, error) {
+	j, err := s.OpenJournal(t.Context(), namespace, maxDisk, shares)
 	if err != nil {
 		return nil, err
 	}
-	return stream.CachedInfo(), nil
+	return j.stream.CachedInfo(), nil
 }
 
 func ensured(t *testing.T, s *Substrate, namespace string, maxDisk int64, shares int) *jetstream.StreamInfo {
@@ -200,9 +194,6 @@ func TestStreamsOnACluster(t *testing.T) {
 		s, _ := connected(t, External{URL: server.ClientURL()})
 		nodes.Go(func() {
 			info, err := ensure(t, s, "shared", 0, 1)
-			if errors.Is(err, context.DeadlineExceeded) { // a stream that has no leader yet does not answer
-				info, err = ensure(t, s, "shared", 0, 1)
-			}
 			if err != nil || info.Config.Replicas != 3 || info.Config.MaxBytes != 300*mib || info.State.LastSeq != 0 {
 				t.Errorf("one of three nodes at once got %+v, %v", info, err)
 			}
