@@ -16,7 +16,10 @@ import (
 
 // owned returns the namespaces that a node owns, if it is healthy.
 func owned(t *testing.T, b *jetbus.Broker) (namespaces []string, healthy bool) {
-	response := must(http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+b.HTTPAddr()+"/healthz", nil))))
+	response, err := http.Get("http://" + b.HTTPAddr() + "/healthz")
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	return strings.Fields(strings.ReplaceAll(response.Header.Get("Jetbus-Owns"), ",", " ")), response.StatusCode == http.StatusOK
 }
@@ -90,4 +93,19 @@ func TestThreeNodesSpreadTheNamespacesAndOutlastOneThatStops(t *testing.T) {
 	nodes = nodes[1:]
 	natstest.Await(t, "the others have taken over", eachOwns(1))
 	receiveNames(t, nodes[1], names)
+}
+
+func TestANodeThatLacksANamespaceDoesNotTakeItsClientsForTheDefaults(t *testing.T) {
+	url := natstest.Start(t, "").ClientURL()
+	with, without := testConfig(t), testConfig(t)
+	with.NATS.URL, without.NATS.URL, with.Namespaces = url, url, map[string]jetbus.Namespace{"billing": {}}
+	start(t, with)
+	conn, err := amqp.Dial(t.Context(), "amqp://"+start(t, without).AMQPAddr(), &amqp.ConnOptions{HostName: "billing"})
+	if err == nil {
+		<-conn.Done()
+		err = conn.Err()
+	}
+	if !strings.Contains(err.Error(), "configuration lacks it") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -5,6 +5,7 @@ package jetbus
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -84,10 +85,12 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	return b, nil
 }
 
+// awaitHealth also waits for this node's replicas, so that a rolling restart may go on to the next.
 func (b *Broker) awaitHealth(ctx context.Context) error {
-	// What other nodes serve brings no signal.
+	pending := func(ns *namespace) bool { return !(node{b}).serves(ns) || ns.journal.Behind() }
+	// What other nodes do brings no signal.
 	for poll := time.Tick(findPause); ; {
-		if healthy, _ := (node{b}).health(); healthy {
+		if !slices.ContainsFunc(b.namespaces, pending) {
 			b.started.Store(true)
 			return nil
 		}

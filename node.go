@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,7 +29,10 @@ func (node) Authenticate(user, password string) (jms.Identity, error) {
 }
 
 func (n node) Find(ctx context.Context, name string) (*broker.Broker, net.Conn, error) {
-	ns := n.namespace(name)
+	ns, err := n.namespace(strings.ToLower(name))
+	if err != nil {
+		return nil, nil, err
+	}
 	for began := time.Now(); !n.stopping.Load(); {
 		if core := ns.core.Load(); core != nil {
 			return core, nil, nil
@@ -52,13 +56,14 @@ func (n node) Find(ctx context.Context, name string) (*broker.Broker, net.Conn, 
 }
 
 // namespace returns the default one for a name that is none.
-func (n node) namespace(name string) *namespace {
-	for _, ns := range n.namespaces {
-		if strings.EqualFold(ns.name, name) {
-			return ns
-		}
+func (n node) namespace(name string) (*namespace, error) {
+	if i := slices.IndexFunc(n.namespaces, func(ns *namespace) bool { return ns.name == name }); i >= 0 {
+		return n.namespaces[i], nil
 	}
-	return n.namespaces[0]
+	if n.cluster != nil && n.cluster.Knows(name) {
+		return nil, jms.Errorf(jms.Stopping, "other nodes have the namespace %q, but this one's configuration lacks it; connect to another", name)
+	}
+	return n.namespaces[0], nil
 }
 
 func (n node) Failover() (urls []*url.URL) {
@@ -73,16 +78,16 @@ func (n node) Failover() (urls []*url.URL) {
 	return urls
 }
 
+func (n node) serves(ns *namespace) bool {
+	return ns.core.Load() != nil || n.cluster != nil && n.cluster.Relays(ns.name)
+}
+
 // health reports whether a client of any namespace would be served, and which of them this node owns.
 func (n node) health() (healthy bool, owned []string) {
-	if healthy = n.takesClients(); !healthy {
-		return false, nil
-	}
+	healthy = n.started.Load() && !n.stopping.Load()
 	for _, ns := range n.namespaces {
-		if ns.core.Load() != nil {
+		if healthy = healthy && n.serves(ns); ns.core.Load() != nil {
 			owned = append(owned, ns.name)
-		} else if n.cluster == nil || !n.cluster.Relays(ns.name) {
-			healthy = false
 		}
 	}
 	return healthy, owned

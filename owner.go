@@ -38,7 +38,7 @@ func (b *Broker) keep(ctx, connections context.Context, ns *namespace) error {
 	for {
 		tenure, err := b.cluster.Campaign(ctx, ns.name)
 		if err != nil {
-			return nil //nolint:nilerr // it fails only when ctx ends
+			return unlessEnded(ctx, err)
 		}
 		ns.log.Info().Msg("owns the namespace")
 		err = b.hold(ctx, connections, ns, tenure)
@@ -122,10 +122,10 @@ func (b *Broker) configure(ctx context.Context, ns *namespace, core *broker.Brok
 
 // unlessEnded drops an error that only says that the work was called off.
 func unlessEnded(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil
+	if ctx.Err() == nil {
+		return err
 	}
-	return err
+	return nil
 }
 
 func (b *Broker) startCore(ctx context.Context, ns *namespace, lease broker.Lease) (*broker.Broker, error) {

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// headerRoom is the part of a message left for the fence header, and those of a direct get.
-	headerRoom = 512
+	// headerRoom is the part of a message left for the fence header, and for what a read adds.
+	headerRoom = 1024
 	// maxMessage holds where a server would take more, since a record is read whole.
 	maxMessage = 1 << 20
 	// purgeTimeout allows for a disk that is slow to unlink.
@@ -75,12 +75,28 @@ func (s *Substrate) OpenJournal(ctx context.Context, namespace string, maxDisk i
 	return j, j.witness.check(info.State.LastSeq)
 }
 
+// persist takes no refusal of a shared server as final: it may be stopping, or have its room used up by others.
+func (j *Journal) persist(ctx context.Context, timeout time.Duration, request func(context.Context) error) error {
+	return persist(ctx, timeout, func(ctx context.Context) error {
+		err := request(ctx)
+		if j.substrate.shared && errorCode(err) != 0 {
+			return fmt.Errorf("%w: %w", ErrUnavailable, err)
+		}
+		return err
+	})
+}
+
 // Capacity returns the bytes that the journal may take.
 func (j *Journal) Capacity() int64 { return j.capacity }
 
 // MaxRecord returns the size of the largest record.
 func (j *Journal) MaxRecord() int {
-	return int(min(j.substrate.conn.MaxPayload(), maxMessage)) - headerRoom
+	payload := j.substrate.conn.MaxPayload()
+	if j.substrate.server == nil {
+		// A leader returns a record in base64, and a leaf link hangs up on more than max_payload.
+		payload = payload / 4 * 3
+	}
+	return int(min(payload, maxMessage)) - headerRoom
 }
 
 // Bounds returns the numbers of the oldest and the newest record.
@@ -100,7 +116,7 @@ func (j *Journal) Bounds(ctx context.Context) (first, last uint64, err error) {
 
 // state asks through a handle of its own, since Info writes to the handle.
 func (j *Journal) state(ctx context.Context, options ...jetstream.StreamInfoOpt) (state jetstream.StreamState, err error) {
-	err = persist(ctx, j.timeout, func(ctx context.Context) error {
+	err = j.persist(ctx, j.timeout, func(ctx context.Context) error {
 		stream, err := j.substrate.js.Stream(ctx, j.name)
 		if err == nil && len(options) > 0 {
 			_, err = stream.Info(ctx, options...)
@@ -122,13 +138,10 @@ func (j *Journal) state(ctx context.Context, options ...jetstream.StreamInfoOpt)
 // message id can freeze a replicated stream. It holds only while one record is
 // in flight, and it makes sending a record again harmless.
 func (j *Journal) Append(ctx context.Context, seq uint64, record []byte) error {
-	err := persist(ctx, j.timeout, func(ctx context.Context) error {
+	err := j.persist(ctx, j.timeout, func(ctx context.Context) error {
 		_, err := j.substrate.js.Publish(ctx, j.subject, record, jetstream.WithExpectLastSequence(seq-1), jetstream.WithRetryAttempts(0))
-		switch {
-		case refusedWith(err, server.JSStreamWrongLastSequenceErrF):
+		if refusedWith(err, server.JSStreamWrongLastSequenceErrF) {
 			return j.checkStored(ctx, seq, record)
-		case refusedWith(err, server.JSInsufficientResourcesErr, server.JSAccountResourcesExceededErr):
-			return fmt.Errorf("%w: others have used up the room of its server or account: %w", ErrUnavailable, err)
 		}
 		return err
 	})
@@ -169,7 +182,7 @@ func (j *Journal) Purge(ctx context.Context, before uint64) error {
 	if j.substrate.shared {
 		timeout = answerTimeout
 	}
-	return persist(ctx, timeout, func(ctx context.Context) error {
+	return j.persist(ctx, timeout, func(ctx context.Context) error {
 		return j.stream.Purge(ctx, jetstream.WithPurgeSequence(before))
 	})
 }

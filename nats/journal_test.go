@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"jetbus/internal/natstest"
 )
 
 func must(t *testing.T, err error) {
@@ -181,5 +183,38 @@ func TestARecordWhoseAnswerIsLostIsStoredOnce(t *testing.T) {
 	appendNumbered(t, j, 1)
 	if _, last, _ := j.Bounds(t.Context()); last != 1 || attempts.Load() < 2 {
 		t.Errorf("the journal ends at %d after %d attempts", last, attempts.Load())
+	}
+}
+
+func TestAnAppendOutlastsARestartOfAnExternalServer(t *testing.T) {
+	server := natstest.Start(t, "")
+	s, err := Connect(t.Context(), External{Dir: t.TempDir(), URL: server.ClientURL()})
+	must(t, err)
+	defer s.Close()
+	j, err := s.OpenJournal(t.Context(), "test", 0, 1)
+	must(t, err)
+	appendNumbered(t, j, 1)
+
+	restart, stored := natstest.Stop(t, server, ""), make(chan error, 1)
+	natstest.Await(t, "the connection is lost", s.conn.IsReconnecting)
+	go func() { stored <- j.Append(t.Context(), 2, []byte("2")) }()
+	restart()
+	must(t, <-stored)
+	if got, err := read(t, j, 1, 2); !slices.Equal(got, []string{"1", "2"}) || err != nil {
+		t.Errorf("read %v, %v", got, err)
+	}
+}
+
+func TestTheLeadersCopyOfTheLargestRecordFitsALeafLink(t *testing.T) {
+	s, err := Connect(t.Context(), External{Dir: t.TempDir(), URL: natstest.Start(t, "").ClientURL()})
+	must(t, err)
+	defer s.Close()
+	j, err := s.OpenJournal(t.Context(), strings.Repeat("n", 63), 0, 1)
+	must(t, err)
+	must(t, j.Append(t.Context(), 1, make([]byte, j.MaxRecord())))
+	reply, err := s.conn.RequestWithContext(t.Context(), s.api("STREAM.MSG.GET."+j.name), []byte(`{"seq":1}`))
+	must(t, err)
+	if size := len(reply.Data); size < j.MaxRecord() || size > int(s.conn.MaxPayload()) {
+		t.Errorf("the answer has %d bytes", size)
 	}
 }

@@ -1,7 +1,6 @@
 package nats
 
 import (
-	"context"
 	"crypto/ed25519"
 	"crypto/pbkdf2"
 	"crypto/rand"
@@ -10,7 +9,6 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
-	"fmt"
 	"net"
 	"net/url"
 	"time"
@@ -89,24 +87,4 @@ func peerTLS(secret string) (*tls.Config, error) {
 		ClientCAs: trusted, ClientAuth: tls.RequireAndVerifyClientCert,
 		MinVersion: tls.VersionTLS13,
 	}, nil
-}
-
-// Lead moves the journal's Raft leader to the embedded server, if it can. A
-// record then saves a hop, and the loss of a standby holds nothing up.
-func (j *Journal) Lead(ctx context.Context) {
-	s := j.substrate
-	if s.server == nil || !s.shared {
-		return
-	}
-	leads := func() bool { return s.server.JetStreamIsStreamLeader(journalAccount, j.name) }
-	if leads() || !s.server.JetStreamIsStreamCurrent(journalAccount, j.name) {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, resendTimeout)
-	defer cancel()
-	request := fmt.Appendf(nil, `{"placement":{"preferred":%q}}`, s.server.Name())
-	_, err := s.conn.RequestWithContext(ctx, s.api("STREAM.LEADER.STEPDOWN."+j.name), request)
-	for err == nil && !leads() {
-		err = pause(ctx, 10*time.Millisecond)
-	}
 }

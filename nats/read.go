@@ -70,7 +70,7 @@ func (j *Journal) readBatch(ctx context.Context, first, last uint64) (records []
 // readOne asks the leader, which is slower but sure.
 func (j *Journal) readOne(ctx context.Context, seq uint64) (record []byte, err error) {
 	began := time.Now()
-	err = persist(ctx, j.timeout, func(ctx context.Context) error {
+	err = j.persist(ctx, j.timeout, func(ctx context.Context) error {
 		stored, err := j.substrate.fromLeader(ctx, j.name, server.JSApiMsgGetRequest{Seq: seq})
 		switch {
 		case err != nil:

@@ -55,7 +55,7 @@ func TestABrokerWhoseLeaseIsOverSaysNothingMore(t *testing.T) {
 			f.stall()
 			c.SendText(producer, "b", 0)
 			c.Flush()
-			go f.broker.Close() //nolint:errcheck // the test asks again
+			go f.broker.Close()
 			lapse()
 			close(l.done)
 		},

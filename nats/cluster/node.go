@@ -101,9 +101,7 @@ func (n *Node) beats(count int) time.Duration { return time.Duration(count) * n.
 func (n *Node) describe() member {
 	m := member{holder: n.self, Addresses: n.cfg.Addresses, Roles: map[string]role{}}
 	for namespace, s := range n.seats {
-		if r := s.role(); r != absent {
-			m.Roles[namespace] = r
-		}
+		m.Roles[namespace] = s.role()
 	}
 	return m
 }
@@ -117,6 +115,14 @@ func (n *Node) Addresses() []string {
 		return nil
 	}
 	return all
+}
+
+// Knows reports whether any node that is up has the namespace in its configuration.
+func (n *Node) Knows(namespace string) bool {
+	return slices.ContainsFunc(n.roster.heardWithin(liveBeats), func(m member) bool {
+		_, has := m.Roles[namespace]
+		return has
+	})
 }
 
 // Relays reports whether another node serves the namespace, and this one can reach it.

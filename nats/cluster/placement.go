@@ -16,6 +16,9 @@ func place(members []member) map[string]string {
 	plan, load, candidates := map[string]string{}, map[string]int{}, map[string][]string{}
 	for _, m := range members {
 		for namespace, r := range m.Roles {
+			if r == absent {
+				continue
+			}
 			candidates[namespace] = append(candidates[namespace], m.Run)
 			if r != standby {
 				plan[namespace] = max(plan[namespace], m.Run)

@@ -57,7 +57,7 @@ func TestFollowingThePlanEvensTheLoadAndSettles(t *testing.T) {
 func TestALoneNamespaceStaysAndOnlyACandidateGetsOne(t *testing.T) {
 	members := membersOwning(3, []string{"a"}, map[string]string{"a": "2"})
 	members[2].Roles["only-here"], members[2].Roles["here-too"] = serving, standby
-	members[0].Roles, members[1].Roles = nil, nil
+	members[0].Roles, members[1].Roles = nil, map[string]role{"here-too": absent}
 	if plan := place(members); !maps.Equal(plan, map[string]string{"a": "2", "only-here": "2", "here-too": "2"}) {
 		t.Errorf("with one candidate the plan is %v", plan)
 	}

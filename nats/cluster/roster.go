@@ -15,8 +15,8 @@ import (
 type role string
 
 const (
-	// absent is a node that cannot take the namespace: it does not know it, cannot reach its lease, or is leaving.
-	absent     role = ""
+	// absent is a node that cannot take the namespace: it cannot reach the lease, or is leaving.
+	absent     role = "absent"
 	standby    role = "standby"
 	recovering role = "recovering"
 	serving    role = "serving"
@@ -90,12 +90,12 @@ func (r *roster) announce() {
 }
 
 // heardWithin returns this node, and those that were heard in the last beats.
-func (r *roster) heardWithin(beats time.Duration) []member {
+func (r *roster) heardWithin(beats int) []member {
 	members := []member{r.self()}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, m := range r.others {
-		if time.Since(m.heard) <= beats*r.period {
+		if time.Since(m.heard) <= time.Duration(beats)*r.period {
 			members = append(members, m)
 		}
 	}

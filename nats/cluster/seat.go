@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	natsgo "github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
 	"jetbus/nats"
@@ -50,6 +51,8 @@ func (n *Node) Campaign(ctx context.Context, namespace string) (*Tenure, error) 
 		switch {
 		case t != nil:
 			return t, nil
+		case errors.Is(err, natsgo.ErrConnectionClosed) || n.conn.IsClosed():
+			return nil, errors.New("the NATS server has closed the connection for good; its log says why")
 		case err == nil || errors.Is(err, nats.ErrRevised):
 			s.reach(time.Now())
 		case ctx.Err() == nil && s.cutOff():
