@@ -1,7 +1,9 @@
 package nats_test
 
 import (
+	"context"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -54,13 +56,28 @@ func TestATopicsStreamFitsTheAccountOrIsLeftAsItIs(t *testing.T) {
 	}
 }
 
-func TestATopicsStreamIsReplicatedOnACluster(t *testing.T) {
+func TestAReplicatedStreamIsTheSameUnderAnotherLeader(t *testing.T) {
 	e := connectTo(t, natstest.Cluster(t, "", "", "")[0])
 	n, texts := e.prepareStreamed("t"), numbered(1000)
 	n.cfg.Routes = []bridge.Route{streamToEntity("JETBUS_TOPIC_t", "", "q")}
-	n.start().SendAll("/topic/t", append(texts, "end")...)
+	n.start().SendAll("/topic/t", texts...)
+	info := e.findStream("JETBUS_TOPIC_t").CachedInfo()
+	expect(t, "replicas", info.Config.Replicas, 3)
+	info.Config.MaxBytes /= 2
+	s := e.addStream(info.Config)
+	s.get(1000)
+	n.bridge.Close()
+
+	_, err := e.Request("$JS.API.STREAM.LEADER.STEPDOWN.JETBUS_TOPIC_t", nil, longEnough)
+	succeed(t, err)
+	natstest.Await(t, "another leader", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), 250*time.Millisecond) // nobody answers during the election
+		defer cancel()
+		now, err := s.Info(ctx)
+		return err == nil && now.Cluster.Leader != "" && now.Cluster.Leader != info.Cluster.Leader
+	})
+	n.start().SendAll("/topic/t", "end")
 	expectAll(t, "q", n.receive("q").upTo("end"), texts...)
-	expect(t, "replicas", e.findStream("JETBUS_TOPIC_t").CachedInfo().Config.Replicas, 3)
 }
 
 func TestASubscriptionThatNoRouteReadsStopsFilling(t *testing.T) {

@@ -233,15 +233,21 @@ func TestTheDocumentedPermissionsAreEnough(t *testing.T) {
 	}
 }
 
-func TestRoutesFindTheirStreamsInADomain(t *testing.T) {
-	e := newEstate(t, "jetstream {domain: hub}")
-	e.addStream(jetstream.StreamConfig{Name: "IN"})
-	out := e.addStream(jetstream.StreamConfig{Name: "OUT"})
-	n := e.prepare(nil, streamToEntity("IN", "", "q"), entityToStream("q", "OUT", ""))
-	n.cfg.Domain = "hub"
+func TestRoutesReachTheStreamsOfAHubFromALeaf(t *testing.T) {
+	addr := natstest.FreeAddr()
+	hub := newEstate(t, fmt.Sprintf("jetstream {domain: hub}, leafnodes {listen: %q}", addr))
+	in := hub.addStream(jetstream.StreamConfig{Name: "IN", Retention: jetstream.WorkQueuePolicy})
+	leaf := newEstate(t, fmt.Sprintf(`jetstream {domain: leaf}, leafnodes {remotes: [{url: "nats://%s"}]}`, addr))
+	natstest.Await(t, "the link", func() bool {
+		_, err := leaf.Request("$JS.hub.API.INFO", nil, longEnough)
+		return err == nil
+	})
+	n, texts := leaf.prepare(nil, streamToEntity("IN", "", "/topic/t")), numbered(100)
+	n.cfg.Domain, n.cfg.Streamed = "hub", []bridge.Streamed{{Topic: "t"}}
+	hub.fill("in", append(texts, "end")...)
 	n.start()
-	e.fill("in", "1", "end")
-	expectAll(t, "OUT", out.upTo("end"), "1")
+	expectAll(t, "the topic's stream", hub.findStream("JETBUS_TOPIC_t").upTo("end"), texts...)
+	natstest.Await(t, "the acks", func() bool { return in.state().Msgs == 0 })
 }
 
 func TestAQueueJoinedToAStreamBothWaysCirculatesNothing(t *testing.T) {
