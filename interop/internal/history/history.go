@@ -181,12 +181,14 @@ func (h *History) Violations() []Violation {
 	})
 }
 
-// Judge fails the test with the first few violations.
+// Judge fails the test with the first few violations of each kind.
 func (h *History) Judge(t testing.TB) {
 	t.Helper()
-	violations := h.Violations()
-	for _, violation := range violations[:min(len(violations), 20)] {
-		t.Error(violation)
+	violations, counts := h.Violations(), map[Fault]int{}
+	for _, violation := range violations {
+		if counts[violation.Fault]++; counts[violation.Fault] <= 10 {
+			t.Error(violation)
+		}
 	}
 	t.Logf("%d violations; sends: %+v", len(violations), h.Tally())
 }
