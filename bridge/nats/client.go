@@ -45,16 +45,16 @@ func (c *client) next(ctx context.Context) ([]broker.Event, error) {
 	}
 }
 
-// await returns the answer to the last command, of the given kind, with its error. It drops any other event.
-func (c *client) await(ctx context.Context, kind broker.EventKind) (broker.Event, error) {
+// opened waits for the answer to the opening of the first link. It drops any other event.
+func (c *client) opened(ctx context.Context) error {
 	for {
 		events, err := c.next(ctx)
 		if err != nil {
-			return broker.Event{}, err
+			return err
 		}
 		for _, e := range events {
-			if e.Kind == kind {
-				return e, e.Err
+			if e.Kind == broker.Opened {
+				return e.Err
 			}
 		}
 	}
@@ -75,7 +75,7 @@ func (b *bridge) consume(ctx context.Context, from jms.Address, options jms.Cons
 		return nil, err
 	}
 	link := c.OpenConsumer(from, options, nil)
-	if _, err := c.await(ctx, broker.Opened); err != nil {
+	if err := c.opened(ctx); err != nil {
 		c.Close(jms.Clean)
 		return nil, err
 	}

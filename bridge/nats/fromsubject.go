@@ -7,7 +7,6 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"jetbus/jms"
-	"jetbus/jms/broker"
 )
 
 // startFromSubject runs a route from a core subject. It has a connection of its
@@ -45,6 +44,5 @@ func (b *bridge) checkSendable(ctx context.Context, to jms.Address) error {
 	}
 	defer c.Close(jms.Clean)
 	c.OpenProducer(to, jms.ProducerOptions{}, nil)
-	_, err = c.await(ctx, broker.Opened)
-	return unlessDisabled(err)
+	return unlessDisabled(c.opened(ctx))
 }
