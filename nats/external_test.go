@@ -120,19 +120,41 @@ func TestEachLoginOpensAServerThatIsShutWithoutIt(t *testing.T) {
 	}
 }
 
+func startLeaf(t *testing.T, hub string, c Credentials) *logBook {
+	log := &logBook{}
+	s, err := StartEmbedded(Embedded{Dir: t.TempDir(), Name: DefaultPrefix, ClientDisk: mib, Leaf: hub, Credentials: c, Log: zerolog.New(log)})
+	must(t, err)
+	t.Cleanup(s.Close)
+	return log
+}
+
+func TestEachMistakeInALeafLinkIsLoggedWithItsFlag(t *testing.T) {
+	all := logins(t)
+	hub := func(conf string) string {
+		address := natstest.FreeAddr()
+		natstest.Start(t, fmt.Sprintf("leafnodes {listen: %q\n%s\n}", address, conf))
+		return address
+	}
+	for words, address := range map[string]string{
+		"correct --nats-leaf":   natstest.FreeAddr(),
+		"port for leaf nodes":   natstest.Start(t, "").Addr().String(),
+		"hub refuses the login": hub(all["password"].port),
+		"check --nats-tls-ca":   hub(all["TLS"].port),
+	} {
+		log := startLeaf(t, "nats://"+address, Credentials{User: "bob", Password: secret})
+		natstest.Await(t, words, func() bool { return log.count(words) > 0 })
+		if log.count(secret) > 0 {
+			t.Errorf("the log has %s", log)
+		}
+	}
+}
+
 func TestEachLoginOpensAHub(t *testing.T) {
 	for name, l := range logins(t) {
 		t.Run(name, func(t *testing.T) {
 			address := natstest.FreeAddr()
 			hub := natstest.Start(t, fmt.Sprintf("%s\nleafnodes {listen: %q\n%s\n}", l.top, address, l.port))
-			remote, err := leafRemote(l.url(address), l.Credentials)
-			must(t, err)
-			leaf, err := server.NewServer(&server.Options{
-				Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, LeafNode: server.LeafNodeOpts{Remotes: []*server.RemoteLeafOpts{remote}},
-			})
-			must(t, err)
-			leaf.Start()
-			defer leaf.Shutdown()
+			startLeaf(t, l.url(address), l.Credentials)
 			natstest.Await(t, "the link", func() bool { return hub.NumLeafNodes() == 1 })
 		})
 	}

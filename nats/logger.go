@@ -18,14 +18,18 @@ const noRoute = "Error trying to connect to route"
 
 // serverLogger sends the embedded server's log through zerolog.
 type serverLogger struct {
-	log      zerolog.Logger
-	noRoutes zerolog.BurstSampler
+	log             zerolog.Logger
+	noRoutes, noHub zerolog.BurstSampler
 	// fatal is the first fatal message.
 	fatal atomic.Pointer[string]
 }
 
 func newServerLogger(log zerolog.Logger) *serverLogger {
-	return &serverLogger{log: log.With().Str("part", "nats").Logger(), noRoutes: zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}}
+	return &serverLogger{
+		log:      log.With().Str("part", "nats").Logger(),
+		noRoutes: zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second},
+		noHub:    zerolog.BurstSampler{Burst: 1, Period: time.Minute},
+	}
 }
 
 // Noticef logs at the debug level: the server's progress is no news to a broker's operator.
@@ -44,6 +48,12 @@ func (l *serverLogger) Fatalf(format string, v ...any) {
 
 func (l *serverLogger) report(level zerolog.Level, format string, v []any) {
 	text := fmt.Sprintf(format, v...)
+	if advice := leafAdvice(text); advice != "" {
+		if l.noHub.Sample(level) {
+			l.log.WithLevel(level).Str("error", text).Msg(advice)
+		}
+		return
+	}
 	if slices.ContainsFunc(routine, func(start string) bool { return strings.HasPrefix(text, start) }) || strings.HasPrefix(text, noRoute) && !l.noRoutes.Sample(level) {
 		level = zerolog.DebugLevel
 	}

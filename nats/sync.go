@@ -31,7 +31,7 @@ type syncCheck struct {
 	monitors []*url.URL
 
 	mu sync.Mutex
-	// told has the servers and the streams that the log has spoken of, which it does once.
+	// told has the servers, streams and flags that the log has spoken of, which it does once.
 	told []string
 }
 
@@ -59,6 +59,9 @@ func (s *Substrate) warnOfRisks(ctx context.Context, journal *jetstream.StreamIn
 	if !s.single.Load() && journal.Config.Replicas == 1 && !known("stream "+journal.Config.Name) {
 		s.log.Warn().Str("stream", journal.Config.Name).
 			Msg("the journal has one replica, though NATS is a cluster: it is away or lost with that one server; set --nats-replicas 3")
+	}
+	if s.single.Load() && len(s.streams.Tags) > 0 && !known("--nats-tag") {
+		s.log.Warn().Msg("--nats-tag has no effect, since the NATS server is not in a cluster")
 	}
 	if servers := slices.DeleteFunc(holders(journal.Cluster), known); len(servers) > 0 {
 		s.checkSync(ctx, servers)

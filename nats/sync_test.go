@@ -46,6 +46,13 @@ func TestTheLogSaysOnceWhetherTheServerSyncs(t *testing.T) {
 	}
 }
 
+func TestTagsOnALoneServerDrawAWarning(t *testing.T) {
+	s, log := connected(t, External{URL: natstest.Start(t, "").ClientURL(), Streams: Streams{Tags: []string{"ssd"}}})
+	if ensured(t, s, "test", 16*mib, 1); log.count("--nats-tag has no effect") != 1 {
+		t.Errorf("the log has %s", log)
+	}
+}
+
 func TestOneServerOfAClusterThatDoesNotSyncIsNamed(t *testing.T) {
 	t.Parallel()
 	const monitored = "http: \"127.0.0.1:-1\"\n"
