@@ -36,6 +36,8 @@ type NATS struct {
 	User, Password, Token, NKey, Creds string
 	// TLSCA, TLSCert and TLSKey name the PEM files of the authority to trust there, and of a client certificate.
 	TLSCA, TLSCert, TLSKey string
+	// TLSFirst is for servers with handshake_first.
+	TLSFirst bool
 
 	// Domain is the JetStream domain at URL, or the one beyond Leaf that has the streams of topics and routes.
 	Domain string
@@ -158,7 +160,7 @@ func (n *NATS) checkCredentials() *ConfigError {
 	}
 	return cmp.Or(
 		needing("--nats-user", n.User != "", given{"nats-password", n.Password != ""}),
-		needing(remote, hasRemote, given{"nats-tls-ca", n.TLSCA != ""}, cert, key, given{"nats-domain", n.Domain != ""}),
+		needing(remote, hasRemote, given{"nats-tls-ca", n.TLSCA != ""}, cert, key, given{"nats-tls-first", n.TLSFirst}, given{"nats-domain", n.Domain != ""}),
 		needing("--nats-tls-key", key.set, cert),
 		needing("--nats-tls-cert", cert.set, key),
 	)

@@ -38,7 +38,8 @@ func (b *Broker) startSubstrate(ctx context.Context) (err error) {
 func (c *Config) openSubstrate(ctx context.Context) (_ *nats.Substrate, err error) {
 	n := &c.NATS
 	credentials := nats.Credentials{
-		User: n.User, Password: n.Password, Token: n.Token, NKey: n.NKey, Creds: n.Creds, TLSCA: n.TLSCA, TLSCert: n.TLSCert, TLSKey: n.TLSKey,
+		User: n.User, Password: n.Password, Token: n.Token, NKey: n.NKey, Creds: n.Creds,
+		TLSCA: n.TLSCA, TLSCert: n.TLSCert, TLSKey: n.TLSKey, TLSFirst: n.TLSFirst,
 	}
 	if n.URL != "" {
 		return nats.Connect(ctx, nats.External{

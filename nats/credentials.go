@@ -32,6 +32,8 @@ var trailingSpace = regexp.MustCompile(`(?m)[ \t\r]+$`)
 type Credentials struct {
 	User, Password, Token, NKey, Creds string
 	TLSCA, TLSCert, TLSKey             string
+	// TLSFirst starts TLS before the server's greeting.
+	TLSFirst bool
 }
 
 // login names the flags that hold the login for a server, if there is one.
@@ -88,6 +90,9 @@ func (c Credentials) options() ([]nats.Option, error) {
 				_, signature, err = c.userJWT(nonce)
 				return signature, err
 			}))
+	}
+	if c.TLSFirst {
+		options = append(options, nats.TLSHandshakeFirst())
 	}
 	config, err := c.tlsConfig()
 	if config != nil {

@@ -135,7 +135,7 @@ func refusal(err error, login string) string {
 	case errors.Is(err, nats.ErrTLS), network != nil && network.Op == "remote error":
 		return fmt.Sprintf("broke off TLS (%v): if it verifies clients, check --nats-tls-cert and --nats-tls-key", err)
 	case errors.Is(err, nats.ErrNoInfoReceived), errors.Is(err, io.EOF), network != nil && network.Op == "read":
-		return fmt.Sprintf("does not greet as a NATS server does (%v): --nats-url needs the port for clients, without handshake_first", err)
+		return fmt.Sprintf("does not greet as a NATS server does (%v): --nats-url needs the port for clients, and --nats-tls-first if that has handshake_first", err)
 	}
 	return fmt.Sprintf("does not let jetbus in (%v): check --nats-url", err)
 }

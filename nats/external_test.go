@@ -96,6 +96,10 @@ func logins(t *testing.T) map[string]login {
 			port:        fmt.Sprintf("tls {cert_file: %q, key_file: %q, ca_file: %q, verify: true, timeout: 30, handshake_first: auto}", serverCert, serverKey, cert),
 			Credentials: Credentials{TLSCA: serverCert, TLSCert: cert, TLSKey: key},
 		},
+		"TLS first": {
+			port:        fmt.Sprintf("tls {cert_file: %q, key_file: %q, timeout: 30, handshake_first: true}", serverCert, serverKey),
+			Credentials: Credentials{TLSCA: serverCert, TLSFirst: true},
+		},
 	}
 }
 

@@ -31,7 +31,7 @@ func leafRemote(list string, c Credentials) (*server.RemoteLeafOpts, error) {
 	if err != nil {
 		return nil, err
 	}
-	remote := &server.RemoteLeafOpts{URLs: urls}
+	remote := &server.RemoteLeafOpts{URLs: urls, TLS: c.TLSFirst, TLSHandshakeFirst: c.TLSFirst}
 	for _, u := range urls {
 		// A leaf takes these from its URL alone.
 		if c.User != "" {

@@ -65,26 +65,25 @@ func ask[T any](ctx context.Context, s *Substrate, request func(context.Context)
 	return answer, err
 }
 
-// probe is a request that JetStream refuses, since it has both seq and keep, and that would select nothing if it
-// did not. It must be a JSON object: to a purge, any other body means every record.
-const probe = `{"filter":"$none","seq":1,"keep":1}`
+// The probes change nothing. JetStream refuses a purge with both seq and keep, and this one would select
+// nothing if it did not. It must be a JSON object: to a purge, any other body means every record.
+const (
+	readProbe  = `{"seq":1}`
+	purgeProbe = `{"filter":"$none","seq":1,"keep":1}`
+)
 
 // checkPermissions finds now what would otherwise be denied much later, such as
-// the first purge. The stream does not store the probe, which expects another stream.
+// the first purge. The stream does not store its probe, which expects another stream.
 func (s *Substrate) checkPermissions(ctx context.Context, stream jetstream.StreamConfig) error {
-	api := jetstream.DefaultAPIPrefix
-	if s.domain != "" {
-		api = "$JS." + s.domain + ".API."
-	}
-	subjects := []string{strings.Replace(stream.Subjects[0], "*", "default", 1), api + "STREAM.MSG.GET." + stream.Name}
+	probes := [][2]string{{strings.Replace(stream.Subjects[0], "*", "default", 1)}, {s.api("STREAM.MSG.GET." + stream.Name), readProbe}}
 	if s.isJournal(stream) {
-		subjects = append(subjects, api+"DIRECT.GET."+stream.Name, api+"STREAM.PURGE."+stream.Name)
+		probes = append(probes, [][2]string{{s.api("DIRECT.GET." + stream.Name), readProbe}, {s.api("STREAM.PURGE." + stream.Name), purgeProbe}}...)
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	before := s.conn.LastError()
-	for _, subject := range subjects {
-		msg := &nats.Msg{Subject: subject, Header: nats.Header{jetstream.ExpectedStreamHeader: {"."}}, Data: []byte(probe)}
+	for _, probe := range probes {
+		msg := &nats.Msg{Subject: probe[0], Header: nats.Header{jetstream.ExpectedStreamHeader: {"."}}, Data: []byte(probe[1])}
 		if err := s.conn.PublishMsg(msg); err != nil {
 			return err
 		}

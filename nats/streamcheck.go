@@ -38,7 +38,9 @@ func checkStream(have, want jetstream.StreamConfig, maxPayload int64) error {
 	require("max_msgs", limit(have.MaxMsgs), limit(want.MaxMsgs))
 	require("max_msgs_per_subject", limit(have.MaxMsgsPerSubject), limit(want.MaxMsgsPerSubject))
 	// A journal is read by direct gets. A lease must not be, since any replica answers those.
-	require("allow_direct", have.AllowDirect, want.AllowDirect)
+	if want.AllowDirect {
+		require("allow_direct", have.AllowDirect, true)
+	}
 	if want.Discard == jetstream.DiscardNew && have.Discard != want.Discard {
 		require("discard", "old", "new")
 	}

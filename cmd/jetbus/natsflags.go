@@ -25,6 +25,7 @@ type natsFlags struct {
 	TLSCA    string `env:"TLS_CA" name:"tls-ca" placeholder:"FILE" help:"The authority to trust there, in PEM form (default: the system's)."`
 	TLSCert  string `env:"TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"A client certificate in PEM form."`
 	TLSKey   string `env:"TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its private key in PEM form."`
+	TLSFirst bool   `env:"TLS_FIRST" name:"tls-first" help:"Start TLS before the server greets, as one with handshake_first requires."`
 
 	Domain        string   `env:"DOMAIN" placeholder:"NAME" help:"The JetStream domain at --nats-url, or beyond --nats-leaf."`
 	Monitor       []string `env:"MONITOR" placeholder:"URL" help:"The HTTP monitoring ports of the servers at --nats-url, to check that they sync each write."`
@@ -38,7 +39,7 @@ func (f *natsFlags) config() jetbus.NATS {
 	return jetbus.NATS{
 		Listen: address(f.Listen), URL: strings.Join(items(f.URL), ","), Leaf: strings.Join(items(f.Leaf), ","),
 		User: f.User, Password: string(f.Password), Token: string(f.Token), NKey: f.NKey, Creds: f.Creds,
-		TLSCA: f.TLSCA, TLSCert: f.TLSCert, TLSKey: f.TLSKey,
+		TLSCA: f.TLSCA, TLSCert: f.TLSCert, TLSKey: f.TLSKey, TLSFirst: f.TLSFirst,
 		MaxDisk: int64(f.MaxDisk), Monitor: strings.Join(items(f.Monitor), ","),
 		Domain: f.Domain, Replicas: int(f.Replicas), Tags: items(f.Tag), StreamPrefix: f.StreamPrefix, SubjectPrefix: f.SubjectPrefix,
 	}
