@@ -1,6 +1,7 @@
 package tunnel
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net"
@@ -18,22 +19,24 @@ var ErrBroken = errors.New("the tunnel to the other node is broken")
 const smallRead = 1 << 10
 
 // conn makes a stream behave as a TCP connection does. A stream's own Close
-// only ends its writing, and its errors are not those of package net.
+// only ends its writing, it looks at a deadline only when it has to wait, and
+// its errors are not those of package net.
 type conn struct {
 	stream *yamux.Stream
-	// reading is held by Read, and after Close by the goroutine that discards.
+	// reading lets Close wait until a Read has returned.
 	reading sync.Mutex
-	// mu keeps a new deadline from undoing the one by which Close ends a wait.
-	mu     sync.Mutex
-	closed bool
+
+	mu              sync.Mutex
+	closed          bool
+	readBy, writeBy time.Time
 }
 
 func (c *conn) Read(p []byte) (int, error) {
-	if c.isClosed() {
-		return 0, net.ErrClosed
-	}
 	c.reading.Lock()
 	defer c.reading.Unlock()
+	if err := c.check(&c.readBy); err != nil {
+		return 0, err
+	}
 	n, err := c.stream.Read(p)
 	if n < smallRead {
 		c.stream.Shrink()
@@ -42,21 +45,37 @@ func (c *conn) Read(p []byte) (int, error) {
 }
 
 func (c *conn) Write(p []byte) (int, error) {
-	if c.isClosed() {
-		return 0, net.ErrClosed
+	if err := c.check(&c.writeBy); err != nil {
+		return 0, err
 	}
 	n, err := c.stream.Write(p)
 	return n, c.explain(err)
 }
 
+func (c *conn) check(deadline *time.Time) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.closed:
+		return net.ErrClosed
+	case !deadline.IsZero() && time.Until(*deadline) <= 0:
+		return os.ErrDeadlineExceeded
+	default:
+		return nil
+	}
+}
+
 func (c *conn) explain(err error) error {
+	if err == nil {
+		return nil
+	}
 	if errors.Is(err, yamux.ErrConnectionWriteTimeout) {
 		c.stream.Session().Close() // nobody knows now whether that frame is sent
 	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	switch {
-	case err == nil:
-		return nil
-	case c.isClosed():
+	case c.closed:
 		return net.ErrClosed
 	case errors.Is(err, yamux.ErrTimeout):
 		return os.ErrDeadlineExceeded
@@ -83,8 +102,8 @@ func (c *conn) Close() error {
 	go func() {
 		_ = c.stream.Close()
 		c.reading.Lock()
-		defer c.reading.Unlock()
 		_ = c.stream.SetReadDeadline(time.Time{})
+		c.reading.Unlock()
 		_, _ = io.Copy(io.Discard, c.stream)
 	}()
 	return nil
@@ -93,23 +112,27 @@ func (c *conn) Close() error {
 // Broken is closed when the pipe ends. What arrived before that can still be read.
 func (c *conn) Broken() <-chan struct{} { return c.stream.Session().CloseChan() }
 
-func (c *conn) isClosed() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.closed
+func (c *conn) SetDeadline(t time.Time) error {
+	return cmp.Or(c.SetReadDeadline(t), c.SetWriteDeadline(t))
 }
 
-func (c *conn) SetDeadline(t time.Time) error      { return c.set(c.stream.SetDeadline, t) }
-func (c *conn) SetReadDeadline(t time.Time) error  { return c.set(c.stream.SetReadDeadline, t) }
-func (c *conn) SetWriteDeadline(t time.Time) error { return c.set(c.stream.SetWriteDeadline, t) }
+func (c *conn) SetReadDeadline(t time.Time) error {
+	return c.set(&c.readBy, c.stream.SetReadDeadline, t)
+}
 
-func (c *conn) set(deadline func(time.Time) error, t time.Time) error {
+func (c *conn) SetWriteDeadline(t time.Time) error {
+	return c.set(&c.writeBy, c.stream.SetWriteDeadline, t)
+}
+
+// set must not undo the deadline by which Close ends a wait.
+func (c *conn) set(deadline *time.Time, inStream func(time.Time) error, t time.Time) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return net.ErrClosed
 	}
-	return deadline(t)
+	*deadline = t
+	return inStream(t)
 }
 
 func (c *conn) LocalAddr() net.Addr  { return c.stream.LocalAddr() }
