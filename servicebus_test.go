@@ -36,6 +36,10 @@ func dataClient(t *testing.T, connection string, options azservicebus.ClientOpti
 }
 
 func TestOneConnectionStringServesTheAdminAndTheDataClient(t *testing.T) {
+	directAndRelayed(t, useOneConnectionString)
+}
+
+func useOneConnectionString(t *testing.T, start starter) {
 	cfg, trust := secureConfig(t)
 	b := start(t, cfg)
 	overWebSocket := azservicebus.ClientOptions{NewWebSocketConn: func(ctx context.Context, args azservicebus.NewWebSocketConnArgs) (net.Conn, error) {

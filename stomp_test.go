@@ -103,6 +103,10 @@ func endsWith(t *testing.T, conn io.Reader, command, header, text string) {
 }
 
 func TestEachWayInCarriesSTOMPMessagesUpToTheLimit(t *testing.T) {
+	directAndRelayed(t, carrySTOMPMessagesUpToTheLimit)
+}
+
+func carrySTOMPMessagesUpToTheLimit(t *testing.T, start starter) {
 	cfg, trust := secureConfig(t)
 	cfg.MaxMessageSize = 2 << 20
 	large := make([]byte, cfg.MaxMessageSize-1024) // the headers count too
@@ -123,6 +127,10 @@ func TestEachWayInCarriesSTOMPMessagesUpToTheLimit(t *testing.T) {
 }
 
 func TestTheLastSTOMPFrameArrivesAndAProperCloseFollows(t *testing.T) {
+	directAndRelayed(t, hearTheLastSTOMPFrame)
+}
+
+func hearTheLastSTOMPFrame(t *testing.T, start starter) {
 	cfg, trust := secureConfig(t)
 	b := start(t, cfg)
 	unread := strings.Repeat("x", 1<<20)
@@ -162,6 +170,10 @@ func TestAStopTellsEachSTOMPClientWhy(t *testing.T) {
 }
 
 func TestAWebSocketIsReadAsAStreamAndWrittenAFrameAtATime(t *testing.T) {
+	directAndRelayed(t, readAFrameAtATime)
+}
+
+func readAFrameAtATime(t *testing.T, start starter) {
 	ws := openWebSocket(t, "ws://"+start(t, testConfig(t)).HTTPAddr()+"/ws", nil)
 	long := strings.Repeat("é", 100_000)
 	for i, message := range []string{

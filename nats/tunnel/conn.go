@@ -41,7 +41,10 @@ func (c *conn) Read(p []byte) (int, error) {
 	if n < smallRead {
 		c.stream.Shrink()
 	}
-	return n, c.explain(err)
+	if err = c.explain(err); n > 0 {
+		return n, nil // only the window's update has failed, and more may be there to read
+	}
+	return 0, err
 }
 
 func (c *conn) Write(p []byte) (int, error) {

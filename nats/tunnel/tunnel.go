@@ -157,7 +157,7 @@ func (e *Endpoint) Dial(ctx context.Context, peerID string) (net.Conn, error) {
 	}
 	results := make(chan result)
 	go func() { // yamux takes no context, but gives up within pingTimeout
-		c, err := e.open(peerID)
+		c, err := e.open(ctx, peerID)
 		select {
 		case results <- result{c, err}:
 		case <-ctx.Done():
@@ -179,13 +179,17 @@ func (e *Endpoint) Dial(ctx context.Context, peerID string) (net.Conn, error) {
 }
 
 // open tries a new pipe if the old one fails, as it does once the peer has restarted.
-func (e *Endpoint) open(peerID string) (net.Conn, error) {
+func (e *Endpoint) open(ctx context.Context, peerID string) (net.Conn, error) {
 	for range 2 {
 		session, fresh := e.sessionTo(peerID)
 		if session == nil {
 			return nil, net.ErrClosed
 		}
-		if _, err := session.Ping(); err == nil {
+		_, err := session.Ping()
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err == nil {
 			if stream, err := session.OpenStream(); err == nil {
 				return &conn{stream: stream}, nil
 			}

@@ -114,13 +114,15 @@ func carries(t *testing.T, from, to net.Conn) {
 	}
 }
 
+type breakable interface{ Broken() <-chan struct{} }
+
 func breaks(t *testing.T, conns ...net.Conn) {
 	t.Helper()
 	for _, conn := range conns {
 		if data, err := io.ReadAll(conn); len(data) > 0 || !errors.Is(err, tunnel.ErrBroken) {
-			t.Fatalf("read %q and %v", data, err)
+			t.Fatalf("read %.20q and %v", data, err)
 		}
-		<-conn.(interface{ Broken() <-chan struct{} }).Broken()
+		<-conn.(breakable).Broken()
 		if _, err := io.WriteString(conn, "x"); !errors.Is(err, tunnel.ErrBroken) {
 			t.Fatalf("a write returns %v", err)
 		}
@@ -186,6 +188,7 @@ func TestWhatWasWrittenOutlivesItsEndpoint(t *testing.T) {
 	must(far.Write(data))
 	b.Close()
 	b.nc.Close()
+	<-near.(breakable).Broken()
 	if got, _ := io.ReadAll(near); !bytes.Equal(got, data) {
 		t.Errorf("%d of %d bytes arrived", len(got), len(data))
 	}
@@ -274,7 +277,7 @@ func TestStrayMessagesDisturbNothing(t *testing.T) {
 	for _, subject := range []string{".b.in.stray", ".b.out.stray", ".b.what.ever"} {
 		for _, data := range [][]byte{nil, {1}, make([]byte, 16), make([]byte, 99), append(make([]byte, 8), noise(0, 99)...), noise(0, 99)} {
 			for _, reply := range []string{"", "elsewhere", base + ".c.out.stray"} {
-				if err := a.nc.PublishRequest(base+subject, reply, data); err != nil {
+				if err := a.nc.PublishMsg(&nats.Msg{Subject: base + subject, Reply: reply, Data: data}); err != nil {
 					t.Fatal(err)
 				}
 			}

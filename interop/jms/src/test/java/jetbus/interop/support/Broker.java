@@ -98,6 +98,10 @@ public final class Broker {
         return urls.get("STOMP");
     }
 
+    public String httpUrl() {
+        return urls.get("HTTP");
+    }
+
     public boolean isStarted() {
         return process != null;
     }
