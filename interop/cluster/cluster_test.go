@@ -72,14 +72,16 @@ func survive(l *load, f fault, calm int) time.Duration {
 	l.t.Logf("%s %s: node %s", now.Format(time.TimeOnly), f.name, server.NodeName(owner))
 	mend := f.strike(l.cluster, owner)
 	l.await("service to resume", func() bool { return l.sends.outage() > 0 && l.completions.outage() > 0 })
-	l.awaitSuccessor(owner)
+	successor := l.awaitSuccessor(owner)
 	stayer.askAfterTakeover()
 
 	mend()
 	stayer.awaitDismissal()
-	owner = l.awaitOwner()
+	if owner = l.awaitOwner(); owner != successor {
+		l.t.Logf("    the namespace moved again, to node %s", server.NodeName(owner))
+	}
 	l.awaitEveryClient(1)
-	l.t.Logf("    a send after %.1f s, a completion after %.1f s; all healthy after %.1f s, with node %s the owner",
-		l.sends.outage().Seconds(), l.completions.outage().Seconds(), time.Since(now).Seconds(), server.NodeName(owner))
+	l.t.Logf("    node %s confirmed a send after %.1f s and a completion after %.1f s; all were healthy after %.1f s, with sends pausing for at most %.1f s",
+		server.NodeName(successor), l.sends.outage().Seconds(), l.completions.outage().Seconds(), time.Since(now).Seconds(), l.sends.longestPause().Seconds())
 	return max(l.sends.outage(), l.completions.outage())
 }

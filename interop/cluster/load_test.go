@@ -63,8 +63,10 @@ type client struct {
 
 // progress finds when service resumed.
 type progress struct {
-	mu              sync.Mutex
-	struck, resumed time.Time
+	mu                    sync.Mutex
+	struck, resumed, last time.Time
+	// pause is the longest since then, as when the old owner's return upsets the new one.
+	pause time.Duration
 }
 
 func (p *progress) strike(at time.Time) {
@@ -77,9 +79,20 @@ func (p *progress) strike(at time.Time) {
 func (p *progress) note(attached time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.struck.IsZero() && attached.After(p.struck) && p.resumed.IsZero() {
-		p.resumed = time.Now()
+	now := time.Now()
+	switch {
+	case p.struck.IsZero() || attached.Before(p.struck):
+	case p.resumed.IsZero():
+		p.resumed, p.last = now, now
+	default:
+		p.pause, p.last = max(p.pause, now.Sub(p.last)), now
 	}
+}
+
+func (p *progress) longestPause() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.pause
 }
 
 // outage is zero until service has resumed.

@@ -114,10 +114,12 @@ func (c *cluster) awaitOwner() int {
 }
 
 // awaitSuccessor waits for one of the other nodes to say that it is the owner.
-func (c *cluster) awaitSuccessor(old int) {
+func (c *cluster) awaitSuccessor(old int) int {
 	c.t.Helper()
-	_, err := server.AwaitOwner(c.t.Context(), slices.Delete(slices.Clone(c.nodes), old, old+1))
+	others := slices.Delete(slices.Clone(c.nodes), old, old+1)
+	i, err := server.AwaitOwner(c.t.Context(), others)
 	c.check(err)
+	return slices.Index(c.nodes, others[i])
 }
 
 // end kills what still runs, and saves the logs, which go test keeps with -artifacts.
