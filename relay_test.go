@@ -85,9 +85,14 @@ func TestARelayedClientIsToldOfEachNodeInItsOwnScheme(t *testing.T) {
 }
 
 func TestTheAdminAPIPicksTheNamespaceByHostAndAnswersWithTheClientsURL(t *testing.T) {
+	t.Parallel()
 	cfg, trust := secureConfig(t)
 	cfg.Namespaces = map[string]jetbus.Namespace{"billing": {Queues: map[string]jetbus.Settings{"invoices": {}}}}
 	front, owner := startPair(t, cfg)
+	natstest.Await(t, "each node owns a namespace", func() bool {
+		namespaces, healthy := owned(t, front)
+		return healthy && len(namespaces) == 1
+	})
 	for _, b := range []*jetbus.Broker{front, owner} { // whichever owns it, the other relays
 		for _, scheme := range []string{"http", "https"} {
 			for host, want := range map[string]bool{"billing:5300": true, "billing": true, "other": false} {

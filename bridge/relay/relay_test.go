@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -18,9 +20,11 @@ import (
 	goamqp "github.com/Azure/go-amqp"
 	gostomp "github.com/go-stomp/stomp/v3"
 	"github.com/go-stomp/stomp/v3/frame"
+	"github.com/rs/zerolog"
 
 	"jetbus/bridge/amqp/wire"
 	"jetbus/bridge/relay"
+	"jetbus/bridge/servicebus/atom"
 	"jetbus/internal/brokertest"
 	"jetbus/internal/natstest"
 	"jetbus/jms"
@@ -136,6 +140,11 @@ func TestWithNoOwnerAClientIsToldToTryAgain(t *testing.T) {
 	}
 	if _, err := gostomp.Connect(p.dialSTOMP(), gostomp.ConnOpt.Host("vacant")); !strings.Contains(fmt.Sprint(err), "has no owner") {
 		t.Errorf("STOMP: %v", err)
+	}
+	answer := httptest.NewRecorder()
+	atom.NewHandler(p.front, zerolog.Nop()).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "http://vacant:5300/q", nil))
+	if answer.Code != http.StatusServiceUnavailable || !strings.Contains(answer.Body.String(), "has no owner") {
+		t.Errorf("the admin API: %d %s", answer.Code, answer.Body)
 	}
 }
 

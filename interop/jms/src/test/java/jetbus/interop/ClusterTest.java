@@ -64,25 +64,32 @@ class ClusterTest {
     @ValueSource(booleans = {true, false})
     void outlastsAKillOfTheOnlyNodeThatItWasGiven(boolean owner) throws Throwable {
         cluster.start(directory, "");
-        Broker given = cluster.find("default", owner);
+        Broker given = cluster.find(owner);
+        JMSContext context = failover(given.amqpUrl());
 
-        sendThrough(failover(given.amqpUrl()), List.of(given::kill));
+        List<String> sent = sendThrough(context, List.of(given::kill));
+
+        assertEquals(sent, drain(context));
     }
 
     @Test
     void outlastsARollingRestartAndStaysInItsNamespace() throws Throwable {
         cluster.start(directory, BILLING);
         Broker given = cluster.nodes().get(0);
+        JMSContext context = failover(given.amqpUrl() + "?amqp.vhost=billing");
 
-        sendThrough(failover(given.amqpUrl() + "?amqp.vhost=billing"),
+        List<String> sent = sendThrough(context,
                 cluster.nodes().stream().<Executable>map(node -> () -> node.restart(Ending.SIGTERM)).toList());
 
+        cluster.awaitOwners(2);
+        assertEquals(sent, drain(context));
         assertNull(connect(given.amqpUrl()).createConsumer(QUEUE).receiveNoWait());
     }
 
     @Test
     void vhostPicksTheNamespaceOnEveryNodeAndTransactionsAreRelayed() throws Exception {
         cluster.start(directory, BILLING);
+        cluster.awaitOwners(2);
         for (Broker node : cluster.nodes()) {
             for (String vhost : List.of("billing", "no.such.host")) {
                 JMSContext transacted = connect(node.amqpUrl() + "?amqp.vhost=" + vhost, JMSContext.SESSION_TRANSACTED);
@@ -98,8 +105,8 @@ class ClusterTest {
         assertEquals(List.of("no.such.host", "no.such.host", "no.such.host"), drain(connect(url)));
     }
 
-    /** Sends without a pause, before and after each fault, and expects every message once and in order. */
-    private void sendThrough(JMSContext context, List<Executable> faults) throws Throwable {
+    /** Sends without a pause, before and after each fault, and returns what was confirmed. */
+    private List<String> sendThrough(JMSContext context, List<Executable> faults) throws Throwable {
         Semaphore confirmed = new Semaphore(0);
         AtomicBoolean over = new AtomicBoolean();
         FutureTask<List<String>> sender = new FutureTask<>(() -> {
@@ -121,7 +128,7 @@ class ClusterTest {
         } finally {
             over.set(true);
         }
-        assertEquals(sender.get(), drain(context));
+        return sender.get();
     }
 
     private static void awaitMore(Semaphore confirmed) throws InterruptedException {
@@ -129,7 +136,7 @@ class ClusterTest {
         assertTrue(confirmed.tryAcquire(50, 60, SECONDS), "sends are not confirmed");
     }
 
-    /** Reads up to a mark of its own, since another failover may come in between. */
+    /** Reads up to a mark of its own, so that no wait has to run out. */
     private static List<String> drain(JMSContext context) {
         context.createProducer().send(QUEUE, "end");
         List<String> texts = new ArrayList<>();

@@ -15,6 +15,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 
 /** Three nodes with embedded JetStream, each of which keeps its AMQP port across a restart. */
 public final class Cluster {
@@ -65,17 +66,31 @@ public final class Cluster {
         return nodes;
     }
 
-    /** Returns a node that owns the namespace, or one that does not. */
-    public Broker find(String namespace, boolean owner) throws IOException, InterruptedException {
+    private List<String> owned(Broker node) throws IOException, InterruptedException {
+        HttpRequest health = HttpRequest.newBuilder(URI.create(node.httpUrl() + "/healthz")).build();
+        return http.send(health, HttpResponse.BodyHandlers.discarding()).headers().allValues("Jetbus-Owns").stream()
+                .flatMap(names -> Stream.of(names.split(", *"))).filter(name -> !name.isEmpty()).toList();
+    }
+
+    /** Returns a node that owns a namespace, or one that owns none. */
+    public Broker find(boolean owner) throws IOException, InterruptedException {
         for (Broker node : nodes) {
-            HttpRequest health = HttpRequest.newBuilder(URI.create(node.httpUrl() + "/healthz")).build();
-            String owned = http.send(health, HttpResponse.BodyHandlers.discarding())
-                    .headers().firstValue("Jetbus-Owns").orElse("");
-            if (List.of(owned.split(", *")).contains(namespace) == owner) {
+            if (owned(node).isEmpty() != owner) {
                 return node;
             }
         }
         throw new AssertionError("no node fits");
+    }
+
+    /** Waits until that many nodes own a namespace. With one each, none is handed over any more. */
+    public void awaitOwners(int count) throws Exception {
+        BrokerTest.await(count + " nodes own a namespace", () -> {
+            int owners = 0;
+            for (Broker node : nodes) {
+                owners += owned(node).isEmpty() ? 0 : 1;
+            }
+            return owners == count;
+        });
     }
 
     public void kill() throws InterruptedException {
