@@ -101,17 +101,19 @@ func (j *Journal) MaxRecord() int {
 
 // Bounds returns the numbers of the oldest and the newest record.
 func (j *Journal) Bounds(ctx context.Context) (first, last uint64, err error) {
-	state, err := j.state(ctx)
-	if err == nil && j.witness.check(state.LastSeq) != nil {
-		// A leader that was deposed answers too, until it notices.
-		if err = pause(ctx, j.timeout); err == nil {
-			state, err = j.state(ctx)
+	began := time.Now()
+	err = j.persist(ctx, patience, func(ctx context.Context) error {
+		state, err := j.state(ctx)
+		if err != nil {
+			return err
 		}
-	}
-	if err != nil {
-		return 0, 0, err
-	}
-	return state.FirstSeq, state.LastSeq, j.witness.check(state.LastSeq)
+		first, last = state.FirstSeq, state.LastSeq
+		if err = j.witness.check(last); err != nil && j.mayBeStale(time.Since(began)) {
+			return ErrUnavailable
+		}
+		return err
+	})
+	return first, last, err
 }
 
 // state asks through a handle of its own, since Info writes to the handle.
@@ -138,10 +140,11 @@ func (j *Journal) state(ctx context.Context, options ...jetstream.StreamInfoOpt)
 // message id can freeze a replicated stream. It holds only while one record is
 // in flight, and it makes sending a record again harmless.
 func (j *Journal) Append(ctx context.Context, seq uint64, record []byte) error {
+	began := time.Now()
 	err := j.persist(ctx, j.timeout, func(ctx context.Context) error {
 		_, err := j.substrate.js.Publish(ctx, j.subject, record, jetstream.WithExpectLastSequence(seq-1), jetstream.WithRetryAttempts(0))
 		if refusedWith(err, server.JSStreamWrongLastSequenceErrF) {
-			return j.checkStored(ctx, seq, record)
+			return j.checkStored(ctx, seq, record, time.Since(began))
 		}
 		return err
 	})
@@ -152,7 +155,7 @@ func (j *Journal) Append(ctx context.Context, seq uint64, record []byte) error {
 }
 
 // checkStored tells an earlier attempt that did arrive from another writer's record.
-func (j *Journal) checkStored(ctx context.Context, seq uint64, record []byte) error {
+func (j *Journal) checkStored(ctx context.Context, seq uint64, record []byte, waited time.Duration) error {
 	stored, err := j.substrate.fromLeader(ctx, j.name, server.JSApiMsgGetRequest{Seq: seq})
 	switch {
 	case err != nil:
@@ -166,11 +169,17 @@ func (j *Journal) checkStored(ctx context.Context, seq uint64, record []byte) er
 	switch {
 	case err != nil:
 		return err
-	case state.FirstSeq > seq || state.LastSeq < seq-1:
+	case state.FirstSeq > seq || state.LastSeq < seq-1 && !j.mayBeStale(waited):
 		return ErrFenced
 	}
 	// A leader checks the fence against what it has proposed, which may be this very record.
 	return fmt.Errorf("%w: record %d has not reached a quorum", ErrUnavailable, seq)
+}
+
+// mayBeStale reports whether a journal that seems too short is worth asking
+// for again: a leader that was deposed answers too, until it notices.
+func (j *Journal) mayBeStale(waited time.Duration) bool {
+	return j.substrate.shared && waited < answerTimeout
 }
 
 // Purge removes the records before the given one.

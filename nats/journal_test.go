@@ -218,3 +218,15 @@ func TestTheLeadersCopyOfTheLargestRecordFitsALeafLink(t *testing.T) {
 		t.Errorf("the answer has %d bytes", size)
 	}
 }
+
+func TestALeaderThatIsBehindFencesNobodyAtFirst(t *testing.T) {
+	s, j := open(t, t.TempDir())
+	appendNumbered(t, j, 1)
+	s.shared = true
+	if err := j.checkStored(t.Context(), 5, nil, 0); !passing(err) {
+		t.Errorf("at first it got %v", err)
+	}
+	if err := j.checkStored(t.Context(), 5, nil, answerTimeout); !errors.Is(err, ErrFenced) {
+		t.Errorf("at last it got %v", err)
+	}
+}

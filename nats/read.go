@@ -91,7 +91,7 @@ func (j *Journal) whyUnread(ctx context.Context, seq uint64, waited time.Duratio
 	switch {
 	case err != nil:
 		return err
-	case seq > state.LastSeq && j.substrate.shared && waited < answerTimeout:
+	case seq > state.LastSeq && j.mayBeStale(waited):
 		return fmt.Errorf("%w: a leader that lacks record %d may have been deposed", ErrUnavailable, seq)
 	case seq < state.FirstSeq || seq > state.LastSeq || slices.Contains(state.Deleted, seq):
 		return fmt.Errorf("%w at record %d: it is missing; restore the data from a backup", ErrMissing, seq)
