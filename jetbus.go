@@ -127,6 +127,9 @@ func (b *Broker) release() {
 	for _, l := range []listener{b.amqp, b.amqps, b.stomp, b.stomps, b.http} {
 		l.close()
 	}
+	if b.cluster != nil {
+		b.cluster.Dismiss()
+	}
 	b.hangUp()
 	b.serving.Wait()
 	if b.cluster != nil {

@@ -70,7 +70,12 @@ func (b *Broker) hold(ctx, connections context.Context, ns *namespace, tenure *c
 	}()
 	ns.journal.Lead(ctx)
 	err := b.own(ctx, ns, tenure, func(core *broker.Broker) {
-		tenure.Serve(func(conn net.Conn) { b.serveRelayed(connections, conn, core) })
+		tenure.Serve(func(relaying context.Context, conn net.Conn) {
+			ctx, hangUp := context.WithCancel(connections)
+			defer hangUp()
+			defer context.AfterFunc(relaying, hangUp)()
+			b.serveRelayed(ctx, conn, core)
+		})
 	})
 	return cmp.Or(err, tenure.Err())
 }

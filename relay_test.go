@@ -68,6 +68,26 @@ func TestAnOwnersStopTellsEachRelayedClientWhy(t *testing.T) {
 	}
 }
 
+func TestARelayingNodesStopTellsItsClientsWhyAndUsesUpNoDelivery(t *testing.T) {
+	cfg := testConfig(t)
+	cfg.MaxDeliveries = 1
+	front, owner := startPair(t, cfg)
+	conn := dialSTOMP(t, "stomp://"+front.STOMPAddr(), nil)
+	must(io.WriteString(conn, connectFrame+"SEND\ndestination:q\n\nheld\x00SUBSCRIBE\nid:1\ndestination:q\nack:client-individual\n\n\x00"))
+	for frames := frame.NewReader(conn); ; {
+		if f := must(frames.Read()); f != nil && f.Command == frame.MESSAGE {
+			break
+		}
+	}
+	check(t, front.Close())
+	endsWith(t, conn, frame.ERROR, frame.Message, "shutting down")
+	s := session(t, owner)
+	check(t, must(s.NewSender(t.Context(), "q", nil)).Send(t.Context(), amqp.NewMessage([]byte("later")), nil))
+	if next := must(must(s.NewReceiver(t.Context(), "q", nil)).Receive(t.Context(), nil)); string(next.GetData()) == "later" {
+		t.Error("the message that was held has left the queue")
+	}
+}
+
 func TestARelayedClientIsToldOfEachNodeInItsOwnScheme(t *testing.T) {
 	cfg, trust := secureConfig(t)
 	front, owner := startPair(t, cfg)

@@ -40,7 +40,7 @@ type Credentials struct {
 func (c Credentials) login(server *url.URL) string {
 	switch {
 	case server.User != nil:
-		return "the user in --nats-url"
+		return "the credentials in --nats-url"
 	case c.User != "":
 		return "--nats-user and --nats-password"
 	case c.Token != "":

@@ -2,29 +2,32 @@ package nats
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
 )
 
-// mode is where a data directory's journals are.
+// mode is where a data directory's journals are. That of a cluster's node ends with its name.
 type mode string
 
 const (
 	alone     mode = "alone"
-	clustered mode = "cluster"
 	external  mode = "external"
+	clustered mode = "cluster-"
 )
 
-var modeFlags = map[mode]string{
-	alone:     "with neither --nats-url nor --cluster-listen",
-	clustered: "with --cluster-listen",
-	external:  "with --nats-url",
+func (m mode) flags() string {
+	switch m {
+	case alone:
+		return "neither --nats-url nor --cluster-listen"
+	case external:
+		return "--nats-url"
+	}
+	return "--cluster-listen and --node " + strings.TrimPrefix(string(m), string(clustered))
 }
 
 // markPrefix begins the name of an empty file, such as jetbus.node.alone.ID.
@@ -55,8 +58,8 @@ func openDataDir(path string, m mode) (*dataDir, error) {
 	case !locked:
 		err = fmt.Errorf("the data directory %s is in use by another jetbus: stop that one, or choose another directory with --data", path)
 	case was != m:
-		err = fmt.Errorf("the data directory %s has the messages of a broker that ran %s, and they would be lost to one that runs %s: "+
-			"choose another directory with --data", path, modeFlags[was], modeFlags[m])
+		err = fmt.Errorf("the data directory %s belongs to a broker that runs with %s, and its messages do not carry over to one with %s: "+
+			"start it as before, or choose another directory with --data", path, was.flags(), m.flags())
 	default:
 		return d, nil
 	}
@@ -64,8 +67,8 @@ func openDataDir(path string, m mode) (*dataDir, error) {
 	return nil, err
 }
 
-// mark returns the mode that the directory is bound to, which is m unless it
-// has a store. A clustered server would delete the streams of a lone one.
+// mark returns the mode that the directory is bound to, which is m unless it has
+// been used. A clustered server deletes the streams that it finds of another.
 func (d *dataDir) mark(m mode) (mode, error) {
 	entries, err := os.ReadDir(d.path)
 	if err != nil {
@@ -77,7 +80,7 @@ func (d *dataDir) mark(m mode) (mode, error) {
 			continue
 		}
 		was, id, _ := strings.Cut(rest, ".")
-		if d.id = id; mode(was) == m || d.hasStore() {
+		if d.id = id; mode(was) == m || d.used(entries) {
 			return mode(was), nil
 		}
 		return m, os.Rename(filepath.Join(d.path, e.Name()), d.markPath(m))
@@ -90,9 +93,10 @@ func (d *dataDir) markPath(m mode) string {
 	return filepath.Join(d.path, markPrefix+string(m)+"."+d.id)
 }
 
-func (d *dataDir) hasStore() bool {
-	_, err := os.Stat(filepath.Join(d.path, "jetstream", journalAccount))
-	return !errors.Is(err, fs.ErrNotExist)
+// used does not count a start that failed before it had a journal.
+func (d *dataDir) used(entries []os.DirEntry) bool {
+	streams, _ := os.ReadDir(filepath.Join(d.path, "jetstream", journalAccount, "streams")) // it may be missing
+	return len(streams) > 0 || slices.ContainsFunc(entries, isWitness)
 }
 
 func (d *dataDir) close() { _ = d.lock.Close() } // the lock ends with the file in any case

@@ -47,7 +47,8 @@ func StartEmbedded(e Embedded) (s *Substrate, err error) {
 	s = &Substrate{streams: Streams{Prefix: DefaultPrefix, Replicas: 1}, log: e.Log}
 	m := alone
 	if e.Cluster != nil {
-		m, s.shared, s.streams.Replicas = clustered, true, e.Cluster.Replicas
+		m, s.shared = clustered+mode(e.Cluster.Node), true
+		s.streams.Replicas, s.streams.usual = e.Cluster.Replicas, e.Cluster.usualReplicas()
 	}
 	if s.dir, err = openDataDir(e.Dir, m); err != nil {
 		return nil, err

@@ -3,6 +3,8 @@ package nats
 import (
 	"crypto/tls"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -23,12 +25,24 @@ func TestAStoreIsNotOpenedInAnotherMode(t *testing.T) {
 	if s.Close(); s.NodeID() != id {
 		t.Errorf("the id %q became %q", id, s.NodeID())
 	}
-	for _, m := range []mode{clustered, external} {
-		if _, err := reopen(m); err == nil || !strings.Contains(err.Error(), "would be lost to one that runs "+modeFlags[m]) {
+	for _, m := range []mode{clustered + "a", external} {
+		if _, err := reopen(m); err == nil || !strings.Contains(err.Error(), "do not carry over to one with "+m.flags()) {
 			t.Errorf("%s: got %v", m, err)
 		}
 	}
 	open(t, dir)
+}
+
+func TestADirectoryThatHasSeenAJournalKeepsItsModeAndName(t *testing.T) {
+	for was, want := range map[mode]string{external: "runs with --nats-url,", clustered + "a": "runs with --cluster-listen and --node a,"} {
+		d, err := openDataDir(t.TempDir(), was)
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(d.path, "JETBUS_default"+witnessSuffix), nil, 0o600))
+		d.close()
+		if _, err := openDataDir(d.path, clustered+"b"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", was, err)
+		}
+	}
 }
 
 func TestPeersShakeHandsOnlyWithTheSameSecret(t *testing.T) {

@@ -125,7 +125,9 @@ func refusal(err error, login string) string {
 		errors.Is(err, nats.ErrAccountAuthExpired), errors.Is(err, nats.ErrNkeysNotSupported):
 		return fmt.Sprintf("refuses the login (%v): check %s", err, login)
 	case errors.Is(err, nats.ErrMaxConnectionsExceeded), errors.Is(err, nats.ErrMaxAccountConnectionsExceeded):
-		return fmt.Sprintf("takes no more connections (%v): raise its limit", err)
+		return fmt.Sprintf("takes no more connections (%v)", err)
+	case strings.Contains(err.Error(), "malformed HTTP"):
+		return "is no WebSocket port: use nats:// or tls:// in --nats-url"
 	case errors.Is(err, nats.ErrSecureConnWanted):
 		return "does not offer TLS: turn it on there, or use nats:// in --nats-url and no --nats-tls flag"
 	case otherName:

@@ -273,7 +273,7 @@ func TestEachMistakeInConnectingHasItsOwnMessage(t *testing.T) {
 		"i/o timeout): --nats-url needs the port":    {URL: "nats://" + web.Listener.Addr().String()},
 		"wants a login":                              {URL: guarded + ",nats://" + natstest.FreeAddr()},
 		"check --nats-user and --nats-password":      {URL: guarded, Credentials: Credentials{User: "bob", Password: secret}},
-		"check the user in --nats-url":               {URL: withUser(guarded, "bob:"+secret)},
+		"check the credentials in --nats-url":               {URL: withUser(guarded, "bob:"+secret)},
 		"check --nats-token":                         {URL: guarded, Credentials: all["token"].Credentials},
 		"check --nats-nkey":                          {URL: at(all["nkey"].top), Credentials: stranger["nkey"].Credentials},
 		"check --nats-creds":                         {URL: at(all["creds"].top), Credentials: stranger["creds"].Credentials},

@@ -65,10 +65,11 @@ func (s *Substrate) OpenJournal(ctx context.Context, namespace string, maxDisk i
 		return nil, err
 	}
 	info := j.stream.CachedInfo()
+	s.warnOfLostReplicas(info)
 	if j.capacity, err = s.capacity(int64(info.State.Bytes), cmp.Or(max(info.Config.MaxBytes, 0), want.MaxBytes), maxDisk, shares); err != nil {
 		return nil, err
 	}
-	if j.witness, err = openWitness(filepath.Join(s.dir.path, j.name+".last")); err != nil {
+	if j.witness, err = openWitness(filepath.Join(s.dir.path, j.name+witnessSuffix)); err != nil {
 		return nil, err
 	}
 	s.witnesses = append(s.witnesses, j.witness)

@@ -2,28 +2,9 @@ package nats
 
 import (
 	"net/url"
-	"strings"
 
 	"github.com/nats-io/nats-server/v2/server"
 )
-
-// leafFaults pairs what the server says at each attempt to reach the hub with what to do about it.
-var leafFaults = []struct{ words, advice string }{
-	{"Error trying to connect as leafnode", "the hub cannot be reached: start it, or correct --nats-leaf"},
-	{"attempted to connect to wrong port", "--nats-leaf needs the hub's port for leaf nodes, not the one for clients"},
-	{"Leafnode Error 'Authorization Violation'", "the hub refuses the login: check --nats-creds, --nats-nkey, --nats-token, or --nats-user and --nats-password"},
-	{"TLS leafnode handshake error", "TLS with the hub fails: check --nats-tls-ca, --nats-tls-cert and --nats-tls-key"},
-}
-
-// leafAdvice returns "" unless a line of the server's log says that the link failed.
-func leafAdvice(line string) string {
-	for _, fault := range leafFaults {
-		if strings.Contains(line, fault.words) {
-			return fault.advice
-		}
-	}
-	return ""
-}
 
 // leafRemote describes the link to a hub.
 func leafRemote(list string, c Credentials) (*server.RemoteLeafOpts, error) {

@@ -13,23 +13,35 @@ import (
 // routine begins the server's warnings that mean nothing here. Its passwords are random, and never leave the process.
 var routine = []string{"Plaintext passwords detected", "Metalayer "}
 
-// noRoute begins what the server says several times a second while a peer is down.
-const noRoute = "Error trying to connect to route"
+// linkFault pairs what the server says at each attempt to reach a hub or a peer with what to do about it.
+type linkFault struct{ words, advice string }
+
+var linkFaults = [...]linkFault{
+	{"Error trying to connect as leafnode", "the hub cannot be reached: start it, or correct --nats-leaf"},
+	{"attempted to connect to wrong port", "--nats-leaf needs the hub's port for leaf nodes, not the one for clients"},
+	{"Leafnode Error 'Authorization Violation'", "the hub refuses the login: check --nats-creds, --nats-nkey, --nats-token, or --nats-user and --nats-password"},
+	{"TLS leafnode handshake error", "TLS with the hub fails: check --nats-tls-ca, --nats-tls-cert and --nats-tls-key"},
+	{"Error trying to connect to route", "a peer cannot be reached: start it, or correct --cluster-peers"},
+	{"TLS route handshake error", "the handshake with a peer fails: check that it is a node with the same --cluster-secret"},
+	{"duplicate name", "two nodes have the same --node: give each its own"},
+}
 
 // serverLogger sends the embedded server's log through zerolog.
 type serverLogger struct {
-	log             zerolog.Logger
-	noRoutes, noHub zerolog.BurstSampler
+	log zerolog.Logger
+	// faults lets each of the linkFaults through once a minute, and others bounds what follows from them.
+	faults [len(linkFaults)]zerolog.BurstSampler
+	others zerolog.BurstSampler
 	// fatal is the first fatal message.
 	fatal atomic.Pointer[string]
 }
 
 func newServerLogger(log zerolog.Logger) *serverLogger {
-	return &serverLogger{
-		log:      log.With().Str("part", "nats").Logger(),
-		noRoutes: zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second},
-		noHub:    zerolog.BurstSampler{Burst: 1, Period: time.Minute},
+	l := &serverLogger{log: log.With().Str("part", "nats").Logger(), others: zerolog.BurstSampler{Burst: 30, Period: time.Minute}}
+	for i := range l.faults {
+		l.faults[i] = zerolog.BurstSampler{Burst: 1, Period: time.Minute}
 	}
+	return l
 }
 
 // Noticef logs at the debug level: the server's progress is no news to a broker's operator.
@@ -46,16 +58,17 @@ func (l *serverLogger) Fatalf(format string, v ...any) {
 	l.log.Error().Msg(text)
 }
 
+// report leaves to the debug level what it passes over.
 func (l *serverLogger) report(level zerolog.Level, format string, v []any) {
 	text := fmt.Sprintf(format, v...)
-	if advice := leafAdvice(text); advice != "" {
-		if l.noHub.Sample(level) {
-			l.log.WithLevel(level).Str("error", text).Msg(advice)
-		}
-		return
+	fault := slices.IndexFunc(linkFaults[:], func(f linkFault) bool { return strings.Contains(text, f.words) })
+	isRoutine := slices.ContainsFunc(routine, func(start string) bool { return strings.HasPrefix(text, start) })
+	switch {
+	case fault >= 0 && l.faults[fault].Sample(level):
+		l.log.WithLevel(level).Str("error", text).Msg(linkFaults[fault].advice)
+	case fault < 0 && !isRoutine && l.others.Sample(level):
+		l.log.WithLevel(level).Msg(text)
+	default:
+		l.log.Debug().Msg(text)
 	}
-	if slices.ContainsFunc(routine, func(start string) bool { return strings.HasPrefix(text, start) }) || strings.HasPrefix(text, noRoute) && !l.noRoutes.Sample(level) {
-		level = zerolog.DebugLevel
-	}
-	l.log.WithLevel(level).Msg(text)
 }

@@ -40,6 +40,14 @@ type Cluster struct {
 	Replicas int
 }
 
+// usualReplicas lets five nodes or more outlast the loss of any two.
+func (c *Cluster) usualReplicas() int {
+	if len(c.Peers) >= server.StreamMaxReplicas {
+		return server.StreamMaxReplicas
+	}
+	return clusterReplicas
+}
+
 func (c *Cluster) configure(o *server.Options, name string) error {
 	secure, err := peerTLS(c.Secret)
 	if err != nil {
@@ -67,8 +75,7 @@ func peerTLS(secret string) (*tls.Config, error) {
 	}
 	key, forever := ed25519.NewKeyFromSeed(seed), time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 	authority := &x509.Certificate{
-		// The name shows in the log of a node whose secret differs.
-		Subject:   pkix.Name{CommonName: "--cluster-secret, which must be the same on every node"},
+		Subject:   pkix.Name{CommonName: "jetbus cluster"},
 		PublicKey: key.Public(), NotAfter: forever, IsCA: true, BasicConstraintsValid: true,
 	}
 	root, err := x509.CreateCertificate(rand.Reader, authority, authority, key.Public(), key)

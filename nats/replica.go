@@ -19,6 +19,19 @@ func (j *Journal) Behind() bool {
 	return member && !s.JetStreamIsStreamCurrent(journalAccount, j.name)
 }
 
+// warnOfLostReplicas tells of what nothing else shows: that the next node to stop may cost the quorum.
+func (s *Substrate) warnOfLostReplicas(info *jetstream.StreamInfo) {
+	if s.server == nil || info.Cluster == nil {
+		return
+	}
+	for _, peer := range info.Cluster.Replicas {
+		if peer.Offline && peer.Name != s.server.Name() {
+			s.log.Warn().Str("stream", info.Config.Name).Str("node", peer.Name).
+				Msg("a replica is on a node that is down; a machine that replaces it needs the same --node")
+		}
+	}
+}
+
 // Lead moves the journal's Raft leader to the embedded server, if it can. A
 // record then saves a hop, and the loss of a standby holds nothing up.
 func (j *Journal) Lead(ctx context.Context) {

@@ -52,7 +52,7 @@ func (s *Substrate) replicas() int {
 	if s.single.Load() {
 		return cmp.Or(s.streams.Replicas, 1)
 	}
-	return cmp.Or(s.streams.Replicas, clusterReplicas)
+	return cmp.Or(s.streams.Replicas, s.streams.usual, clusterReplicas)
 }
 
 func (s *Substrate) isJournal(config jetstream.StreamConfig) bool {

@@ -4,6 +4,8 @@
 package nats
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -28,6 +30,8 @@ type Streams struct {
 	Replicas int
 	// Tags place them on the servers that have all of these.
 	Tags []string
+	// usual is the default of Replicas, if that is not three.
+	usual int
 }
 
 // Substrate is the NATS system that jetbus stores in.
@@ -59,13 +63,17 @@ type Substrate struct {
 // dial opens a connection that never gives up. It buffers nothing while it is
 // down, since what was published then would be stale on arrival.
 func (s *Substrate) dial(name string, options ...nats.Option) (*nats.Conn, error) {
-	return nats.Connect(s.url, slices.Concat([]nats.Option{
+	conn, err := nats.Connect(s.url, slices.Concat([]nats.Option{
 		nats.Name("jetbus " + name), nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.ReconnectBufSize(-1),
-		nats.IgnoreAuthErrorAbort(),
+		nats.IgnoreAuthErrorAbort(), nats.FlusherTimeout(answerTimeout),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			s.log.Error().Str("connection", name).Err(err).Msg("NATS reports an error")
 		}),
 	}, options)...)
+	if errors.Is(err, nats.ErrMaxConnectionsExceeded) || errors.Is(err, nats.ErrMaxAccountConnectionsExceeded) {
+		err = fmt.Errorf("%w: raise that limit; a node needs 2, up to 2 more for each namespace, and one for each route with a core subject", err)
+	}
+	return conn, err
 }
 
 // Dial opens a connection among the NATS clients. Its options are laid over the substrate's.

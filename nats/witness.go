@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 )
 
 // witness is a file with the number of a record that was stored.
@@ -18,6 +19,10 @@ type witness struct {
 	file *os.File
 	seen uint64
 }
+
+const witnessSuffix = ".last"
+
+func isWitness(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), witnessSuffix) }
 
 func openWitness(path string) (*witness, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o640)

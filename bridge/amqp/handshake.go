@@ -29,9 +29,13 @@ type handshake struct {
 	core *broker.Broker
 	// ahead is the latest frame and all that was read behind it.
 	ahead []byte
+	// spare keeps a stop from closing nc.
+	spare func() bool
 }
 
 func (h *handshake) run(ctx context.Context) (open *wire.Open, client *broker.Conn, err error) {
+	h.spare = context.AfterFunc(ctx, func() { h.nc.Close() })
+	defer h.spare()
 	if h.core == nil {
 		_ = h.nc.SetDeadline(time.Now().Add(handshakeTimeout)) // if nc is dead, the read says so
 		h.client.Identity, err = h.negotiate()
@@ -114,6 +118,7 @@ func (h *handshake) open(ctx context.Context) (*wire.Open, *broker.Conn, error) 
 		return nil, nil, wire.Errorf(wire.InvalidField, "an idle-time-out of %v is under the minimum of %v", idle, minIdleTimeout)
 	}
 	if h.core == nil {
+		h.spare() // a relayed client hears of a stop from the owner
 		var err error
 		if h.core, err = relay.Reach(ctx, h.node, open.Hostname, h.nc, h.client, h.ahead); err != nil {
 			return nil, nil, err

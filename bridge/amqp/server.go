@@ -53,9 +53,7 @@ func (s *Server) serve(ctx context.Context, h *handshake) {
 	defer h.in.release()
 	log := s.log.With().Stringer("remote", h.nc.RemoteAddr()).Logger()
 
-	stop := context.AfterFunc(ctx, func() { h.nc.Close() })
 	open, client, err := h.run(ctx)
-	stop()
 	h.ahead = nil // it would keep a buffer that the inbox gives back
 	switch {
 	case errors.Is(err, relay.ErrForwarded):

@@ -67,6 +67,7 @@ func forward(ctx context.Context, client, owner net.Conn, framed bool, ahead []b
 	case <-broken(owner):
 		linger(ctx, received, sent)
 	case <-ctx.Done():
+		linger(context.WithoutCancel(ctx), received) // the owner hears of the stop, and tells the client
 	}
 	owner.Close()
 	client.Close()

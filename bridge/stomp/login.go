@@ -21,7 +21,8 @@ const versionNames = "1.0,1.1,1.2"
 var errVersion = jms.Errorf(jms.NotImplemented, "accept-version has none of the versions of STOMP that this broker speaks: %s", versionNames)
 
 // login reads CONNECT and, if all is well, leaves CONNECTED for the writer.
-func (c *conn) login(ctx context.Context, client relay.Client) error {
+// Until it calls spare, a stop closes the socket.
+func (c *conn) login(ctx context.Context, client relay.Client, spare func() bool) error {
 	_ = c.socket.SetReadDeadline(time.Now().Add(loginTimeout))
 	f, err := c.in.Read()
 	switch {
@@ -49,6 +50,7 @@ func (c *conn) login(ctx context.Context, client relay.Client) error {
 		if client.Identity, err = c.authenticate(header(hdrLogin), header(hdrPasscode)); err != nil {
 			return err
 		}
+		spare() // a relayed client hears of a stop from the owner
 		if c.core, err = relay.Reach(ctx, c.server.node, header(hdrHost), c.socket.Conn, client, c.readAhead(f)); err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ func (s *Server) serve(ctx context.Context, nc net.Conn, client relay.Client, co
 	c.socket.framed, c.core = client.Framed, core
 
 	stopLogin := context.AfterFunc(ctx, func() { nc.Close() })
-	err := c.login(ctx, client)
+	err := c.login(ctx, client, stopLogin)
 	if err != nil && ctx.Err() == nil {
 		c.refuseLogin(err)
 	}

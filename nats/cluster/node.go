@@ -15,6 +15,7 @@ import (
 	"crypto/rand"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
@@ -62,6 +63,7 @@ type Node struct {
 	roster  *roster
 	seats   map[string]*seat
 
+	leaving atomic.Bool
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	// relayed counts the connections that tenures have taken.
@@ -99,7 +101,7 @@ func Join(ctx context.Context, s *nats.Substrate, cfg Config) (_ *Node, err erro
 func (n *Node) beats(count int) time.Duration { return time.Duration(count) * n.cfg.Beat }
 
 func (n *Node) describe() member {
-	m := member{holder: n.self, Addresses: n.cfg.Addresses, Roles: map[string]role{}}
+	m := member{holder: n.self, Addresses: n.cfg.Addresses, Roles: map[string]role{}, Leaving: n.leaving.Load()}
 	for namespace, s := range n.seats {
 		m.Roles[namespace] = s.role()
 	}
@@ -129,6 +131,12 @@ func (n *Node) Knows(namespace string) bool {
 func (n *Node) Relays(namespace string) bool {
 	_, err := n.owner(namespace)
 	return err == nil
+}
+
+// Dismiss has the owners end the connections that this node relays, as at a stop of their own.
+func (n *Node) Dismiss() {
+	n.leaving.Store(true)
+	n.roster.announce()
 }
 
 // Leave ends the node, once its tenures are released and what was relayed to them is over.

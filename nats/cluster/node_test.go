@@ -148,7 +148,7 @@ func TestANodeWithTooMuchYieldsToANewcomerWhichRelaysForTheRest(t *testing.T) {
 	url, both := natstest.Start(t, "").ClientURL(), []string{"a", "b"}
 	old := join(t, url, t.TempDir(), Config{Beat: quick, Namespaces: both, Addresses: []string{"amqp://old:1"}})
 	a, b := <-old.campaign(t, "a"), <-old.campaign(t, "b")
-	b.Serve(func(conn net.Conn) { _, _ = io.WriteString(conn, "b here") })
+	b.Serve(func(_ context.Context, conn net.Conn) { _, _ = io.WriteString(conn, "b here") })
 	if addresses := old.Addresses(); addresses != nil {
 		t.Errorf("a lone node offers %v", addresses)
 	}

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"io"
 	"net"
+	"strings"
 	"time"
 )
 
-// A tunnel opens with a namespace's length, in one byte, and its name. The
-// owner answers with this byte, and any other node hangs up.
+// A tunnel opens with a length, in one byte, and then the namespace, a space and the run
+// that dials. The owner answers with this byte, and any other node hangs up.
 const welcome = 1
 
 // Why there is no connection to an owner.
@@ -46,7 +47,8 @@ func (n *Node) Dial(ctx context.Context, namespace string) (net.Conn, error) {
 	}
 	deadline, _ := ctx.Deadline()
 	_ = conn.SetDeadline(deadline) // if conn is dead, the write says so
-	if _, err = conn.Write(append([]byte{byte(len(namespace))}, namespace...)); err == nil {
+	greeting := namespace + " " + n.self.Run
+	if _, err = conn.Write(append([]byte{byte(len(greeting))}, greeting...)); err == nil {
 		_, err = io.ReadFull(conn, make([]byte, 1))
 	}
 	if err != nil {
@@ -62,28 +64,29 @@ func (n *Node) accept() {
 			return
 		}
 		n.running.Go(func() {
-			if serve := n.greet(conn); serve != nil {
+			if serve, run := n.greet(conn); serve != nil {
 				defer n.relayed.Done()
-				serve(conn)
+				serve(n.roster.stay(run), conn)
 			}
 			conn.Close()
 		})
 	}
 }
 
-// greet returns what serves a tunnel's namespace, or nil.
-func (n *Node) greet(conn net.Conn) (serve func(net.Conn)) {
+// greet returns what serves a tunnel's namespace, or nil, and who has dialed.
+func (n *Node) greet(conn net.Conn) (serve func(context.Context, net.Conn), run string) {
 	_ = conn.SetDeadline(time.Now().Add(n.beats(liveBeats))) // if conn is dead, the read says so
 	defer conn.SetDeadline(time.Time{})                      //nolint:errcheck // likewise
 	var length [1]byte
 	if _, err := io.ReadFull(conn, length[:]); err != nil {
-		return nil
+		return nil, ""
 	}
-	name := make([]byte, length[0])
-	_, err := io.ReadFull(conn, name)
-	s := n.seats[string(name)]
+	greeting := make([]byte, length[0])
+	_, err := io.ReadFull(conn, greeting)
+	namespace, run, _ := strings.Cut(string(greeting), " ")
+	s := n.seats[namespace]
 	if err != nil || s == nil {
-		return nil
+		return nil, ""
 	}
 	s.mu.Lock()
 	if t := s.tenure; t != nil && t.serve != nil && t.Err() == nil {
@@ -94,5 +97,5 @@ func (n *Node) greet(conn net.Conn) (serve func(net.Conn)) {
 	if serve != nil {
 		_, _ = conn.Write([]byte{welcome}) // if it fails, so does serve
 	}
-	return serve
+	return serve, run
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -27,7 +28,12 @@ type member struct {
 	holder
 	Addresses []string        `json:"addresses,omitempty"`
 	Roles     map[string]role `json:"roles"`
-	heard     time.Time
+	Leaving   bool            `json:"leaving,omitempty"`
+
+	heard time.Time
+	// staying ends when the node says that it is leaving.
+	staying context.Context
+	leave   context.CancelFunc
 }
 
 // roster has what the nodes last announced.
@@ -60,7 +66,13 @@ func (r *roster) listen() error {
 func (r *roster) note(m member) (newcomer bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	_, known := r.others[m.Run]
+	old, known := r.others[m.Run]
+	if m.staying, m.leave = old.staying, old.leave; !known {
+		m.staying, m.leave = context.WithCancel(context.Background())
+	}
+	if m.Leaving {
+		m.leave()
+	}
 	maps.DeleteFunc(r.others, func(_ string, old member) bool {
 		silence := time.Since(old.heard)
 		return silence > memberBeats*r.period || old.Node == m.Node && silence > liveBeats*r.period
@@ -100,6 +112,13 @@ func (r *roster) heardWithin(beats int) []member {
 		}
 	}
 	return members
+}
+
+// stay returns a context that ends when a run says that it is leaving.
+func (r *roster) stay(run string) context.Context {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return cmp.Or(r.others[run].staying, context.Background())
 }
 
 func (r *roster) plan() map[string]string { return place(r.heardWithin(liveBeats)) }

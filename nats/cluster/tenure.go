@@ -27,7 +27,7 @@ type Tenure struct {
 	// retired is closed when the renewing has stopped.
 	retired chan struct{}
 	// serve is guarded by the seat's mutex.
-	serve func(net.Conn)
+	serve func(context.Context, net.Conn)
 }
 
 // begin starts a tenure whose lease was sent at the given time.
@@ -58,7 +58,10 @@ func (t *Tenure) Err() error {
 func (t *Tenure) Surplus() <-chan struct{} { return t.surplus }
 
 // Serve takes the connections that other nodes relay, each on its own goroutine.
-func (t *Tenure) Serve(serve func(net.Conn)) { t.seat.change(func() { t.serve = serve }) }
+// Its context ends when that node stops.
+func (t *Tenure) Serve(serve func(context.Context, net.Conn)) {
+	t.seat.change(func() { t.serve = serve })
+}
 
 func (t *Tenure) renew() {
 	defer close(t.retired)
