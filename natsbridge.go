@@ -23,7 +23,10 @@ func (b *Broker) bridgeNATS(ctx context.Context, ns *namespace, core *broker.Bro
 		return func() {}, nil
 	}
 	cfg := ns.bridge
-	cfg.Dial = b.substrate.Dial
+	cfg.Dial, cfg.Embedded = b.substrate.Dial, b.cfg.NATS.URL == "" && b.cfg.NATS.Domain == ""
+	if b.cfg.NATS.Leaf != "" {
+		cfg.Linked = b.substrate.Linked
+	}
 	var bridge *natsbridge.Bridge
 	if !b.started.Load() {
 		bridge, err = natsbridge.Start(ctx, core, cfg)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"jetbus/nats"
+
 	natsbridge "jetbus/bridge/nats"
 )
 
@@ -25,6 +27,8 @@ type NATS struct {
 	Listen string
 	// MaxDisk is how many bytes the embedded server's streams may take, the journals aside.
 	MaxDisk int64
+	// MaxPayload is the size of its clients' largest message. Zero means that of the hub at Leaf, or else 1 MiB.
+	MaxPayload int64
 	// URL names existing servers that keep the journals in place of the embedded one, with commas between.
 	URL string
 	// Leaf names, likewise, servers that the embedded one joins as a leaf node.
@@ -54,6 +58,9 @@ func (n *NATS) bridged() bool { return n.Listen != "" || n.URL != "" || n.Leaf !
 
 func (n *NATS) streamPrefix() string  { return cmp.Or(n.StreamPrefix, DefaultStreamPrefix) }
 func (n *NATS) subjectPrefix() string { return cmp.Or(n.SubjectPrefix, DefaultSubjectPrefix) }
+
+// minPayload leaves room for JetStream's own requests.
+const minPayload = 4 << 10
 
 // maxReplicas is JetStream's own limit.
 const maxReplicas = 5
@@ -98,11 +105,14 @@ func (n *NATS) check(cluster *Cluster) *ConfigError {
 	if embedded := among(given{"nats-listen", n.Listen != ""}, given{"nats-leaf", n.Leaf != ""}, given{"cluster-listen", cluster.Listen != ""}); n.URL != "" && embedded != nil {
 		return mistake(embedded[0], "is for the embedded server, which --nats-url replaces: leave out one of the two")
 	}
+	if n.MaxPayload != 0 && (n.MaxPayload < minPayload || n.MaxPayload > nats.MaxPayload) {
+		return mistake("nats-max-payload", "must be from %s to %s", size(minPayload), size(nats.MaxPayload))
+	}
 	return cmp.Or(
 		n.checkURLs("nats-url", n.URL, "nats", "tls", "ws", "wss"),
 		n.checkURLs("nats-leaf", n.Leaf, "nats", "tls", "ws", "wss", "nats-leaf"),
 		n.checkMonitor(),
-		needing("--nats-listen or --nats-leaf", n.Listen != "" || n.Leaf != "", given{"nats-max-disk", n.MaxDisk != 0}),
+		needing("--nats-listen or --nats-leaf", n.Listen != "" || n.Leaf != "", given{"nats-max-disk", n.MaxDisk != 0}, given{"nats-max-payload", n.MaxPayload != 0}),
 		n.checkCredentials(),
 		n.checkNames(),
 		n.checkPlacement(cluster),

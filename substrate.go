@@ -48,7 +48,8 @@ func (c *Config) openSubstrate(ctx context.Context) (_ *nats.Substrate, err erro
 		})
 	}
 	e := nats.Embedded{
-		Dir: c.Data, ClientDisk: cmp.Or(n.MaxDisk, DefaultNATSDisk), Leaf: n.Leaf, Credentials: credentials, Name: n.streamPrefix(), Log: c.Log,
+		Dir: c.Data, ClientDisk: cmp.Or(n.MaxDisk, DefaultNATSDisk), ClientPayload: n.MaxPayload,
+		Leaf: n.Leaf, Credentials: credentials, Name: n.streamPrefix(), Log: c.Log,
 	}
 	if e.Listen, err = probe("NATS", "nats-listen", n.Listen, c.AllowAnonymous); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package nats
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -26,12 +27,17 @@ const (
 // clientMemory bounds the memory streams of the NATS clients.
 const clientMemory = 64 << 20
 
+// MaxPayload is the largest max_payload that a NATS server can have.
+const MaxPayload = server.MAX_PENDING_SIZE
+
 // Embedded is a NATS server inside this process.
 type Embedded struct {
 	Dir string
 	// Listen is the port for NATS clients, if any, and ClientDisk what their streams may take.
 	Listen     *net.TCPAddr
 	ClientDisk int64
+	// ClientPayload is their max_payload. Zero means the hub's, or else NATS's default.
+	ClientPayload int64
 	// Leaf has the URLs of a system to join as a leaf node, if any.
 	Leaf string
 	Credentials
@@ -62,6 +68,11 @@ func StartEmbedded(e Embedded) (s *Substrate, err error) {
 		s.Close()
 		return nil, err
 	}
+	if e.Leaf != "" {
+		ctx, stop := context.WithCancel(context.Background())
+		s.stopWatching = stop
+		go s.watchLink(ctx)
+	}
 	return s, nil
 }
 
@@ -83,26 +94,30 @@ func (s *Substrate) serverOptions(e *Embedded, password string) (*server.Options
 		JetStreamMaxMemory:     clientMemory,
 		DisableJetStreamBanner: true,
 	}
-	// Only the server's own syntax can give an account limits. They count each replica.
-	copies := int64(cmp.Or(s.streams.Replicas, clusterReplicas))
-	err := o.ProcessConfigString(fmt.Sprintf(`accounts {
-		%[1]s {jetstream: enabled, users: [{user: %[1]s, password: %[3]q, allowed_connection_types: [%[4]s]}]}
-		%[2]s {jetstream: {max_file: %[5]d, max_mem: %[6]d}, users: [{user: %[2]s, password: %[3]q}]}
-	}`, journalAccount, clientAccount, password, jwt.ConnectionTypeInProcess, copies*e.ClientDisk, copies*clientMemory))
-	if err != nil {
-		return nil, err
-	}
-	if e.Listen != nil {
-		o.NoAuthUser = clientAccount
-		o.Host, o.Port = hostOf(e.Listen), cmp.Or(e.Listen.Port, server.RANDOM_PORT)
-	}
 	if e.Leaf != "" {
 		remote, err := leafRemote(e.Leaf, e.Credentials)
 		if err != nil {
 			return nil, err
 		}
+		if e.ClientPayload == 0 {
+			e.ClientPayload = hubPayload(remote)
+		}
 		remote.LocalAccount = clientAccount
-		o.LeafNode.Remotes, o.JetStreamDomain = []*server.RemoteLeafOpts{remote}, strings.ToLower(e.Name)
+		o.LeafNode.Remotes, o.JetStreamDomain, o.PingInterval = []*server.RemoteLeafOpts{remote}, strings.ToLower(e.Name), linkPing
+	}
+	// Only the server's own syntax can give an account limits. They count each replica.
+	copies, payload := int64(cmp.Or(s.streams.Replicas, clusterReplicas)), cmp.Or(e.ClientPayload, server.MAX_PAYLOAD_SIZE)
+	err := o.ProcessConfigString(fmt.Sprintf(`accounts {
+		%[1]s {jetstream: enabled, users: [{user: %[1]s, password: %[3]q, allowed_connection_types: [%[4]s]}]}
+		%[2]s {jetstream: {max_file: %[5]d, max_mem: %[6]d}, limits: {max_payload: %[7]d}, users: [{user: %[2]s, password: %[3]q}]}
+	}`, journalAccount, clientAccount, password, jwt.ConnectionTypeInProcess, copies*e.ClientDisk, copies*clientMemory, payload))
+	if err != nil {
+		return nil, err
+	}
+	o.MaxPayload = int32(max(payload, maxMessage))
+	if e.Listen != nil {
+		o.NoAuthUser = clientAccount
+		o.Host, o.Port = hostOf(e.Listen), cmp.Or(e.Listen.Port, server.RANDOM_PORT)
 	}
 	if e.Cluster != nil {
 		err = e.Cluster.configure(o, strings.ToLower(e.Name))

@@ -273,7 +273,7 @@ func TestEachMistakeInConnectingHasItsOwnMessage(t *testing.T) {
 		"i/o timeout): --nats-url needs the port":    {URL: "nats://" + web.Listener.Addr().String()},
 		"wants a login":                              {URL: guarded + ",nats://" + natstest.FreeAddr()},
 		"check --nats-user and --nats-password":      {URL: guarded, Credentials: Credentials{User: "bob", Password: secret}},
-		"check the credentials in --nats-url":               {URL: withUser(guarded, "bob:"+secret)},
+		"check the credentials in --nats-url":        {URL: withUser(guarded, "bob:"+secret)},
 		"check --nats-token":                         {URL: guarded, Credentials: all["token"].Credentials},
 		"check --nats-nkey":                          {URL: at(all["nkey"].top), Credentials: stranger["nkey"].Credentials},
 		"check --nats-creds":                         {URL: at(all["creds"].top), Credentials: stranger["creds"].Credentials},
@@ -324,5 +324,24 @@ func TestTheLossAndTheReturnOfTheServerAreLoggedOnceEach(t *testing.T) {
 	natstest.Await(t, "the return", func() bool { return log.count("NATS is back") > 0 && client.Stats().Reconnects > 0 })
 	if log.count("\n") != 2 {
 		t.Errorf("the log has %s", log)
+	}
+}
+
+func TestALeafTakesItsHubsMaxPayloadAndKnowsWhetherTheLinkIsUp(t *testing.T) {
+	for _, payload := range []int64{32 << 10, 8 * mib} {
+		address := natstest.FreeAddr()
+		hub := natstest.Start(t, fmt.Sprintf("max_payload: %d\nleafnodes {listen: %q}", payload, address))
+		s, err := StartEmbedded(Embedded{Dir: t.TempDir(), Name: DefaultPrefix, ClientDisk: mib, Leaf: "nats://" + address})
+		must(t, err)
+		t.Cleanup(s.Close)
+		client, err := s.Dial("test")
+		must(t, err)
+		t.Cleanup(client.Close)
+		if must(t, client.Flush()); client.MaxPayload() != payload || s.conn.MaxPayload() < maxMessage {
+			t.Errorf("at a hub with %d, clients have %d and the journal %d", payload, client.MaxPayload(), s.conn.MaxPayload())
+		}
+		natstest.Await(t, "the link is up", s.Linked)
+		hub.Shutdown()
+		natstest.Await(t, "the link is down", func() bool { return !s.Linked() })
 	}
 }

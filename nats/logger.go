@@ -11,7 +11,7 @@ import (
 )
 
 // routine begins the server's warnings that mean nothing here. Its passwords are random, and never leave the process.
-var routine = []string{"Plaintext passwords detected", "Metalayer "}
+var routine = []string{"Plaintext passwords detected", "Metalayer ", "Waiting for routing", "JetStream has not established contact", "Maximum payloads over"}
 
 // linkFault pairs what the server says at each attempt to reach a hub or a peer with what to do about it.
 type linkFault struct{ words, advice string }
@@ -21,6 +21,8 @@ var linkFaults = [...]linkFault{
 	{"attempted to connect to wrong port", "--nats-leaf needs the hub's port for leaf nodes, not the one for clients"},
 	{"Leafnode Error 'Authorization Violation'", "the hub refuses the login: check --nats-creds, --nats-nkey, --nats-token, or --nats-user and --nats-password"},
 	{"TLS leafnode handshake error", "TLS with the hub fails: check --nats-tls-ca, --nats-tls-cert and --nats-tls-key"},
+	{"Leafnode Error 'Maximum Payload", "a message was too large for the hub: set --nats-max-payload to its max_payload"},
+	{"maximum payload exceeded", "a client or the hub sent a message that is over --nats-max-payload, which must be the hub's"},
 	{"Error trying to connect to route", "a peer cannot be reached: start it, or correct --cluster-peers"},
 	{"TLS route handshake error", "the handshake with a peer fails: check that it is a node with the same --cluster-secret"},
 	{"duplicate name", "two nodes have the same --node: give each its own"},

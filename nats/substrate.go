@@ -4,6 +4,7 @@
 package nats
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -54,7 +55,11 @@ type Substrate struct {
 	domain string
 
 	// single is set once it is known that JetStream is no cluster.
-	single  atomic.Bool
+	single atomic.Bool
+	// linked is set while the link to a hub is up.
+	linked       atomic.Bool
+	stopWatching context.CancelFunc
+
 	denials denials
 	sizes   sizes
 	sync    syncCheck
@@ -65,7 +70,7 @@ type Substrate struct {
 func (s *Substrate) dial(name string, options ...nats.Option) (*nats.Conn, error) {
 	conn, err := nats.Connect(s.url, slices.Concat([]nats.Option{
 		nats.Name("jetbus " + name), nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.ReconnectBufSize(-1),
-		nats.IgnoreAuthErrorAbort(), nats.FlusherTimeout(answerTimeout),
+		nats.IgnoreAuthErrorAbort(), nats.FlusherTimeout(answerTimeout), nats.ReconnectOnFlusherError(),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			s.log.Error().Str("connection", name).Err(err).Msg("NATS reports an error")
 		}),
@@ -98,6 +103,9 @@ func (s *Substrate) subject(rest string) string { return "$" + s.streams.Prefix 
 
 // Close leaves NATS, stops the embedded server and unlocks the data directory.
 func (s *Substrate) Close() {
+	if s.stopWatching != nil {
+		s.stopWatching()
+	}
 	if s.conn != nil {
 		s.conn.Close()
 	}

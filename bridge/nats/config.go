@@ -11,6 +11,10 @@ import (
 type Config struct {
 	// Dial opens a connection that reconnects for ever, and buffers nothing meanwhile.
 	Dial func(name string, options ...nats.Option) (*nats.Conn, error)
+	// Linked reports whether the link to the hub is up. It is nil unless the server at Dial is a leaf node.
+	Linked func() bool
+	// Embedded says that the streams are in jetbus's own server, so nobody can make one before it runs.
+	Embedded bool
 	// Domain is the JetStream domain of the streams, or empty.
 	Domain string
 	// Prefix begins the subjects of the entities.

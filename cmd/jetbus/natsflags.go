@@ -12,10 +12,11 @@ import (
 
 // natsFlags are the flags of serve that make a [jetbus.NATS].
 type natsFlags struct {
-	Listen  string   `env:"LISTEN" placeholder:"HOST:PORT" help:"Open the embedded server to NATS clients here (default off)."`
-	URL     []string `env:"URL" placeholder:"URL" help:"Keep the messages on these existing servers, in place of the embedded one."`
-	Leaf    []string `env:"LEAF" placeholder:"URL" help:"Join the embedded server to these as a leaf node."`
-	MaxDisk size     `env:"MAX_DISK" placeholder:"SIZE" help:"The most that the embedded server's other streams may take (default 16GiB)."`
+	Listen     string   `env:"LISTEN" placeholder:"HOST:PORT" help:"Open the embedded server to NATS clients here (default off)."`
+	URL        []string `env:"URL" placeholder:"URL" help:"Keep the messages on these existing servers, in place of the embedded one."`
+	Leaf       []string `env:"LEAF" placeholder:"URL" help:"Join the embedded server to these as a leaf node."`
+	MaxDisk    size     `env:"MAX_DISK" placeholder:"SIZE" help:"The most that the embedded server's other streams may take (default 16GiB)."`
+	MaxPayload size     `env:"MAX_PAYLOAD" placeholder:"SIZE" help:"The embedded server's max_payload (default: the hub's, or 1MiB)."`
 
 	User     string `env:"USER" placeholder:"NAME" help:"The user at --nats-url or --nats-leaf."`
 	Password secret `env:"PASSWORD" placeholder:"TEXT" help:"That user's password."`
@@ -40,7 +41,7 @@ func (f *natsFlags) config() jetbus.NATS {
 		Listen: address(f.Listen), URL: strings.Join(items(f.URL), ","), Leaf: strings.Join(items(f.Leaf), ","),
 		User: f.User, Password: string(f.Password), Token: string(f.Token), NKey: f.NKey, Creds: f.Creds,
 		TLSCA: f.TLSCA, TLSCert: f.TLSCert, TLSKey: f.TLSKey, TLSFirst: f.TLSFirst,
-		MaxDisk: int64(f.MaxDisk), Monitor: strings.Join(items(f.Monitor), ","),
+		MaxDisk: int64(f.MaxDisk), MaxPayload: int64(f.MaxPayload), Monitor: strings.Join(items(f.Monitor), ","),
 		Domain: f.Domain, Replicas: int(f.Replicas), Tags: items(f.Tag), StreamPrefix: f.StreamPrefix, SubjectPrefix: f.SubjectPrefix,
 	}
 }
