@@ -81,8 +81,8 @@ type Subscription struct {
 	// NoLocal keeps out what the subscriber's connection sends or, from a
 	// durable subscription, any connection with its client id.
 	NoLocal bool
-	// Expendable ends a non-durable subscription, with an error, when memory is full
-	// of what no subscriber can read faster. It then holds up no topic's senders.
+	// Expendable marks a non-durable subscription that the broker keeps for itself. It is in
+	// no list, and rather ends, with an error, than hold up senders for lack of memory.
 	Expendable bool
 }
 

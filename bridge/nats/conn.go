@@ -95,13 +95,3 @@ func subscribed(ctx context.Context, nc *nats.Conn, subject string, subscribe fu
 	}
 	return nil
 }
-
-// allConnected says why some subscription of the bridge may be missing at the server, if that is so.
-func (b *bridge) allConnected() error {
-	for _, nc := range b.conns {
-		if err := flush(b.ctx, nc); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -52,7 +52,11 @@ func (b *bridge) startEntities(ctx context.Context) error {
 
 // readEntitySubject reads a message to PREFIX.KIND.NAME or PREFIX.send.KIND.NAME.
 func (b *bridge) readEntitySubject(m *nats.Msg) (a arrival, err error) {
-	rest, acked := strings.CutPrefix(m.Subject[len(b.cfg.Prefix)+1:], sendWord+".")
+	rest, ours := strings.CutPrefix(m.Subject, b.cfg.Prefix+".")
+	if !ours {
+		return a, jms.Errorf(jms.Invalid, "a JetStream consumer cannot deliver to an entity's subject: use a route from its stream")
+	}
+	rest, acked := strings.CutPrefix(rest, sendWord+".")
 	word, name, _ := strings.Cut(rest, ".")
 	kind := jms.Kind(max(slices.Index(kindWords[:], word), 0))
 	switch {

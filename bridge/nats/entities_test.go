@@ -2,6 +2,7 @@ package nats_test
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -223,4 +224,38 @@ func TestAnAccountMayForbidTheEntitiesSubjects(t *testing.T) {
 	expect(t, "whether the warning names the subject", strings.Contains(n.log.await("cannot reach queues and topics"), "jetbus.topic."), true)
 	_, err := e.store("jetbus.send.queue.q", "still works")
 	succeed(t, err)
+}
+
+func TestAConsumerThatDeliversToAnEntitysSubjectIsRefused(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	n := e.join()
+	s := e.addStream(jetstream.StreamConfig{Name: "S"})
+	e.fill("s", "keeps its own subject")
+	e.listen("jetbus.queue.q")
+	_, err := s.CreatePushConsumer(t.Context(), jetstream.ConsumerConfig{DeliverSubject: "jetbus.queue.q"})
+	succeed(t, err)
+	expectPart(t, n.log.await("is refused"), "use a route from its stream")
+}
+
+func TestTheBridgesSubscriptionIsInNoList(t *testing.T) {
+	t.Parallel()
+	n := newEstate(t, "").join()
+	topics := func() (names []string) {
+		for _, d := range n.Answer(broker.List{Address: jms.Address{Kind: jms.Topic}, Page: jms.Page{Top: 100}}).Entities {
+			names = append(names, d.Address.Name)
+		}
+		return names
+	}
+	for _, name := range numbered(50) { // so that a change is merged into the list
+		n.declare("/topic/"+name, jms.Settings{})
+	}
+	declared := slices.Sorted(slices.Values(numbered(50)))
+	for range 2 {
+		expectAll(t, "the list", topics(), declared...)
+		one, two := n.Consumer("/topic/#", jms.ConsumerOptions{}, 0), n.Consumer("/topic/#", jms.ConsumerOptions{}, 0)
+		expectAll(t, "the list with users' subscriptions", topics(), append([]string{"#"}, declared...)...)
+		n.Detach(one)
+		n.Detach(two)
+	}
 }

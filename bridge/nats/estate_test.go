@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -227,6 +228,8 @@ type cable struct {
 	stalled sync.RWMutex
 	// stuck says that some wait for that to end.
 	stuck chan struct{}
+	// fuse, if positive, is how many more bytes come from the server before the connection that has the last breaks.
+	fuse atomic.Int64
 
 	mu    sync.Mutex
 	isCut bool
@@ -249,9 +252,21 @@ func (c *cable) InProcessConn() (net.Conn, error) {
 		_, _ = io.Copy(to, from) // until either end closes
 		to.Close()
 	}
-	go carry(middle, far)
+	go carry(fused{middle, c}, far)
 	go carry(stalling{far, c}, middle)
 	return near, nil
+}
+
+type fused struct {
+	io.WriteCloser
+	cable *cable
+}
+
+func (f fused) Write(p []byte) (int, error) {
+	if left := f.cable.fuse.Add(-int64(len(p))) + int64(len(p)); left > 0 && left <= int64(len(p)) {
+		p = p[:left-1] // a short write ends the copying
+	}
+	return f.WriteCloser.Write(p)
 }
 
 type stalling struct {

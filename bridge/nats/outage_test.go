@@ -150,3 +150,27 @@ func TestTheCoreMayEndFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestFullTemporaryQueuesDoNotStopATopic(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	n := e.prepare(func(c *broker.Config) { c.Transient = temp.NewStore(1 << 20) }).start()
+	heard, hoard := e.listen("jetbus.topic.t"), jms.TemporaryAddress(jms.Queue, "hoard").Name
+	n.Consumer(hoard, jms.ConsumerOptions{Temporary: true}, 0)
+	fill := func(size int) {
+		link := n.OpenProducer(brokertest.Address(hoard), jms.ProducerOptions{Impatient: true}, nil)
+		n.Expect(broker.Opened)
+		n.Put(link, strings.Repeat("x", size))
+	}
+
+	fill(800 << 10) // which stops those who send to memory
+	n.SendAll("/topic/t", "heard")
+	expect(t, "the message", string(heard.next().Data), "heard")
+	n.SendAll("/topic/t", "heard too")
+	expect(t, "the message", string(heard.next().Data), "heard too")
+	expect(t, "a loss", n.log.has("miss messages"), false)
+
+	fill(800 << 10) // which leaves no room at all
+	n.SendAll("/topic/t", "missed")
+	n.log.await("have filled the memory")
+}

@@ -16,8 +16,8 @@ type outlet struct {
 	from jms.Address
 	log  zerolog.Logger
 	// ready says why nothing can be delivered now, if that is so. Until then the
-	// outlet holds no message, so they wait in their queue with their deliveries unused.
-	ready func() error
+	// consumer has no credit, so the messages wait in their queue with their deliveries unused.
+	ready func(*consumer) error
 	// deliver returns the outcomes of the batch's first messages. If those are not
 	// all, it says why, and the rest goes back to the queue.
 	deliver func(batch []jms.Delivery) ([]jms.Outcome, error)
@@ -25,21 +25,28 @@ type outlet struct {
 
 // startOutlet fails if the entity can never be received from.
 func (b *bridge) startOutlet(ctx context.Context, o outlet) error {
-	options := jms.ConsumerOptions{Patient: true}
-	if c, err := b.consume(ctx, o.from, options); err == nil {
+	open := func(ctx context.Context) (*consumer, error) {
+		if isOwnSubscription(o.from) { // a user may have deleted it
+			if err := ensureSubscription(ctx, b.core, o.from); err != nil {
+				return nil, err
+			}
+		}
+		return b.consume(ctx, o.from, jms.ConsumerOptions{Patient: true})
+	}
+	if c, err := open(ctx); err == nil {
 		c.Close(jms.Clean)
 	} else if unlessDisabled(err) != nil {
 		return err
 	}
 	b.keep(o.log, func() error {
-		if err := o.ready(); err != nil {
-			return err
-		}
-		c, err := b.consume(b.ctx, o.from, options)
+		c, err := open(b.ctx)
 		if err != nil {
 			return err
 		}
 		defer c.Close(jms.Clean)
+		if err := o.ready(c); err != nil {
+			return err
+		}
 		return o.drain(b.ctx, c)
 	})
 	return nil

@@ -3,6 +3,7 @@ package nats
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"jetbus/jms"
+	"jetbus/jms/broker"
 )
 
 const (
@@ -28,26 +30,24 @@ const (
 // A message is in doubt from when it is published until its completion is stored.
 // The stream knows a repeat by its id, but only within its duplicate window. So
 // the sink keeps a bookmark before all that is in doubt, and after a failure or a
-// restart it first reads the stream from there.
+// restart it first reads the stream from there, and completes what it finds.
 type sink struct {
 	streamEnd
 	identity uint64
-	stream   jetstream.Stream
+	stream   *jetstream.StreamInfo
 	// idPrefix stands for the entity, in this life of it.
 	idPrefix string
 	// mark is the bookmark as it is stored, and done is how far it may move once the last batch is settled.
 	mark jms.Bookmark
 	done uint64
-	// searched is how far the stream has been read, and found has the ids that were there, with their numbers.
-	searched uint64
-	found    map[string]uint64
-	// warm says that the last batch went through, and active is when.
-	warm   bool
+	// warm is false from a failure until a message has gone alone, so that a full stream is not sent a batch at each attempt.
+	warm bool
+	// active is when the sink last had to do with its stream.
 	active time.Time
 }
 
 func (e streamEnd) startSink(ctx context.Context) (err error) {
-	s := &sink{streamEnd: e, found: map[string]uint64{}}
+	s := &sink{streamEnd: e}
 	if len(s.name) > maxStreamName {
 		return fmt.Errorf("the name of the stream would be over %d bytes: shorten the topic's", maxStreamName)
 	}
@@ -69,7 +69,7 @@ func (e streamEnd) startSink(ctx context.Context) (err error) {
 
 // checkPermissions publishes a message that is only traced, so neither the stream nor a subscriber gets it.
 func (s *sink) checkPermissions(ctx context.Context) error {
-	if _, err := s.nextAfter(ctx, s.stream.CachedInfo().State.LastSeq); err != nil {
+	if _, err := s.nextAfter(ctx, s.stream.State.LastSeq); err != nil {
 		return err
 	}
 	return s.probe(ctx, &nats.Msg{Subject: s.route.To.Subject, Header: nats.Header{
@@ -93,16 +93,15 @@ func (s *sink) refresh(ctx context.Context) error {
 	if err := s.checkStream(&info.Config); err != nil {
 		return fmt.Errorf("the stream %s %w", s.name, err)
 	}
-	s.stream = stream
+	s.stream = info
 	created := jms.TimeOf(info.Created)
 	switch {
 	case s.mark.Created == 0:
 		s.done = info.State.LastSeq
 	case s.mark.Created != created:
-		s.done, s.searched = 0, 0
-		clear(s.found)
+		s.done = 0
 	default:
-		s.done, s.searched = min(s.done, info.State.LastSeq), min(s.searched, info.State.LastSeq)
+		s.done = min(s.done, info.State.LastSeq)
 		return nil
 	}
 	return s.moveBookmark(ctx, created)
@@ -139,21 +138,24 @@ func (s *sink) moveBookmark(ctx context.Context, created jms.Time) error {
 	return err
 }
 
-// ready runs before the sink takes messages, at first and after each failure.
-func (s *sink) ready() (err error) {
-	s.warm = false
-	if s.idPrefix, err = s.identify(s.ctx); jms.CodeOf(err) == jms.NotFound && isOwnSubscription(s.route.From.Entity) {
-		err = ensureSubscription(s.ctx, s.core, s.route.From.Entity)
-	}
-	// An entity that was deleted may be made again on first use, and is then identified at the next attempt.
-	if err != nil && jms.CodeOf(err) != jms.NotFound {
+// ready runs before the sink takes messages, at first and after each failure. From
+// here on the entity is the one that it identifies, since a deletion closes the consumer.
+func (s *sink) ready(c *consumer) (err error) {
+	if s.idPrefix, err = s.identify(s.ctx); err != nil {
 		return err
 	}
 	if err := s.refresh(s.ctx); err != nil {
 		return err
 	}
-	defer func() { s.active = time.Now() }()
-	return s.search(s.ctx)
+	found, err := s.search(s.ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := call(s.ctx, s.core, broker.DeleteSequences{Link: c.link, Sequences: found}); err != nil {
+		return err
+	}
+	s.done, s.warm, s.active = s.stream.State.LastSeq, false, time.Now()
+	return nil
 }
 
 // identify returns what makes a message's sequence number an id that no other message has, on any broker.
@@ -167,66 +169,63 @@ func (s *sink) identify(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%x-", digest[:12]), nil
 }
 
-func (s *sink) idOf(d *jms.Delivery) string { return s.idPrefix + strconv.FormatUint(d.Sequence, 10) }
-
-// search finds the sink's messages that the stream has after the bookmark.
-func (s *sink) search(ctx context.Context) error {
-	last := s.stream.CachedInfo().State.LastSeq
-	s.searched = max(s.searched, s.done)
-	for left := maxSearch; left > 0 && s.searched < last && s.idPrefix != ""; left-- {
-		m, err := s.nextAfter(ctx, s.searched)
-		if err != nil {
-			return err
-		} else if m == nil {
-			break
+// search returns the entity's sequence numbers of the messages that the stream has after the bookmark.
+func (s *sink) search(ctx context.Context) (found []uint64, _ error) {
+	for after, left := s.done, maxSearch; after < s.stream.State.LastSeq && left > 0; left-- {
+		m, err := s.nextAfter(ctx, after)
+		if m == nil {
+			return found, err
 		}
-		if id := m.Header.Get(nats.MsgIdHdr); strings.HasPrefix(id, s.idPrefix) {
-			s.found[id] = m.Sequence
+		header, _ := nats.DecodeHeadersMsg(m.Header) // what has none, or a bad one, is another's
+		if text, ours := strings.CutPrefix(header.Get(nats.MsgIdHdr), s.idPrefix); ours {
+			sequence, _ := strconv.ParseUint(text, 10, 64) // and no message has the number zero
+			found = append(found, sequence)
 		}
-		s.searched = m.Sequence
+		after = m.Sequence
 	}
-	s.searched = max(s.searched, last)
-	return nil
+	return found, nil
 }
 
-// nextAfter returns the next message on the sink's subject, or nil.
-func (s *sink) nextAfter(ctx context.Context, sequence uint64) (*jetstream.RawStreamMsg, error) {
-	subject := s.route.To.Subject
-	if s.stream.CachedInfo().Config.SubjectTransform != nil {
-		subject = ">"
+// nextAfter returns the next message on the sink's subject, or nil. It asks the stream's
+// leader, where the client's GetMsg may ask a replica that is behind.
+func (s *sink) nextAfter(ctx context.Context, sequence uint64) (*server.StoredMsg, error) {
+	request := server.JSApiMsgGetRequest{Seq: sequence + 1, NextFor: s.route.To.Subject}
+	if s.stream.Config.SubjectTransform != nil {
+		request.NextFor = ">"
 	}
-	m, err := exchange(ctx, &s.streamEnd, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-		return s.stream.GetMsg(ctx, sequence+1, jetstream.WithGetMsgSubject(subject))
+	body, _ := json.Marshal(request)
+	m, err := exchange(ctx, &s.streamEnd, func(ctx context.Context) (*server.StoredMsg, error) {
+		reply, err := s.js.Conn().RequestWithContext(ctx, s.api+"STREAM.MSG.GET."+s.name, body)
+		if err != nil {
+			return nil, unavailable(err)
+		}
+		var answer struct {
+			Error   *jetstream.APIError
+			Message *server.StoredMsg
+		}
+		if err := json.Unmarshal(reply.Data, &answer); err != nil || answer.Error == nil {
+			return answer.Message, err
+		}
+		return nil, answer.Error
 	})
-	switch {
-	case errors.Is(err, jetstream.ErrMsgNotFound):
+	if apiCode(err) == server.JSNoMessageFoundErr {
 		return nil, nil
-	case errors.Is(err, nats.ErrNoResponders):
-		return nil, unavailable(err)
 	}
 	return m, err
 }
 
 // deliver moves the bookmark first, since the outlet has by now settled the last batch.
 func (s *sink) deliver(batch []jms.Delivery) ([]jms.Outcome, error) {
-	if !s.warm {
-		// From here on, the entity's deletion would close the outlet's consumer.
-		if prefix, err := s.identify(s.ctx); err != nil {
-			return nil, err
-		} else if prefix != s.idPrefix {
-			return nil, fmt.Errorf("%q has just been made again", s.route.From.Entity)
-		}
-	}
 	if time.Since(s.active) > sinkIdle {
 		if err := s.refresh(s.ctx); err != nil {
 			return nil, err
 		}
-		s.done = s.stream.CachedInfo().State.LastSeq
+		s.done = s.stream.State.LastSeq
 	}
 	if err := s.moveBookmark(s.ctx, s.mark.Created); err != nil {
 		return nil, err
 	}
 	outcomes, err := s.publishAll(s.ctx, batch)
-	s.warm, s.active = err == nil, time.Now()
+	s.active = time.Now()
 	return outcomes, err
 }

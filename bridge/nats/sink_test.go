@@ -1,7 +1,9 @@
 package nats_test
 
 import (
+	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -10,9 +12,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"jetbus/internal/brokertest"
+	"jetbus/internal/memjournal"
 	"jetbus/internal/natstest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
+	"jetbus/jms/message"
 )
 
 // eachWayToPublish runs a test on a stream with atomic batches, and on one without.
@@ -39,29 +43,102 @@ func TestASinkPublishesInOrderAndNothingElse(t *testing.T) {
 	})
 }
 
+// leaveInDoubt has a sink publish messages to S, and returns the journal of a crash
+// that kept none of their completions. By then the stream has forgotten their ids,
+// and has two more messages, of others.
+func (e *estate) leaveInDoubt(config jetstream.StreamConfig, texts []string) (stream, *memjournal.Journal) {
+	config.Duplicates = 100 * time.Millisecond
+	s, n := e.addStream(config), e.prepareOn(newJournal(), entityToStream("q", "S", ""))
+	n.start().bridge.Close()
+	n.SendAll("q", texts...)
+	journal := n.journal.Clone()
+	n.start()
+	s.get(uint64(len(texts)))
+	n.bridge.Close()
+	natstest.Await(e.t, "the window to pass", func() bool {
+		// To nats.go, a direct get of this one is an error.
+		ack, err := e.js().PublishMsg(e.t.Context(), natsMsg("s", "", "Status", "503", nats.MsgIdHdr, "theirs"))
+		succeed(e.t, err)
+		return ack.Sequence == uint64(len(texts)+2)
+	})
+	return s, journal
+}
+
 func TestASinkRepeatsNothingAfterTheDuplicateWindow(t *testing.T) {
 	eachWayToPublish(t, func(t *testing.T, config jetstream.StreamConfig) {
-		config.Duplicates = 100 * time.Millisecond
-		e, texts, route := newEstate(t, ""), numbered(100), entityToStream("q", "S", "")
-		s := e.addStream(config)
-		n := e.prepareOn(newJournal(), route)
-		n.start()
-		n.bridge.Close()
-		n.SendAll("q", texts...)
-		// A crash now would leave all of them in doubt.
-		journal := n.journal.Clone()
-		n.start()
-		s.get(100)
-		n.bridge.Close()
-		natstest.Await(t, "the window to pass", func() bool {
-			ack, err := e.js().Publish(t.Context(), "s", []byte("theirs"), jetstream.WithMsgID("theirs"))
-			succeed(t, err)
-			return ack.Sequence == 102
-		})
-		again := e.prepareOn(journal, route).start()
-		again.SendAll("q", "end")
-		expectAll(t, "S", s.upTo("end"), append(texts, "theirs", "theirs")...)
+		config.AllowDirect = true
+		e := newEstate(t, "")
+		s, journal := e.leaveInDoubt(config, numbered(100))
+		e.prepareOn(journal, entityToStream("q", "S", "")).start().SendAll("q", "next")
+		expect(t, "the next message", string(s.get(103).Data), "next")
 	})
+}
+
+func TestASinkRepeatsNothingThatAnUrgentMessageOvertookBeforeASecondCrash(t *testing.T) {
+	t.Parallel()
+	e, route := newEstate(t, ""), entityToStream("q", "S", "")
+	s, journal := e.leaveInDoubt(jetstream.StreamConfig{Name: "S", MaxMsgs: 13, Discard: jetstream.DiscardNew}, numbered(10))
+	n := e.prepareOn(journal, route)
+	for _, text := range []string{"fits", "waits"} {
+		d := textDraft(text, message.Properties{})
+		d.Header.Priority = 9
+		n.send("q", d)
+	}
+	n.start()
+	natstest.Await(t, "the bookmark to move", func() bool {
+		return n.Answer(broker.GetBookmark{Name: "sink S out"}).Bookmarks[0].Sequence == 13
+	})
+	journal = n.crash()
+	e.addStream(jetstream.StreamConfig{Name: "S", Duplicates: 100 * time.Millisecond})
+	e.prepareOn(journal, route).start().SendAll("q", "end")
+	expectAll(t, "S", s.upTo("end"), append(numbered(10), "", "", "fits", "waits")...)
+}
+
+// lease lapses without waking anyone, as it does while a process is frozen.
+type lease struct{ lapsed func() bool }
+
+func (lease) Done() <-chan struct{} { return nil }
+
+func (l lease) Err() error {
+	if l.lapsed() {
+		return errors.New("the lease has lapsed")
+	}
+	return nil
+}
+
+func TestASinkPublishesNothingOnceAnotherNodeMayOwnItsQueue(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	s, heard := e.addStream(jetstream.StreamConfig{Name: "S"}), e.listen("s")
+	n := e.prepare(func(c *broker.Config) {
+		c.Lease = lease{func() bool {
+			err := e.Flush()
+			count, _, _ := heard.Pending()
+			return err != nil || count >= 10
+		}}
+	}, entityToStream("q", "S", ""))
+	n.SendAll("q", numbered(100)...)
+	<-n.start().core.Done()
+	n.bridge.Close()
+	expect(t, "messages", s.state().Msgs, 10)
+}
+
+func TestASinkTakesSessionsAndDeadLetters(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	s, dead := e.addStream(jetstream.StreamConfig{Name: "S", MaxMsgSize: 1000}), e.addStream(jetstream.StreamConfig{Name: "DEAD", MaxMsgSize: 3000})
+	second := entityToStream("q/$DeadLetterQueue", "DEAD", "")
+	second.Name = "dead"
+	n := e.prepare(nil, entityToStream("q", "S", ""), second)
+	n.declare("q", jms.Settings{RequiresSession: true})
+	large, huge := strings.Repeat("x", 1500), strings.Repeat("x", 5000)
+	for i, text := range []string{"a", huge, "b", large, "end"} {
+		n.send("q", textDraft(text, message.Properties{GroupID: strconv.Itoa(i % 2)}))
+	}
+	n.start()
+	expectAll(t, "S", s.upTo("end"), "a", "b")
+	expectAll(t, "DEAD", dead.upTo(large))
+	natstest.Await(t, "the one that fits nowhere to be left", func() bool { return n.describe("q").DeadLetters == 1 })
 }
 
 func TestASinkIsExactlyOnceAcrossCrashesAndOutages(t *testing.T) {

@@ -28,50 +28,44 @@ const (
 // publishAll keeps one message, or one atomic batch, in flight: with more, a later
 // one could be stored though an earlier one was lost. It returns the outcomes up to a failure.
 func (s *sink) publishAll(ctx context.Context, batch []jms.Delivery) (outcomes []jms.Outcome, _ error) {
-	// run has the messages before the next one that have no outcome yet, and are not published.
-	var run []*nats.Msg
-	flush := func() error {
+	for len(outcomes) < len(batch) {
+		run, refusal := s.nextRun(batch[len(outcomes):])
 		more, err := s.publishRun(ctx, run)
-		outcomes, run = append(outcomes, more...), nil
-		return err
-	}
-	for i := range batch {
-		id := s.idOf(&batch[i])
-		m, refusal := s.messageOf(&batch[i], id)
-		sequence, found := s.found[id]
-		// After a failure one message goes alone, so that a full stream is not sent a batch at each attempt.
-		alone := found || refusal != nil || s.checkSize(m, batchHeaders) != nil || (i == 0 && !s.warm)
-		if !alone {
-			run = append(run, m)
-			continue
-		}
-		if err := flush(); err != nil {
+		if outcomes = append(outcomes, more...); err != nil {
 			return outcomes, err
 		}
-		switch {
-		case found:
-			delete(s.found, id)
-			outcomes, s.done = append(outcomes, jms.Outcome{Action: jms.Complete}), max(s.done, sequence)
-		case refusal != nil:
+		if refusal != nil {
 			outcomes = append(outcomes, undeliverable(s.route.From.Entity, refusal))
-		default:
-			run = append(run, m)
-			if err := flush(); err != nil {
-				return outcomes, err
-			}
 		}
 	}
-	err := flush()
-	return outcomes, err
+	return outcomes, nil
+}
+
+// nextRun returns the first messages, which may go as one batch, and why the one after them can never go, if that is so.
+func (s *sink) nextRun(batch []jms.Delivery) (run []*nats.Msg, refusal error) {
+	for i := range batch {
+		m, err := s.messageOf(&batch[i])
+		switch {
+		case err != nil:
+			return run, err
+		case s.warm && s.checkSize(m, batchHeaders) == nil:
+			run = append(run, m)
+		case i == 0:
+			return []*nats.Msg{m}, nil
+		default:
+			return run, nil
+		}
+	}
+	return run, nil
 }
 
 // messageOf fails for a message that the stream can never take.
-func (s *sink) messageOf(d *jms.Delivery, id string) (*nats.Msg, error) {
+func (s *sink) messageOf(d *jms.Delivery) (*nats.Msg, error) {
 	m, err := s.natsMsgOf(d, s.route.From.Entity, s.route.To.Subject)
 	if err != nil {
 		return nil, err
 	}
-	m.Header.Set(nats.MsgIdHdr, id)
+	m.Header.Set(nats.MsgIdHdr, s.idPrefix+strconv.FormatUint(d.Sequence, 10))
 	m.Header.Set(nats.ExpectedStreamHdr, s.name)
 	return m, s.checkSize(m, 0)
 }
@@ -79,7 +73,7 @@ func (s *sink) messageOf(d *jms.Delivery, id string) (*nats.Msg, error) {
 // checkSize does not leave it to the stream, which takes a message over its max_bytes for a
 // reason to wait, or drops all that it has.
 func (s *sink) checkSize(m *nats.Msg, extra int) error {
-	config, size := &s.stream.CachedInfo().Config, int64(m.Size()-len(m.Subject)+extra)
+	config, size := &s.stream.Config, int64(m.Size()-len(m.Subject)+extra)
 	record := size + int64(len(m.Subject)) + recordOverhead
 	tooLarge := func(limit int64, name string) error {
 		return jms.Errorf(jms.TooLarge, "the message takes %d bytes with its headers, and %s is %d", size, name, limit)
@@ -99,7 +93,7 @@ func (s *sink) checkSize(m *nats.Msg, extra int) error {
 
 // publishRun falls back on single messages if a batch is refused. That shows which is to blame, or a duplicate.
 func (s *sink) publishRun(ctx context.Context, run []*nats.Msg) (outcomes []jms.Outcome, _ error) {
-	if len(run) >= minAtomic && s.stream.CachedInfo().Config.AllowAtomicPublish {
+	if len(run) >= minAtomic && s.stream.Config.AllowAtomicPublish {
 		if err := s.publishAtomically(ctx, run); err == nil {
 			return make([]jms.Outcome, len(run)), nil // the zero outcome completes
 		} else if apiCode(err) == 0 {
@@ -136,7 +130,11 @@ func (s *sink) publishAtomically(ctx context.Context, run []*nats.Msg) (err erro
 	return err
 }
 
+// publish does not go on where a frozen process left off: the next owner may have sent it all long ago.
 func (s *sink) publish(ctx context.Context, m *nats.Msg) error {
+	if err := s.core.CheckLease(); err != nil {
+		return err
+	}
 	ack, err := exchange(ctx, &s.streamEnd, func(ctx context.Context) (*jetstream.PubAck, error) {
 		return s.js.PublishMsg(ctx, m, jetstream.WithRetryAttempts(0))
 	})
@@ -146,6 +144,6 @@ func (s *sink) publish(ctx context.Context, m *nats.Msg) error {
 	case err != nil:
 		return fmt.Errorf("the stream takes no message now: %w", err)
 	}
-	s.done = max(s.done, ack.Sequence)
+	s.done, s.warm = max(s.done, ack.Sequence), true
 	return nil
 }

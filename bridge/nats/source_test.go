@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -207,4 +208,23 @@ func TestThePositionOutlivesItsRouteForAWhile(t *testing.T) {
 	n.Answer(broker.SetBookmark{Bookmark: mark})
 	succeed(t, bridge.Prepare(t.Context(), n.core, n.cfg))
 	expect(t, "bookmarks", len(n.Answer(broker.ListBookmarks{}).Bookmarks), 0)
+}
+
+func TestASourceGetsTheRestOfAPullThatWasCutOff(t *testing.T) {
+	t.Parallel()
+	e, texts := newEstate(t, ""), slices.Repeat([]string{strings.Repeat("x", 50_000)}, 10)
+	e.addStream(jetstream.StreamConfig{Name: "S"})
+	e.fill("s", append(texts, "end")...)
+	n := e.prepare(nil, streamToEntity("S", "", "q"))
+	n.cable.fuse.Store(250_000)
+	expectAll(t, "q", n.start().receive("q").upTo("end"), texts...)
+	n.log.await("a connection to NATS is lost")
+}
+
+func TestASourceTakesAMessageThatLooksLikeTheServersOwn(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	e.addStream(jetstream.StreamConfig{Name: "S"})
+	e.say("s", "", "Status", "503")
+	expect(t, "the status", e.join(streamToEntity("S", "", "q")).receive("q").next().properties["Status"], "503")
 }

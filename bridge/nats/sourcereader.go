@@ -43,6 +43,8 @@ type reader struct {
 	behind bool
 	// oversized says that the next message exceeds pullBytes.
 	oversized bool
+	// broken is why a pull was cut short, after which some deliveries may be lost.
+	broken error
 }
 
 // pulled is a message from a stream.
@@ -217,48 +219,57 @@ func (r *reader) close() {
 
 // pull returns the messages that are there, or else waits a while for one. The
 // client's own ways to pull wait for a full batch, or hide that messages were lost.
-func (r *reader) pull(ctx context.Context) ([]pulled, error) {
-	return exchange(ctx, r.streamEnd, func(ctx context.Context) (batch []pulled, _ error) {
-		request := server.JSApiConsumerGetNextRequest{Batch: maxBatch, MaxBytes: pullBytes, NoWait: true, Expires: pullWait}
-		if r.oversized {
-			request.Batch, request.MaxBytes, r.oversized = 1, 0, false
-		}
-		nc := r.js.Conn()
-		inbox, err := nc.SubscribeSync(nc.NewInbox())
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = inbox.Unsubscribe() }() // which fails only if the connection is closed
-		body, _ := json.Marshal(request)
-		if err := nc.PublishRequest(r.pullSubject(), inbox.Subject, body); err != nil {
-			return nil, err
-		}
-		for size := 0; len(batch) < request.Batch && size < pullBytes; {
-			m, err := inbox.NextMsgWithContext(ctx)
-			switch {
-			case errors.Is(err, nats.ErrNoResponders):
-				return nil, errors.New("the route's consumer is gone")
-			case err != nil && len(batch) > 0:
-				return batch, nil // the next pull finds out why
-			case err != nil:
-				return nil, err
-			case m.Reply == "":
+func (r *reader) pull(ctx context.Context) (batch []pulled, _ error) {
+	if r.broken == nil {
+		batch, r.broken = exchange(ctx, r.streamEnd, r.request)
+	}
+	if len(batch) > 0 {
+		return batch, nil
+	}
+	return nil, r.broken
+}
+
+// request returns the messages that came before a failure too.
+func (r *reader) request(ctx context.Context) (batch []pulled, _ error) {
+	request := server.JSApiConsumerGetNextRequest{Batch: maxBatch, MaxBytes: pullBytes, NoWait: true, Expires: pullWait}
+	if r.oversized {
+		request.Batch, request.MaxBytes, r.oversized = 1, 0, false
+	}
+	// A channel, since NextMsg takes a stored message with the header "Status: 503" for an error.
+	nc, messages := r.js.Conn(), make(chan *nats.Msg, request.Batch+1)
+	inbox, err := nc.ChanSubscribe(nc.NewInbox(), messages)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = inbox.Unsubscribe() }() // which fails only if the connection is closed
+	body, _ := json.Marshal(request)
+	if err := nc.PublishRequest(r.pullSubject(), inbox.Subject, body); err != nil {
+		return nil, err
+	}
+	for size := 0; len(batch) < request.Batch && size < pullBytes; {
+		select {
+		case <-ctx.Done():
+			return batch, ctx.Err()
+		case m := <-messages:
+			if m.Reply == "" {
 				return batch, r.status(m, len(batch))
 			}
 			md, err := m.Metadata()
 			if r.delivered++; err != nil || md.Sequence.Consumer != r.delivered {
-				return nil, errors.New("a message from the stream was lost on its way, or went to another reader")
+				return batch, errors.New("a message from the stream was lost on its way, or went to another reader")
 			}
 			batch, size = append(batch, pulled{m, md.Sequence.Stream, md.NumPending, jms.TimeOf(md.Timestamp)}), size+m.Size()
 		}
-		return batch, nil
-	})
+	}
+	return batch, nil
 }
 
 // status reads the message that ends a pull, after so many others.
 func (r *reader) status(m *nats.Msg, count int) error {
 	switch code, description := m.Header.Get(hdrStatus), m.Header.Get(hdrDescription); {
 	case code == "404" || code == "408":
+	case code == noResponders:
+		return errors.New("the route's consumer is gone")
 	case description == "Message Size Exceeds MaxBytes":
 		r.oversized = count == 0
 	default:

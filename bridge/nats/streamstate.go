@@ -44,7 +44,7 @@ func (r streamRoute) bookmarkName() string {
 }
 
 func isOwnSubscription(a jms.Address) bool {
-	return a.Subscription == fanOutSubscription || strings.HasPrefix(a.Subscription, routeSubscription)
+	return !a.DeadLetter && (a.Subscription == fanOutSubscription || strings.HasPrefix(a.Subscription, routeSubscription))
 }
 
 // Prepare makes the subscriptions that the routes read, and retires what routes that

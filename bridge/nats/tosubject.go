@@ -39,7 +39,17 @@ func (b *bridge) startToSubject(ctx context.Context, r Route) error {
 	case from.Kind == jms.Topic && from.Subscription == "":
 		return b.startFeed(ctx, t.sender, nil)
 	}
-	return b.startOutlet(ctx, outlet{from: from, log: log, ready: b.allConnected, deliver: t.deliver})
+	return b.startOutlet(ctx, outlet{from: from, log: log, ready: t.ready, deliver: t.deliver})
+}
+
+// ready waits for all of the bridge's connections, since another may be the one to hear the subject.
+func (t *toSubject) ready(*consumer) error {
+	for _, nc := range t.conns {
+		if err := flush(t.ctx, nc); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // hear takes what comes on a reply subject.

@@ -107,6 +107,10 @@ func (b *Broker) Connect(client Client) (*Conn, error) {
 	return c, nil
 }
 
+// CheckLease says why another node may own the namespace by now, if that is so. The
+// journal's fence does not cover what a bridge does elsewhere, so it asks first.
+func (b *Broker) CheckLease() error { return b.owner.cfg.Lease.Err() }
+
 // Done is closed once the broker has ended, by Close or because its store failed.
 func (b *Broker) Done() <-chan struct{} { return b.owner.done }
 

@@ -184,3 +184,20 @@ func (r DeleteMessages) prepare() action {
 		return nil
 	})
 }
+
+// DeleteSequences removes messages from the queue of a consumer, which has found that
+// it dealt with them before a crash. It passes over those that are gone, locked or deferred.
+type DeleteSequences struct {
+	Link      *Link
+	Sequences []uint64
+}
+
+func (r DeleteSequences) prepare() action {
+	return func(*owner, *asking) error {
+		if r.Link.consumer == nil || r.Link.refusal != nil {
+			return cmp.Or(r.Link.refusal, errNotConsumer)
+		}
+		r.Link.consumer.Queue().DeleteSequences(r.Sequences)
+		return nil
+	}
+}

@@ -35,8 +35,10 @@ func (n *Namespace) CheckBookmark(b jms.Bookmark) error {
 // SetBookmark stores one that [Namespace.CheckBookmark] has allowed, or drops one that has only its name.
 // A full store takes it too, since that may be what lets its messages leave.
 func (n *Namespace) SetBookmark(b jms.Bookmark) {
-	n.applyBookmark(b)
-	n.Output.Record(&n.Output.Durable, op.SetBookmark(b))
+	if b != n.Bookmark(b.Name) {
+		n.applyBookmark(b)
+		n.Output.Record(&n.Output.Durable, op.SetBookmark(b))
+	}
 }
 
 func (n *Namespace) applyBookmark(b jms.Bookmark) {

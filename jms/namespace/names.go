@@ -24,6 +24,12 @@ func (all *names) change() {
 	}
 }
 
+// relist has the next listing decide whether an entity is in it.
+func (all *names) relist(e *entity) {
+	all.added = append(all.added, e)
+	all.change()
+}
+
 // fold puts the last part of an address in lower case.
 func fold(a jms.Address) jms.Address {
 	if a.Subscription != "" {
@@ -38,8 +44,7 @@ func (all *names) add(e *entity) {
 	if e.Address.Temporary() {
 		return
 	}
-	all.added = append(all.added, e)
-	all.change()
+	all.relist(e)
 	if key := fold(e.Address); key != e.Address {
 		if all.folded == nil {
 			all.folded = map[jms.Address][]*entity{}
@@ -119,7 +124,9 @@ func (all *names) sort(byAddress map[jms.Address]*entity) {
 		i, _ := slices.BinarySearchFunc(rest, e, compareEntities)
 		merged, rest = append(append(merged, rest[:i]...), e), rest[i:]
 	}
-	all.sorted = slices.DeleteFunc(append(merged, rest...), func(e *entity) bool { return e.Deleted || e.Address.Temporary() })
+	all.sorted = slices.Compact(slices.DeleteFunc(append(merged, rest...), func(e *entity) bool {
+		return e.Deleted || e.Address.Temporary() || e.unlisted()
+	}))
 	all.added, all.changes = nil, 0
 }
 

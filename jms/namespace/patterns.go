@@ -37,10 +37,14 @@ func (n *Namespace) parentOf(subscription jms.Address) *entity {
 
 // leave follows the end of a subscription to a topic or pattern.
 func (n *Namespace) leave(parent *entity) {
-	if parent.topic.Empty() && parent.Address.Wildcard() {
+	switch {
+	case !isPattern(parent.Address):
+	case parent.topic.Empty():
 		n.unregister(parent)
 		parent.retire()
 		n.patterns.Remove(parent.Address.Name, parent.topic)
+	default:
+		n.names.relist(parent)
 	}
 }
 

@@ -21,7 +21,7 @@ func (n *Namespace) Transient(t *Target) bool {
 	if t.topic == nil {
 		return t.id == 0 && !t.Deleted
 	}
-	return n.reaches(t, (*topic.Topic).HasNonDurable)
+	return n.reaches(t, func(t *topic.Topic) bool { return t.HasNonDurable(n.weighs) })
 }
 
 // Full reports whether senders should stop until some messages are consumed.
@@ -78,9 +78,8 @@ func (n *Namespace) Squeeze(now jms.Time) {
 	if total < n.cfg.SubscriberBacklog {
 		// The memory is in temporary queues or delayed messages, and no subscriber is to blame.
 		for _, slot := range n.nonDurable.From(0) {
-			if e := *slot; e.expendable {
-				e.ousted = true
-				e.queue.Touch()
+			if e := *slot; e.expendable && n.weighs(e.queue) {
+				e.oust()
 			}
 		}
 		return
@@ -92,8 +91,6 @@ func (n *Namespace) Squeeze(now jms.Time) {
 		}
 	}
 }
-
-var errOusted = jms.Errorf(jms.LimitExceeded, "temporary queues or delayed messages have filled the memory that subscribers use: raise --memory")
 
 // evict ends a subscription that has held up its topic for too long.
 func (n *Namespace) evict(e *entity, now jms.Time) {

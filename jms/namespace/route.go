@@ -63,6 +63,7 @@ func (n *Namespace) match(t *Target, m *message.Message, from *jms.Origin, befor
 		if len(patterns) > 0 {
 			n.matchPatterns(t, patterns, from, r)
 		}
+		n.spare(r)
 		r.ruled = slices.DeleteFunc(n.copies[earlier:], func(c topic.Copy) bool { return c.Err != nil && c.To.Settings().SkipFilterErrors })
 	case t.id != 0:
 		r.durable = t.alone[:]

@@ -42,6 +42,9 @@ func (r *Request) name() subscriptionName {
 func (n *Namespace) attach(e *entity, f topic.Filter) {
 	e.parent = n.parentOf(e.Address)
 	e.parent.topic.Subscribe(e.queue, f, e.Ruled)
+	if isPattern(e.parent.Address) {
+		n.names.relist(e.parent)
+	}
 	if e.Subscriber.Name != "" {
 		n.byName[e.name()] = e
 	}

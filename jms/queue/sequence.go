@@ -142,3 +142,13 @@ func (q *Queue) DeleteBefore(before jms.Time, count int, holder *Consumer) (dele
 	}
 	return deleted
 }
+
+// DeleteSequences removes those of the messages that are there and not locked.
+func (q *Queue) DeleteSequences(sequences []uint64) {
+	for _, seq := range sequences {
+		if e := q.entries.Get(seq); e != nil && e.State.Holder == 0 && !e.Is(op.Deferred) {
+			q.unready(seq, e)
+			q.remove(seq)
+		}
+	}
+}

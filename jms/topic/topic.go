@@ -92,15 +92,18 @@ func (t *Topic) Subscriptions() []*queue.Queue {
 }
 
 // Empty reports whether the topic has no subscription.
-func (t *Topic) Empty() bool {
-	return len(t.durable.queues)+len(t.ruled.queues)+len(t.nonDurable.queues) == 0
-}
+func (t *Topic) Empty() bool { return !t.HasDurable() && len(t.nonDurable.queues) == 0 }
 
 // HasRules reports whether any subscription has a rule.
 func (t *Topic) HasRules() bool { return t.Rules.Len() > 0 }
 
-// HasNonDurable reports whether some of the topic's messages are kept in memory.
-func (t *Topic) HasNonDurable() bool { return len(t.nonDurable.queues) > 0 }
+// HasDurable reports whether some subscription is stored.
+func (t *Topic) HasDurable() bool { return len(t.durable.queues)+len(t.ruled.queues) > 0 }
+
+// HasNonDurable reports whether some subscription that is kept in memory passes a test.
+func (t *Topic) HasNonDurable(test func(*queue.Queue) bool) bool {
+	return slices.ContainsFunc(t.nonDurable.queues, test)
+}
 
 // Selective reports whether [Topic.Match] looks at the message.
 func (t *Topic) Selective() bool {
