@@ -57,7 +57,7 @@ func (n Namespace) bridge(with *NATS) natsbridge.Config {
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.Topics)) {
 		if n.Topics[name].Stream {
-			cfg.Streamed = append(cfg.Streamed, natsbridge.Streamed{Topic: name})
+			cfg.Streamed = append(cfg.Streamed, name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.Routes)) {

@@ -21,7 +21,7 @@ func TestEachNamespaceHasItsOwnPrefixesEntitiesAndRoutes(t *testing.T) {
 	}
 	want := []namespaceConfig{{
 		"default", []jms.Declaration{{Address: jms.Address{Kind: jms.Topic, Name: "prices"}}},
-		natsbridge.Config{Prefix: "bus", StreamPrefix: "JETBUS", Streamed: []natsbridge.Streamed{{Topic: "prices"}}},
+		natsbridge.Config{Prefix: "bus", StreamPrefix: "JETBUS", Streamed: []string{"prices"}},
 	}, {
 		"billing", []jms.Declaration{{Address: jms.Address{Kind: jms.Queue, Name: "invoices"}}},
 		natsbridge.Config{Prefix: "bus.ns.billing", StreamPrefix: "JETBUS_billing", Routes: []natsbridge.Route{{

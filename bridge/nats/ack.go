@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -29,21 +31,15 @@ func (b *bridge) ack(inbox string, number uint64, duplicate bool) *nats.Msg {
 	return pubAck{PubAck: jetstream.PubAck{Stream: b.cfg.StreamPrefix, Sequence: number, Duplicate: duplicate}}.to(inbox)
 }
 
-// The error codes of JetStream that nats.go has no name for.
-const (
-	errCodeMessageTooLarge jetstream.ErrorCode = 10054
-	errCodeStoreFailed     jetstream.ErrorCode = 10077
-)
-
 func (b *bridge) nak(inbox string, err error) *nats.Msg {
 	e := &jetstream.APIError{Code: http.StatusBadRequest, ErrorCode: jetstream.JSErrCodeBadRequest, Description: err.Error()}
 	switch jms.CodeOf(err) {
 	case jms.NotFound:
 		e.Code, e.ErrorCode = http.StatusNotFound, jetstream.JSErrCodeStreamNotFound
 	case jms.TooLarge:
-		e.ErrorCode = errCodeMessageTooLarge
+		e.ErrorCode = jetstream.ErrorCode(server.JSStreamMessageExceedsMaximumErr)
 	case jms.LimitExceeded, jms.Disabled:
-		e.Code, e.ErrorCode = http.StatusServiceUnavailable, errCodeStoreFailed
+		e.Code, e.ErrorCode = http.StatusServiceUnavailable, jetstream.ErrorCode(server.JSStreamStoreFailedF)
 	}
 	return pubAck{Error: e, PubAck: jetstream.PubAck{Stream: b.cfg.StreamPrefix}}.to(inbox)
 }
@@ -53,6 +49,9 @@ var streamOnly = []string{"Nats-Expected-", "Nats-Rollup", "Nats-Batch-", "Nats-
 
 func refuseStreamOnly(h nats.Header) error {
 	for name := range h {
+		if h.Get(hdrTrail) != "" && (name == nats.ExpectedStreamHdr || strings.HasPrefix(name, "Nats-Batch-")) {
+			continue // a sink wrote it, and an application has copied it from the stream
+		}
 		if slices.ContainsFunc(streamOnly, func(prefix string) bool { return hasPrefixFold(name, prefix) }) {
 			return jms.Errorf(jms.NotImplemented, "the header %.100s needs a stream: a queue or topic takes only %s and %s",
 				name, jetstream.MsgIDHeader, jetstream.MsgTTLHeader)

@@ -36,7 +36,8 @@ type audience struct {
 
 func newAudience(ctx context.Context, s *sender) (*audience, error) {
 	a := &audience{sender: s, inbox: s.nc.NewInbox() + ".", reports: make(chan *nats.Msg, maxBatch)}
-	return a, subscribed(ctx, s.nc, a.inbox+"*", func() (*nats.Subscription, error) { return s.nc.ChanSubscribe(a.inbox+"*", a.reports) })
+	_, err := subscribed(ctx, s.nc, a.inbox+"*", func() (*nats.Subscription, error) { return s.nc.ChanSubscribe(a.inbox+"*", a.reports) })
+	return a, err
 }
 
 // heard returns the deliveries of a batch that may have a subscriber.
@@ -79,8 +80,7 @@ func (a *audience) unread(counts map[string]*int, wait time.Duration) map[string
 		}
 		a.asked++
 		inbox := a.inbox + strconv.Itoa(a.asked)
-		trace := nats.Header{"Nats-Trace-Dest": {inbox}, "Nats-Trace-Only": {"true"}}
-		if a.nc.PublishMsg(&nats.Msg{Subject: a.subjectFor(topic), Header: trace}) != nil {
+		if a.nc.PublishMsg(traceOnly(a.subjectFor(topic), inbox)) != nil {
 			return nil
 		}
 		questions[inbox] = topic

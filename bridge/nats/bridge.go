@@ -3,6 +3,16 @@
 //
 // The bridge is a set of tasks. Each has a goroutine and a connection to the
 // core of its own, so that one that waits holds up no other.
+//
+//	Job                            Where            By way of
+//	the entities' own subjects     entities.go      an intake and a feed
+//	a route from a subject         fromsubject.go   an intake
+//	a route to a subject           tosubject.go     an outlet, or from a topic a feed
+//	a route from a stream          source.go        the core's Import
+//	a route to a stream            sink.go          an outlet
+//	a topic's stream               fanout.go        a sink
+//
+// Messages are mapped in inbound.go and outbound.go.
 package nats
 
 import (
@@ -10,10 +20,8 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/rs/zerolog"
 
 	"jetbus/jms"
 	"jetbus/jms/broker"
@@ -22,7 +30,12 @@ import (
 // ErrUnavailable marks a failure that lasts only as long as NATS is away.
 var ErrUnavailable = errors.New("NATS is unavailable")
 
-func unavailable(cause error) error { return fmt.Errorf("%w: %w", ErrUnavailable, cause) }
+func unavailable(cause error) error {
+	if errors.Is(cause, nats.ErrReconnectBufExceeded) { // there is no such buffer
+		cause = nats.ErrDisconnected
+	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
+}
 
 // Bridge is the running bridge of one namespace.
 type Bridge struct {
@@ -30,7 +43,8 @@ type Bridge struct {
 	done   chan struct{}
 }
 
-// Start returns once the bridge's subscriptions are in place. The context covers only the start.
+// Start returns once the bridge's subscriptions are in place. The context covers
+// only the start. A route whose stream is away for now waits for it, and holds up nothing.
 func Start(ctx context.Context, core *broker.Broker, cfg Config) (*Bridge, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
@@ -44,7 +58,9 @@ func Start(ctx context.Context, core *broker.Broker, cfg Config) (*Bridge, error
 	b := &Bridge{cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(b.done)
-		first.keepOpen(life)
+		for current := first; current != nil; {
+			current = reopen(life, core, cfg, current.wait())
+		}
 	}()
 	return b, nil
 }
@@ -84,43 +100,29 @@ func open(ctx, life context.Context, core *broker.Broker, cfg Config) (*bridge, 
 	return b, nil
 }
 
-// awaitStart reports false if the start fails.
-func (b *bridge) awaitStart() bool {
-	select {
-	case <-b.started:
-		return true
-	case <-b.ctx.Done():
-		return false
-	}
-}
-
 func (b *bridge) start(ctx context.Context) (err error) {
-	if err := Prepare(ctx, b.core, b.cfg); err != nil {
+	if err := ensureSubscriptions(ctx, b.core, b.cfg); err != nil {
 		return err
 	}
 	if b.nc, err = b.dial("entities", nats.NoEcho()); err != nil {
 		return err
 	}
-	for _, r := range b.cfg.Routes {
-		if err := b.startRoute(ctx, r); err != nil {
-			return fmt.Errorf("route %q: %w", r.Name, err)
+	for _, r := range b.cfg.allRoutes() {
+		switch {
+		case r.hasStream(): // see startStreams
+		case r.From.isEntity():
+			err = b.startToSubject(ctx, r)
+		default:
+			err = b.startFromSubject(ctx, r)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", r, err)
 		}
 	}
 	if err := b.startStreams(ctx); err != nil {
 		return err
 	}
 	return b.startEntities(ctx)
-}
-
-func (b *bridge) startRoute(ctx context.Context, r Route) error {
-	switch {
-	case r.hasStream():
-		return nil // see startStreams
-	case r.From.Subject != "":
-		return b.startFromSubject(ctx, r)
-	default:
-		return b.startToSubject(ctx, r)
-	}
 }
 
 func (b *bridge) close() {
@@ -133,65 +135,27 @@ func (b *bridge) close() {
 	closing.Wait()
 }
 
-// keepOpen opens the bridge anew whenever it ends, until life or the core does.
-func (b *bridge) keepOpen(life context.Context) {
-	core, cfg, log := b.core, b.cfg, sampled(b.cfg.Log)
-	for {
-		select {
-		case <-b.ctx.Done():
-		case <-core.Done():
-		}
-		err := context.Cause(b.ctx)
-		for b.close(); ; {
-			if life.Err() != nil || err == nil || jms.CodeOf(err) == jms.Stopping {
-				return
-			}
-			log.Error().Err(err).Msg("the NATS bridge is down, and starts again")
-			pause(life, reopenPause)
-			if b, err = open(life, life, core, cfg); err == nil {
-				break
-			}
-		}
-	}
-}
-
-// keep runs a task until the bridge or the core ends. If it fails, it runs again after a pause.
-func (b *bridge) keep(log zerolog.Logger, task func() error) {
-	log = sampled(log)
-	b.tasks.Go(func() {
-		for b.awaitStart() {
-			err := task()
-			if b.ctx.Err() != nil || jms.CodeOf(err) == jms.Stopping {
-				return
-			}
-			log.Warn().Err(err).Msg("a part of the NATS bridge is held up, and tries again")
-			pause(b.ctx, retryPause)
-		}
-	})
-}
-
-func (b *bridge) routeLog(r Route) zerolog.Logger {
-	return b.cfg.Log.With().Str("route", r.Name).Logger()
-}
-
-// sampled lets through ten entries a minute.
-func sampled(log zerolog.Logger) zerolog.Logger {
-	return log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute})
-}
-
-func pause(ctx context.Context, d time.Duration) {
+// wait closes the bridge once it or the core has ended, and says why.
+func (b *bridge) wait() error {
+	defer b.close()
 	select {
-	case <-ctx.Done():
-	case <-time.After(d):
+	case <-b.ctx.Done():
+		return context.Cause(b.ctx)
+	case <-b.core.Done():
+		return jms.ErrStopping
 	}
 }
 
-// withGrace returns a context that ends a moment after ctx.
-func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })
-	return longer, func() {
-		stop()
-		cancel()
+// reopen follows a bridge that has ended with an error. It returns nil once life or the core has ended.
+func reopen(life context.Context, core *broker.Broker, cfg Config, err error) (b *bridge) {
+	trouble := newTrouble(cfg.Log, "the NATS bridge is down, and starts again", "the NATS bridge is up again")
+	for b == nil && life.Err() == nil && jms.CodeOf(err) != jms.Stopping {
+		trouble.note(err)
+		pause(life, reopenPause)
+		b, err = open(life, life, core, cfg)
 	}
+	if b != nil {
+		trouble.over()
+	}
+	return b
 }

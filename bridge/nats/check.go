@@ -53,8 +53,8 @@ func (e End) check(side string, source bool) (err error) {
 		err = errors.New("only a subject that is read from can have a queue group")
 	case len(e.QueueGroup) > maxSubject || strings.ContainsFunc(e.QueueGroup, breaksProtocol):
 		err = fmt.Errorf("the queue group %.100q must have no white space, and at most %d bytes", e.QueueGroup, maxSubject)
-	case len(e.Stream) > 255 || strings.ContainsFunc(e.Stream, breaksProtocol) || strings.ContainsAny(e.Stream, `.*>/\`):
-		err = fmt.Errorf(`the stream's name %.100q must have at most 255 bytes, and no white space or any of . * > / \`, e.Stream)
+	case len(e.Stream) > maxStreamName || strings.ContainsFunc(e.Stream, breaksProtocol) || strings.ContainsAny(e.Stream, `.*>/\`):
+		err = fmt.Errorf(`the stream's name %.100q must have at most %d bytes, and no white space or any of . * > / \`, e.Stream, maxStreamName)
 	case a.Temporary():
 		err = fmt.Errorf("the temporary destination %q cannot have a route", a)
 	case !source && (a.Subscription != "" || a.DeadLetter || a.Wildcard()):

@@ -108,6 +108,17 @@ func (c *consumer) receive(ctx context.Context) ([]jms.Delivery, error) {
 	return c.batch, nil
 }
 
+// checkSendable says why nothing can be sent to an entity, if that is so. It counts as a first use.
+func (b *bridge) checkSendable(ctx context.Context, to jms.Address) error {
+	c, err := b.connect()
+	if err != nil {
+		return err
+	}
+	defer c.Close(jms.Clean)
+	c.OpenProducer(to, jms.ProducerOptions{}, nil)
+	return unlessDisabled(c.opened(ctx))
+}
+
 // unlessDisabled lets a route start on an entity that is closed for now.
 func unlessDisabled(err error) error {
 	if jms.CodeOf(err) == jms.Disabled {

@@ -24,13 +24,10 @@ type Config struct {
 	Replicas     int
 	Tags         []string
 	// Streamed are the topics that are streams too.
-	Streamed []Streamed
+	Streamed []string
 	Routes   []Route
 	Log      zerolog.Logger
 }
-
-// Streamed is a topic whose messages also go into a stream.
-type Streamed struct{ Topic string }
 
 // Route carries messages between NATS and an entity. One end is each.
 type Route struct {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 )
 
@@ -56,7 +57,7 @@ func flush(ctx context.Context, nc *nats.Conn) error {
 	if !nc.IsConnected() {
 		return unavailable(nats.ErrDisconnected)
 	}
-	ctx, cancel := context.WithTimeout(ctx, flushLimit)
+	ctx, cancel := context.WithTimeout(ctx, replyLimit)
 	defer cancel()
 	if err := nc.FlushWithContext(ctx); err != nil {
 		return unavailable(err)
@@ -84,14 +85,17 @@ func confirm(ctx context.Context, nc *nats.Conn, commands func() error) error {
 	return nil
 }
 
-// subscribed is [confirm] for a subscription.
-func subscribed(ctx context.Context, nc *nats.Conn, subject string, subscribe func() (*nats.Subscription, error)) error {
-	err := confirm(ctx, nc, func() error {
-		_, err := subscribe()
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("cannot subscribe to %q: %w", subject, err)
+// traceOnly returns a message that nobody gets. The server reports to the inbox where it would have gone.
+func traceOnly(subject, inbox string) *nats.Msg {
+	return &nats.Msg{Subject: subject, Header: nats.Header{server.MsgTraceOnly: {"true"}, server.MsgTraceDest: {inbox}}}
+}
+
+var errUnlinked = unavailable(errors.New("the link to the hub is down"))
+
+// checkLink fails while a leaf node is without its hub. It then takes messages, and drops them.
+func (b *bridge) checkLink() error {
+	if b.cfg.Linked != nil && !b.cfg.Linked() {
+		return errUnlinked
 	}
 	return nil
 }

@@ -155,6 +155,7 @@ func (e *estate) join(routes ...bridge.Route) *neighbour { return e.prepare(nil,
 
 func (n *neighbour) start() *neighbour {
 	n.t.Helper()
+	succeed(n.t, bridge.Prepare(n.t.Context(), n.core, n.cfg))
 	var err error
 	n.bridge, err = bridge.Start(n.t.Context(), n.core, n.cfg)
 	succeed(n.t, err)

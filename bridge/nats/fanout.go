@@ -21,13 +21,11 @@ const (
 	minFanOutBytes = 16 << 20
 	// clusterReplicas is the default on a cluster.
 	clusterReplicas = 3
-	// maxStreamName is JetStream's limit, for a consumer's name too.
-	maxStreamName = 255
 )
 
 // fanOutOf returns the sink that fills a topic's stream.
-func (c *Config) fanOutOf(topic string) streamRoute {
-	return streamRoute{fanOut: true, Route: Route{
+func (c *Config) fanOutOf(topic string) route {
+	return route{fanOut: true, Route: Route{
 		From: End{Entity: jms.Address{Kind: jms.Topic, Name: topic, Subscription: fanOutSubscription}},
 		To:   End{Stream: c.StreamPrefix + "_TOPIC_" + percentEncode(topic, unfitForToken), Subject: c.Prefix + ".stream." + escapeName(topic)},
 	}}
@@ -61,7 +59,7 @@ func (e *streamEnd) create(ctx context.Context) (jetstream.Stream, error) {
 		case lacksRoom(err) && config.MaxBytes > minFanOutBytes:
 			config.MaxBytes /= 4
 		default:
-			return nil, fmt.Errorf("cannot create the stream %s: %w", e.name, whyNotCreated(err, &config))
+			return nil, fmt.Errorf("cannot create the stream %s: %w", e.name, e.whyNotCreated(err, &config))
 		}
 	}
 }
@@ -76,8 +74,10 @@ func lacksRoom(err error) bool {
 	return false
 }
 
-func whyNotCreated(err error, config *jetstream.StreamConfig) error {
+func (e *streamEnd) whyNotCreated(err error, config *jetstream.StreamConfig) error {
 	switch code := apiCode(err); {
+	case lacksRoom(err) && e.cfg.Embedded:
+		return fmt.Errorf("jetbus's NATS server has no room for %s: raise --nats-max-disk, or lower the max_bytes of another stream", humanize.IBytes(uint64(config.MaxBytes)))
 	case lacksRoom(err):
 		return fmt.Errorf("the NATS account or server has no room for %d × %s: raise the limit on its file storage, or make a smaller stream beforehand",
 			config.Replicas, humanize.IBytes(uint64(config.MaxBytes)))
@@ -85,7 +85,7 @@ func whyNotCreated(err error, config *jetstream.StreamConfig) error {
 		return fmt.Errorf("the NATS account has as many streams as it may: raise its max_streams (%w)", err)
 	case code == server.JSStreamSubjectOverlapErr:
 		return fmt.Errorf("another stream takes its subject %s: narrow that stream, or choose another --nats-subject-prefix", config.Subjects[0])
-	case code == server.JSStreamNameExistErr || (code == server.JSClusterNoPeersErrF && strings.Contains(err.Error(), "peer offline")):
+	case code == server.JSStreamNameExistErr || (code == server.JSClusterNoPeersErrF && (e.cfg.Embedded || strings.Contains(err.Error(), "peer offline"))):
 		return unavailable(err)
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	bridge "jetbus/bridge/nats"
@@ -16,7 +17,7 @@ import (
 
 func (e *estate) prepareStreamed(topic string) *neighbour {
 	n := e.prepare(nil)
-	n.cfg.Streamed = []bridge.Streamed{{Topic: topic}}
+	n.cfg.Streamed = []string{topic}
 	return n
 }
 
@@ -78,6 +79,11 @@ func TestAReplicatedStreamIsTheSameUnderAnotherLeader(t *testing.T) {
 	})
 	n.start().SendAll("/topic/t", "end")
 	expectAll(t, "q", n.receive("q").upTo("end"), texts...)
+
+	// In jetbus's own cluster, a node may yet come.
+	n.cfg.Embedded, n.cfg.Streamed, n.cfg.Replicas = true, []string{"u"}, 5
+	n.restart()
+	n.log.await("no suitable peers")
 }
 
 func TestASubscriptionThatNoRouteReadsStopsFilling(t *testing.T) {
@@ -106,4 +112,15 @@ func TestASubscriptionThatTheUserNamedIsOnlyWarnedOf(t *testing.T) {
 	expectPart(t, n.log.await("it still takes messages"), "t/Subscriptions/audit")
 	n.SendAll("/topic/t", "kept")
 	expectAll(t, "audit", n.Texts("t/Subscriptions/audit"), "kept")
+}
+
+func TestAMessageFromATopicsStreamCanBeSentOnWithItsHeaders(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	n := e.prepareStreamed("t").start()
+	n.SendAll("/topic/t", "on")
+	m := e.findStream("JETBUS_TOPIC_t").get(1)
+	_, err := e.js().PublishMsg(t.Context(), &nats.Msg{Subject: "jetbus.send.queue.q", Header: m.Header, Data: m.Data})
+	succeed(t, err)
+	expectAll(t, "q", n.Texts("q"), "on")
 }

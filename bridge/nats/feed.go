@@ -29,12 +29,13 @@ func (b *bridge) startFeed(ctx context.Context, s *sender, a *audience) error {
 	}
 	first := c.Conn
 	context.AfterFunc(b.ctx, func() { first.Close(jms.Clean) }) // the task may never run
-	b.keep(s.log, func() (err error) {
+	b.keep(s.log, func(progressed func()) (err error) {
 		if c == nil {
 			if c, err = b.consume(b.ctx, s.from, options); err != nil {
 				return err
 			}
 		}
+		progressed()
 		err = f.drain(c)
 		c.Close(jms.Clean)
 		c = nil

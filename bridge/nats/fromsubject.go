@@ -5,13 +5,11 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go"
-
-	"jetbus/jms"
 )
 
 // startFromSubject runs a route from a core subject. It has a connection of its
 // own, so that it hears what other routes publish.
-func (b *bridge) startFromSubject(ctx context.Context, r Route) error {
+func (b *bridge) startFromSubject(ctx context.Context, r route) error {
 	to := r.To.Entity
 	if err := b.checkSendable(ctx, to); err != nil {
 		return err
@@ -22,8 +20,9 @@ func (b *bridge) startFromSubject(ctx context.Context, r Route) error {
 	}
 	first, _, _ := strings.Cut(r.From.Subject, ".")
 	byChance := first == "*" || first == ">"
+	own, _, _ := strings.Cut(b.cfg.Prefix, ".ns.") // which begins the subjects of every namespace
 	in, err := b.startIntake(nc, b.routeLog(r), func(m *nats.Msg) (a arrival, err error) {
-		if byChance && (isSystem(m.Subject) || isInbox(m.Subject) || strings.HasPrefix(m.Subject, b.cfg.Prefix+".")) {
+		if byChance && (isSystem(m.Subject) || isInbox(m.Subject) || strings.HasPrefix(m.Subject, own+".")) {
 			return a, errPassedOver
 		}
 		a.to, a.wants = to, wantsAnyAnswer
@@ -34,15 +33,4 @@ func (b *bridge) startFromSubject(ctx context.Context, r Route) error {
 		return err
 	}
 	return in.subscribe(ctx, r.From.Subject, r.From.QueueGroup)
-}
-
-// checkSendable says why nothing can be sent to an entity, if that is so. It counts as a first use.
-func (b *bridge) checkSendable(ctx context.Context, to jms.Address) error {
-	c, err := b.connect()
-	if err != nil {
-		return err
-	}
-	defer c.Close(jms.Clean)
-	c.OpenProducer(to, jms.ProducerOptions{}, nil)
-	return unlessDisabled(c.opened(ctx))
 }

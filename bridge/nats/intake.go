@@ -1,7 +1,6 @@
 package nats
 
 import (
-	"context"
 	"errors"
 	"time"
 
@@ -86,13 +85,6 @@ func (b *bridge) startIntake(nc *nats.Conn, log zerolog.Logger, read func(*nats.
 	}
 	b.tasks.Go(in.run)
 	return in, nil
-}
-
-// subscribe returns once the server has the subscription. The group may be empty.
-func (in *intake) subscribe(ctx context.Context, subject, group string) error {
-	return subscribed(ctx, in.nc, subject, func() (*nats.Subscription, error) {
-		return in.nc.ChanQueueSubscribe(subject, group, in.arrivals)
-	})
 }
 
 var always = func() chan struct{} {

@@ -6,8 +6,8 @@ const (
 	// writeLimit is how long a server may take none of our bytes before it
 	// counts as gone. It is well within the core's patience with a subscriber.
 	writeLimit = 3 * time.Second
-	// flushLimit is how long it may take to confirm that it has them.
-	flushLimit = 10 * time.Second
+	// replyLimit is how long it may take to confirm that it has them, and JetStream to answer.
+	replyLimit = 10 * time.Second
 	// stopGrace is how long that may hold up a stop.
 	stopGrace = time.Second
 	// probePause comes between looks for its return, while a topic's messages are dropped.
@@ -20,6 +20,8 @@ const (
 	// control line of 4,096 bytes, past which it hangs up. An escaped name has up to 3,072.
 	maxPrefix  = 128
 	maxSubject = 768
+	// maxStreamName is JetStream's limit, for a consumer's name too.
+	maxStreamName = 255
 
 	// An intake holds maxBacklog bytes that wait their turn, and maxUnconfirmed that
 	// wait for the disk. maxArrivals messages may come while it is busy.

@@ -3,12 +3,15 @@ package nats_test
 import (
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"jetbus/internal/brokertest"
+	"jetbus/internal/natstest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
 	"jetbus/temp"
@@ -22,12 +25,7 @@ func TestMessagesWaitInTheirQueueWhileNATSIsAway(t *testing.T) {
 	n.declare("/queue/q", jms.Settings{MaxDeliveries: 1, LockDuration: time.Millisecond})
 	n.start().SendAll("/queue/q", "first")
 	out.next()
-	backlog := func() int {
-		return n.Answer(broker.Describe{Address: brokertest.Address("/queue/q")}).Entities[0].Active
-	}
-	for backlog() > 0 {
-		succeed(t, e.Flush())
-	}
+	n.awaitEmpty("/queue/q")
 
 	// These leave the bridge, and never reach the server.
 	n.cable.stalled.Lock()
@@ -37,7 +35,7 @@ func TestMessagesWaitInTheirQueueWhileNATSIsAway(t *testing.T) {
 	n.cable.stalled.Unlock()
 	n.log.await("is held up")
 	n.SendAll("/queue/q", "end")
-	expect(t, "the backlog", backlog(), 1001)
+	expect(t, "the backlog", n.describe("/queue/q").Active, 1001)
 
 	n.cable.setCut(false)
 	expectAll(t, "the subject", out.upTo("end"), numbered(1000)...)
@@ -173,4 +171,49 @@ func TestFullTemporaryQueuesDoNotStopATopic(t *testing.T) {
 	fill(800 << 10) // which leaves no room at all
 	n.SendAll("/topic/t", "missed")
 	n.log.await("have filled the memory")
+}
+
+func TestMessagesWaitInTheirQueueWhileALeafIsWithoutItsHub(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	out, n := e.listen("out"), e.prepare(nil, entityToSubject("/queue/q", "out"))
+	var linked atomic.Bool
+	linked.Store(true)
+	n.cfg.Linked = linked.Load
+	n.start().SendAll("/queue/q", "up")
+	n.awaitEmpty("/queue/q")
+	linked.Store(false)
+	n.SendAll("/queue/q", "down", "end")
+	n.log.await("the link to the hub is down")
+	expect(t, "the backlog", n.describe("/queue/q").Active, 2)
+	linked.Store(true)
+	expectAll(t, "the subject", out.upTo("end"), "up", "down")
+}
+
+func TestARouteSubscribesAgainOnceItsRightIsBack(t *testing.T) {
+	t.Parallel()
+	users := func(denied string) []*server.User {
+		return []*server.User{{Username: "app", Password: "app"}, {
+			Username: "jetbus", Password: "jetbus", Permissions: &server.Permissions{Subscribe: &server.SubjectPermission{Deny: []string{denied}}},
+		}}
+	}
+	options := &server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, Users: users("other")}
+	s, err := server.NewServer(options.Clone())
+	succeed(t, err)
+	s.Start()
+	t.Cleanup(s.Shutdown)
+	natstest.Await(t, "the server", func() bool { return s.ReadyForConnections(time.Second) })
+	e := connectTo(t, s)
+	n := e.join(subjectToEntity("in", "/queue/q"))
+	deny := func(subject string) {
+		options.Users = users(subject)
+		succeed(t, s.ReloadOptions(options.Clone()))
+	}
+	deny("in")
+	n.log.await("until that is granted again")
+	deny("other")
+	natstest.Await(t, "a message", func() bool {
+		e.say("in", "again")
+		return n.describe("/queue/q").Active > 0
+	})
 }

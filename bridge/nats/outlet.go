@@ -38,7 +38,7 @@ func (b *bridge) startOutlet(ctx context.Context, o outlet) error {
 	} else if unlessDisabled(err) != nil {
 		return err
 	}
-	b.keep(o.log, func() error {
+	b.keep(o.log, func(progressed func()) error {
 		c, err := open(b.ctx)
 		if err != nil {
 			return err
@@ -47,12 +47,12 @@ func (b *bridge) startOutlet(ctx context.Context, o outlet) error {
 		if err := o.ready(c); err != nil {
 			return err
 		}
-		return o.drain(b.ctx, c)
+		return o.drain(b.ctx, c, progressed)
 	})
 	return nil
 }
 
-func (o *outlet) drain(ctx context.Context, c *consumer) error {
+func (o *outlet) drain(ctx context.Context, c *consumer, progressed func()) error {
 	log := sampled(o.log)
 	for {
 		batch, err := c.receive(ctx)
@@ -70,6 +70,7 @@ func (o *outlet) drain(ctx context.Context, c *consumer) error {
 		if err != nil {
 			return err
 		}
+		progressed()
 	}
 }
 

@@ -70,6 +70,9 @@ func (b *bridge) readReply(r *replies, m *nats.Msg) (a arrival, err error) {
 	a.draft.Properties.CorrelationID = id
 	if isNoResponders(m) {
 		setProperty(&a.draft, hdrDescription, nats.ErrNoResponders.Error())
+	} else if code := m.Header.Get(hdrServiceErrorCode); code != "" { // JMS clients hide names with a hyphen
+		setProperty(&a.draft, hdrStatus, code)
+		setProperty(&a.draft, hdrDescription, decodeValue(m.Header.Get(hdrServiceError)))
 	}
 	return a, err
 }

@@ -26,8 +26,10 @@ func numbered(count int) (texts []string) {
 func TestARouteFromAWildcardNamesTheSubjectAndLeavesReservedOnesAlone(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, "")
-	n := e.join(subjectToEntity(">", "/queue/all"))
-	for _, subject := range []string{"$JETBUS.journal.default", "$JS.x", "_INBOX.x", "jetbus.topic.t", "sensors.7"} {
+	n := e.prepare(nil, subjectToEntity(">", "/queue/all"))
+	n.cfg.Prefix = "jetbus.ns.billing"
+	n.start()
+	for _, subject := range []string{"$JETBUS.journal.default", "$JS.x", "_INBOX.x", "jetbus.topic.t", "jetbus.ns.billing.topic.t", "sensors.7"} {
 		e.say(subject, "on "+subject, "NatsSubject", "stale")
 	}
 	m := n.receive("/queue/all").next()
@@ -179,4 +181,14 @@ func TestARouteWaitsForADisabledEntity(t *testing.T) {
 	n.log.await("disabled for receiving")
 	n.declare("/queue/q", jms.Settings{})
 	expect(t, "the message", string(out.next().Data), "waited")
+}
+
+func TestAServicesErrorHasNamesThatJMSCanRead(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	service, n := e.listen("svc"), e.join(entityToSubject("/queue/quotes", "svc"))
+	n.send("/queue/quotes", textDraft("tin", message.Properties{ReplyTo: "answers"}))
+	e.say(service.next().Reply, "", "Nats-Service-Error-Code", "400", "Nats-Service-Error", "bad metal")
+	p := n.receive("/queue/answers").next().properties
+	expect(t, "the error", p["Status"]+" "+p["Description"], "400 bad metal")
 }

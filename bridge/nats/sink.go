@@ -3,27 +3,18 @@ package nats
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"jetbus/jms"
 	"jetbus/jms/broker"
 )
 
-const (
-	// maxSearch is how many messages on its subject a sink reads to find those in doubt.
-	maxSearch = 10_000
-	// sinkIdle is the rest after which a sink looks at its stream again, and has nothing in doubt.
-	sinkIdle = time.Second
-)
+// sinkIdle is the rest after which a sink looks at its stream again, and has nothing in doubt.
+const sinkIdle = time.Second
 
 // sink moves the messages of a queue or subscription to a stream, once and in order.
 //
@@ -58,23 +49,21 @@ func (e streamEnd) startSink(ctx context.Context) (err error) {
 		return err
 	}
 	s.done = s.mark.Sequence
-	if err := s.refresh(ctx); err != nil {
-		return err
-	}
-	if err := s.checkPermissions(ctx); err != nil {
+	if err := s.unlessAway(s.check(ctx)); err != nil {
 		return err
 	}
 	return s.startOutlet(ctx, outlet{from: s.route.From.Entity, log: s.log, ready: s.ready, deliver: s.deliver})
 }
 
-// checkPermissions publishes a message that is only traced, so neither the stream nor a subscriber gets it.
-func (s *sink) checkPermissions(ctx context.Context) error {
+// check finds the mistakes that stop a start.
+func (s *sink) check(ctx context.Context) error {
+	if err := s.refresh(ctx); err != nil {
+		return err
+	}
 	if _, err := s.nextAfter(ctx, s.stream.State.LastSeq); err != nil {
 		return err
 	}
-	return s.probe(ctx, &nats.Msg{Subject: s.route.To.Subject, Header: nats.Header{
-		server.MsgTraceOnly: {"true"}, server.MsgTraceDest: {s.js.Conn().NewInbox()},
-	}})
+	return s.probe(ctx, traceOnly(s.route.To.Subject, s.js.Conn().NewInbox()))
 }
 
 // refresh looks the stream up, and makes a topic's own if that is missing.
@@ -98,10 +87,12 @@ func (s *sink) refresh(ctx context.Context) error {
 	switch {
 	case s.mark.Created == 0:
 		s.done = info.State.LastSeq
-	case s.mark.Created != created:
+	case s.mark.Created != created && !restored(info):
 		s.done = 0
 	default:
 		s.done = min(s.done, info.State.LastSeq)
+	}
+	if s.mark.Created == created {
 		return nil
 	}
 	return s.moveBookmark(ctx, created)
@@ -167,51 +158,6 @@ func (s *sink) identify(ctx context.Context) (string, error) {
 	}
 	digest := sha256.Sum256(fmt.Appendf(nil, "%d %d %d %s", s.identity, d.Created, from.Kind, from))
 	return fmt.Sprintf("%x-", digest[:12]), nil
-}
-
-// search returns the entity's sequence numbers of the messages that the stream has after the bookmark.
-func (s *sink) search(ctx context.Context) (found []uint64, _ error) {
-	for after, left := s.done, maxSearch; after < s.stream.State.LastSeq && left > 0; left-- {
-		m, err := s.nextAfter(ctx, after)
-		if m == nil {
-			return found, err
-		}
-		header, _ := nats.DecodeHeadersMsg(m.Header) // what has none, or a bad one, is another's
-		if text, ours := strings.CutPrefix(header.Get(nats.MsgIdHdr), s.idPrefix); ours {
-			sequence, _ := strconv.ParseUint(text, 10, 64) // and no message has the number zero
-			found = append(found, sequence)
-		}
-		after = m.Sequence
-	}
-	return found, nil
-}
-
-// nextAfter returns the next message on the sink's subject, or nil. It asks the stream's
-// leader, where the client's GetMsg may ask a replica that is behind.
-func (s *sink) nextAfter(ctx context.Context, sequence uint64) (*server.StoredMsg, error) {
-	request := server.JSApiMsgGetRequest{Seq: sequence + 1, NextFor: s.route.To.Subject}
-	if s.stream.Config.SubjectTransform != nil {
-		request.NextFor = ">"
-	}
-	body, _ := json.Marshal(request)
-	m, err := exchange(ctx, &s.streamEnd, func(ctx context.Context) (*server.StoredMsg, error) {
-		reply, err := s.js.Conn().RequestWithContext(ctx, s.api+"STREAM.MSG.GET."+s.name, body)
-		if err != nil {
-			return nil, unavailable(err)
-		}
-		var answer struct {
-			Error   *jetstream.APIError
-			Message *server.StoredMsg
-		}
-		if err := json.Unmarshal(reply.Data, &answer); err != nil || answer.Error == nil {
-			return answer.Message, err
-		}
-		return nil, answer.Error
-	})
-	if apiCode(err) == server.JSNoMessageFoundErr {
-		return nil, nil
-	}
-	return m, err
 }
 
 // deliver moves the bookmark first, since the outlet has by now settled the last batch.

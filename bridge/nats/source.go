@@ -30,26 +30,35 @@ type source struct {
 
 func (e streamEnd) startSource(ctx context.Context) error {
 	s := &source{streamEnd: e, gaps: sampled(e.log), waits: sampled(e.log), deadLetters: sampled(e.log)}
+	if err := cmp.Or(s.checkSendable(ctx, s.route.To.Entity), s.unlessAway(s.check(ctx))); err != nil {
+		return err
+	}
+	s.keep(s.log, s.run)
+	return nil
+}
+
+// check finds the mistakes that stop a start.
+func (s *source) check(ctx context.Context) error {
 	r, err := s.openReader(ctx)
 	if err != nil {
 		return err
 	}
 	defer r.close()
-	if err := cmp.Or(s.probe(ctx, &nats.Msg{Subject: r.pullSubject()}), s.checkSendable(ctx, s.route.To.Entity)); err != nil {
+	return s.probe(ctx, &nats.Msg{Subject: r.pullSubject()})
+}
+
+func (s *source) run(progressed func()) error {
+	r, err := s.openReader(s.ctx)
+	if err != nil {
 		return err
 	}
-	s.keep(s.log, func() error {
-		r, err := s.openReader(s.ctx)
-		if err != nil {
+	defer r.close()
+	for {
+		if err := s.step(s.ctx, r); err != nil {
 			return err
 		}
-		defer r.close()
-		for err == nil {
-			err = s.step(s.ctx, r)
-		}
-		return err
-	})
-	return nil
+		progressed()
+	}
 }
 
 // step imports one batch. Nothing more is asked for meanwhile, so a full target holds up the reading.

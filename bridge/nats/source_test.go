@@ -196,7 +196,8 @@ func TestThePositionOutlivesItsRouteForAWhile(t *testing.T) {
 	q := n.receive("q")
 	q.next()
 	n.restart()
-	expectPart(t, n.log.await("a route from a stream is gone"), `"route":"in","stream":"S","sequence":1`)
+	expectPart(t, n.log.await("no longer reads"), `"route":"in","stream":"S","sequence":1,"consumer":"JETBUS_in"`)
+	expect(t, "warnings", n.log.count("no longer reads"), 1)
 	n.restart(route)
 	e.fill("s", "end")
 	expectAll(t, "q", q.upTo("end"))
@@ -227,4 +228,26 @@ func TestASourceTakesAMessageThatLooksLikeTheServersOwn(t *testing.T) {
 	e.addStream(jetstream.StreamConfig{Name: "S"})
 	e.say("s", "", "Status", "503")
 	expect(t, "the status", e.join(streamToEntity("S", "", "q")).receive("q").next().properties["Status"], "503")
+}
+
+func TestASourceGoesOnInAStreamThatWasMadeAgainWithItsMessages(t *testing.T) {
+	t.Parallel()
+	e, route := newEstate(t, ""), streamToEntity("S", "", "q")
+	e.addStream(jetstream.StreamConfig{Name: "ORIGIN"})
+	e.fill("origin", "1", "end")
+	mirror := func() stream {
+		s := e.addStream(jetstream.StreamConfig{Name: "S", Subjects: []string{}, Mirror: &jetstream.StreamSource{Name: "ORIGIN"}})
+		s.get(2)
+		return s
+	}
+	s, n := mirror(), e.join(route)
+	q := n.receive("q")
+	expectAll(t, "q", q.upTo("end"), "1")
+	n.bridge.Close()
+	s.remove()
+	e.fill("origin", "2", "end")
+	mirror()
+	n.start()
+	expectAll(t, "q", q.upTo("end"), "2")
+	n.log.await("was restored")
 }

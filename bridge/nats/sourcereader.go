@@ -3,7 +3,6 @@ package nats
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,10 +16,6 @@ import (
 )
 
 const (
-	// pullBytes bounds a batch, unless one message is larger.
-	pullBytes = 4 << 20
-	// pullWait is how long a pull waits for its first message.
-	pullWait = apiLimit / 2
 	// consumerLinger is how long a consumer that nobody deletes outlives its last pull.
 	consumerLinger = 10 * time.Second
 	// deleteLimit is how long a stop waits for its deletion.
@@ -47,19 +42,8 @@ type reader struct {
 	broken error
 }
 
-// pulled is a message from a stream.
-type pulled struct {
-	*nats.Msg
-	sequence, pending uint64
-	time              jms.Time
-}
-
 func (r *reader) durable() bool   { return r.stream.Config.Retention != jetstream.LimitsPolicy }
 func (r *reader) workQueue() bool { return r.stream.Config.Retention == jetstream.WorkQueuePolicy }
-
-func (r *reader) pullSubject() string {
-	return r.api + "CONSUMER.MSG.NEXT." + r.name + "." + r.consumer
-}
 
 // openReader reads the bookmark, and starts a consumer no later than that.
 func (s *source) openReader(ctx context.Context) (*reader, error) {
@@ -71,13 +55,8 @@ func (s *source) openReader(ctx context.Context) (*reader, error) {
 	if s.mark, err = getBookmark(ctx, s.core, s.route.bookmarkName()); err != nil {
 		return nil, err
 	}
-	if created := jms.TimeOf(r.stream.Created); s.mark.Created != created {
-		if s.mark.Created != 0 {
-			s.log.Warn().Uint64("sequence", s.mark.Sequence).Msg("the stream was deleted and made again, so the route starts at its beginning")
-		}
-		if err := s.rewind(ctx, created); err != nil {
-			return nil, err
-		}
+	if err := s.follow(ctx, r.stream); err != nil {
+		return nil, err
 	}
 	if err = r.checkFilter(); err == nil && r.durable() {
 		err = s.resetConsumer(ctx, r)
@@ -101,6 +80,22 @@ func (s *source) openReader(ctx context.Context) (*reader, error) {
 	return r, nil
 }
 
+// follow makes the bookmark one for the stream that now has the name.
+func (s *source) follow(ctx context.Context, stream *jetstream.StreamInfo) error {
+	created, log := jms.TimeOf(stream.Created), s.log.With().Uint64("sequence", s.mark.Sequence).Logger()
+	switch {
+	case s.mark.Created == created:
+		return nil
+	case restored(stream) && jms.TimeOf(stream.State.FirstTime) <= s.mark.Time:
+		log.Info().Msg("the stream was restored, and the route goes on from where it was")
+		s.mark.Created = created
+		return setBookmark(ctx, s.core, s.mark)
+	case s.mark.Created != 0:
+		log.Warn().Msg("the stream was deleted and made again, so the route starts at its beginning")
+	}
+	return s.rewind(ctx, created)
+}
+
 func (s *source) rewind(ctx context.Context, created jms.Time) error {
 	s.mark = jms.Bookmark{Name: s.mark.Name, Created: created}
 	return setBookmark(ctx, s.core, s.mark)
@@ -119,10 +114,12 @@ func takesSubject(config *jetstream.StreamConfig, subject string) bool {
 	return slices.ContainsFunc(config.Subjects, func(s string) bool { return server.SubjectsCollide(s, subject) })
 }
 
+func (c *Config) consumerName(route string) string {
+	return c.StreamPrefix + "_" + percentEncode(route, unfitForToken)
+}
+
 func (r *reader) consumerConfig() jetstream.ConsumerConfig {
-	return jetstream.ConsumerConfig{
-		Name: r.cfg.StreamPrefix + "_" + percentEncode(r.route.Name, unfitForToken), Description: "A jetbus route", FilterSubject: r.route.From.Subject,
-	}
+	return jetstream.ConsumerConfig{Name: r.cfg.consumerName(r.route.Name), Description: "A jetbus route", FilterSubject: r.route.From.Subject}
 }
 
 // startConsumer starts at the bookmark's time or its sequence number, whichever
@@ -203,7 +200,8 @@ func whyNoConsumer(err error) error {
 	case server.JSMaximumConsumersLimitErr:
 		return errors.New("the stream or the NATS account has as many consumers as it may: raise its max_consumers")
 	case server.JSConsumerWQMultipleUnfilteredErr, server.JSConsumerWQConsumerNotUniqueErr:
-		return errors.New("another consumer of the WorkQueue stream takes the same subjects: delete that, or give the route a subject apart")
+		return errors.New("another consumer of the WorkQueue stream takes the same subjects, perhaps the one that this route had under an earlier name: " +
+			"delete that, or give the route a subject apart")
 	}
 	return fmt.Errorf("cannot consume from the stream: %w", err)
 }
@@ -215,75 +213,4 @@ func (r *reader) close() {
 		defer cancel()
 		_ = r.js.DeleteConsumer(ctx, r.name, r.consumer)
 	}
-}
-
-// pull returns the messages that are there, or else waits a while for one. The
-// client's own ways to pull wait for a full batch, or hide that messages were lost.
-func (r *reader) pull(ctx context.Context) (batch []pulled, _ error) {
-	if r.broken == nil {
-		batch, r.broken = exchange(ctx, r.streamEnd, r.request)
-	}
-	if len(batch) > 0 {
-		return batch, nil
-	}
-	return nil, r.broken
-}
-
-// request returns the messages that came before a failure too.
-func (r *reader) request(ctx context.Context) (batch []pulled, _ error) {
-	request := server.JSApiConsumerGetNextRequest{Batch: maxBatch, MaxBytes: pullBytes, NoWait: true, Expires: pullWait}
-	if r.oversized {
-		request.Batch, request.MaxBytes, r.oversized = 1, 0, false
-	}
-	// A channel, since NextMsg takes a stored message with the header "Status: 503" for an error.
-	nc, messages := r.js.Conn(), make(chan *nats.Msg, request.Batch+1)
-	inbox, err := nc.ChanSubscribe(nc.NewInbox(), messages)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = inbox.Unsubscribe() }() // which fails only if the connection is closed
-	body, _ := json.Marshal(request)
-	if err := nc.PublishRequest(r.pullSubject(), inbox.Subject, body); err != nil {
-		return nil, err
-	}
-	for size := 0; len(batch) < request.Batch && size < pullBytes; {
-		select {
-		case <-ctx.Done():
-			return batch, ctx.Err()
-		case m := <-messages:
-			if m.Reply == "" {
-				return batch, r.status(m, len(batch))
-			}
-			md, err := m.Metadata()
-			if r.delivered++; err != nil || md.Sequence.Consumer != r.delivered {
-				return batch, errors.New("a message from the stream was lost on its way, or went to another reader")
-			}
-			batch, size = append(batch, pulled{m, md.Sequence.Stream, md.NumPending, jms.TimeOf(md.Timestamp)}), size+m.Size()
-		}
-	}
-	return batch, nil
-}
-
-// status reads the message that ends a pull, after so many others.
-func (r *reader) status(m *nats.Msg, count int) error {
-	switch code, description := m.Header.Get(hdrStatus), m.Header.Get(hdrDescription); {
-	case code == "404" || code == "408":
-	case code == noResponders:
-		return errors.New("the route's consumer is gone")
-	case description == "Message Size Exceeds MaxBytes":
-		r.oversized = count == 0
-	default:
-		return fmt.Errorf("the route's consumer answers %.100s %.100s", code, description)
-	}
-	return nil
-}
-
-// acknowledge need not wait: a message that comes again is known by the bookmark.
-func (r *reader) acknowledge(batch []pulled) error {
-	for i := 0; r.durable() && i < len(batch); i++ {
-		if err := batch[i].Ack(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

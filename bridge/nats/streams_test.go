@@ -136,10 +136,12 @@ func (n *neighbour) restart(routes ...bridge.Route) {
 	n.start()
 }
 
-func (l *logbook) has(text string) bool {
+func (l *logbook) has(text string) bool { return l.count(text) > 0 }
+
+func (l *logbook) count(text string) int {
 	l.changed.L.Lock()
 	defer l.changed.L.Unlock()
-	return strings.Contains(l.text.String(), text)
+	return strings.Count(l.text.String(), text)
 }
 
 func expectPart(t testing.TB, got, want string) {
@@ -160,16 +162,14 @@ func limited(jetStream string) string {
 func TestEachMistakeWithAStreamHasItsOwnMessage(t *testing.T) {
 	source, sink := streamToEntity("S", "", "q"), entityToStream("q", "S", "")
 	for _, test := range []struct {
-		want, conf, domain, topic string
-		route                     bridge.Route
-		stream                    jetstream.StreamConfig
-		unavailable               bool
+		want, conf, topic string
+		route             bridge.Route
+		stream            jetstream.StreamConfig
 	}{
 		{want: `route "in": the stream T does not exist`, route: streamToEntity("T", "", "q")},
 		{want: `route "out": the stream T does not exist`, route: entityToStream("q", "T", "")},
 		{want: "JetStream is turned off", conf: "jetstream: false", route: source},
 		{want: "not enabled for the NATS account", conf: limited("disabled"), route: sink},
-		{want: `in the domain "elsewhere"`, domain: "elsewhere", route: source, unavailable: true},
 		{want: "raise its max_consumers", route: source, stream: jetstream.StreamConfig{MaxConsumers: 1}},
 		{want: "takes the same subjects", route: source, stream: jetstream.StreamConfig{Retention: jetstream.WorkQueuePolicy}},
 		{want: "matches nothing", route: streamToEntity("S", "other.>", "q")},
@@ -196,12 +196,12 @@ func TestEachMistakeWithAStreamHasItsOwnMessage(t *testing.T) {
 				succeed(t, err)
 			}
 			n := e.prepare(nil, test.route)
-			if n.cfg.Domain = test.domain; test.topic != "" {
-				n.cfg.Routes, n.cfg.Streamed = nil, []bridge.Streamed{{Topic: test.topic}}
+			if test.topic != "" {
+				n.cfg.Routes, n.cfg.Streamed = nil, []string{test.topic}
 			}
 			_, err := bridge.Start(t.Context(), n.core, n.cfg)
 			expectPart(t, fmt.Sprint(err), test.want)
-			expect(t, "unavailable", errors.Is(err, bridge.ErrUnavailable), test.unavailable)
+			expect(t, "unavailable", errors.Is(err, bridge.ErrUnavailable), false)
 		})
 	}
 }
@@ -220,7 +220,7 @@ func TestTheDocumentedPermissionsAreEnough(t *testing.T) {
 		orders := e.addStream(jetstream.StreamConfig{Name: "ORDERS", Subjects: []string{"orders.>"}, Retention: retention})
 		audit := e.addStream(jetstream.StreamConfig{Name: "AUDIT", Subjects: []string{"audit.>"}, AllowDirect: retention == jetstream.LimitsPolicy})
 		n := e.prepare(nil, streamToEntity("ORDERS", "orders.eu.>", "/topic/prices"), entityToStream("prices/Subscriptions/audit", "AUDIT", "audit.prices"))
-		n.cfg.Streamed = []bridge.Streamed{{Topic: "prices"}}
+		n.cfg.Streamed = []string{"prices"}
 		n.start()
 		e.fill("orders.eu.1", "1", "end")
 		expectAll(t, "AUDIT", audit.upTo("end"), "1")
@@ -243,7 +243,7 @@ func TestRoutesReachTheStreamsOfAHubFromALeaf(t *testing.T) {
 		return err == nil
 	})
 	n, texts := leaf.prepare(nil, streamToEntity("IN", "", "/topic/t")), numbered(100)
-	n.cfg.Domain, n.cfg.Streamed = "hub", []bridge.Streamed{{Topic: "t"}}
+	n.cfg.Domain, n.cfg.Streamed = "hub", []string{"t"}
 	hub.fill("in", append(texts, "end")...)
 	n.start()
 	expectAll(t, "the topic's stream", hub.findStream("JETBUS_TOPIC_t").upTo("end"), texts...)
@@ -260,4 +260,39 @@ func TestAQueueJoinedToAStreamBothWaysCirculatesNothing(t *testing.T) {
 	dead := n.receive("q/$DeadLetterQueue").next()
 	expect(t, "the dead letter", dead.text+" "+dead.properties[jms.ReasonProperty], "theirs NatsRouteLoop")
 	expect(t, "messages", s.state().Msgs, 2)
+}
+
+func TestALackOfRoomInTheEmbeddedServerNamesItsFlag(t *testing.T) {
+	t.Parallel()
+	n := newEstate(t, limited("{max_file: 1MB}")).prepareStreamed("t")
+	n.cfg.Embedded = true
+	_, err := bridge.Start(t.Context(), n.core, n.cfg)
+	expectPart(t, fmt.Sprint(err), "--nats-max-disk")
+}
+
+func TestAStreamThatIsAwayHoldsUpOnlyItsRoute(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	n := e.prepareStreamed("t")
+	n.cfg.Domain = "elsewhere"
+	n.start().log.await(`in the domain \"elsewhere\"`)
+	_, err := e.store("jetbus.send.queue.q", "served")
+	succeed(t, err)
+}
+
+func TestARouteWaitsForAStreamOfTheEmbeddedServerAndSaysSoOnce(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "")
+	n := e.prepare(nil, streamToEntity("IN", "", "q"), entityToStream("q", "OUT", ""))
+	n.cfg.Embedded = true
+	attempts := e.listen("$JS.API.STREAM.INFO.IN")
+	n.start()
+	for range 4 {
+		attempts.next()
+	}
+	e.addStream(jetstream.StreamConfig{Name: "IN"})
+	e.fill("in", "1", "end")
+	expectAll(t, "OUT", e.addStream(jetstream.StreamConfig{Name: "OUT"}).upTo("end"), "1")
+	n.log.await("goes on again")
+	expect(t, "warnings", n.log.count("the stream IN does not exist in jetbus's own"), 1)
 }

@@ -22,7 +22,7 @@ type toSubject struct {
 	unheard map[string]bool
 }
 
-func (b *bridge) startToSubject(ctx context.Context, r Route) error {
+func (b *bridge) startToSubject(ctx context.Context, r route) error {
 	nc, err := b.dial("route " + r.Name)
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ func (b *bridge) startToSubject(ctx context.Context, r Route) error {
 	if t.answers, err = b.startIntake(nc, log, func(m *nats.Msg) (arrival, error) { return b.readReply(replies, m) }); err != nil {
 		return err
 	}
-	err = subscribed(ctx, nc, replies.filter(), func() (*nats.Subscription, error) { return nc.Subscribe(replies.filter(), t.hear) })
+	_, err = subscribed(ctx, nc, replies.filter(), func() (*nats.Subscription, error) { return nc.Subscribe(replies.filter(), t.hear) })
 	switch {
 	case err != nil:
 		return err
@@ -49,7 +49,7 @@ func (t *toSubject) ready(*consumer) error {
 			return err
 		}
 	}
-	return nil
+	return t.checkLink()
 }
 
 // hear takes what comes on a reply subject.
@@ -80,6 +80,9 @@ func (t *toSubject) swapUnheard(next map[string]bool) (last map[string]bool) {
 
 // deliver completes a batch once the server has all of it.
 func (t *toSubject) deliver(batch []jms.Delivery) ([]jms.Outcome, error) {
+	if err := t.checkLink(); err != nil {
+		return nil, err
+	}
 	failures, replies := make([]error, len(batch)), make([]string, len(batch))
 	t.swapUnheard(map[string]bool{})
 	defer t.swapUnheard(nil)
@@ -96,6 +99,9 @@ func (t *toSubject) deliver(batch []jms.Delivery) ([]jms.Outcome, error) {
 	})
 	if errors.Is(refusal, ErrUnavailable) {
 		return nil, refusal
+	}
+	if err := t.checkLink(); err != nil {
+		return nil, err
 	}
 	// The server's word on responders came before the end of the flush, but is yet to be heard.
 	heard := make(chan struct{})

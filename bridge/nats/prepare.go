@@ -36,7 +36,7 @@ const (
 // configuration file must not make the next one import a whole stream again.
 const retention = 30 * 24 * time.Hour
 
-func (r streamRoute) bookmarkName() string {
+func (r route) bookmarkName() string {
 	if r.From.Stream != "" {
 		return sourceMark + r.From.Stream + " " + r.Name
 	}
@@ -48,24 +48,19 @@ func isOwnSubscription(a jms.Address) bool {
 }
 
 // Prepare makes the subscriptions that the routes read, and retires what routes that
-// are gone have left. It needs no NATS. [Start] calls it, but so should whoever starts
-// a core: before any client can send, and also if there is to be no bridge.
+// are gone have left. It needs no NATS. Whoever starts a core calls it: before any
+// client can send, and also if there is to be no bridge.
 func Prepare(ctx context.Context, core *broker.Broker, cfg Config) error {
-	wanted, routes := map[string]bool{identityMark: true}, cfg.streamRoutes()
-	for _, r := range routes {
-		wanted[r.bookmarkName()] = true
+	if err := ensureSubscriptions(ctx, core, cfg); err != nil {
+		return err
 	}
-	for _, r := range cfg.Routes {
-		if !r.hasStream() {
-			routes = append(routes, streamRoute{Route: r})
+	wanted := map[string]bool{identityMark: true}
+	for _, r := range cfg.allRoutes() {
+		if r.hasStream() {
+			wanted[r.bookmarkName()] = true
 		}
-	}
-	for _, r := range routes {
-		if a := r.From.Entity; a.Subscription != "" && !a.DeadLetter {
-			wanted[subscriptionMark+a.String()] = true
-			if err := ensureSubscription(ctx, core, a); err != nil {
-				return fmt.Errorf("%s: %w", r, err)
-			}
+		if r.readsSubscription() {
+			wanted[subscriptionMark+r.From.Entity.String()] = true
 		}
 	}
 	all, err := call(ctx, core, broker.ListBookmarks{})
@@ -76,13 +71,25 @@ func Prepare(ctx context.Context, core *broker.Broker, cfg Config) error {
 		mark := old
 		if wanted[mark.Name] {
 			mark.Expires = 0
-		} else if mark, err = retire(ctx, core, mark, cfg.Log); err != nil {
+		} else if mark, err = retire(ctx, core, &cfg, mark); err != nil {
 			return err
 		}
 		if mark != old {
 			if err := setBookmark(ctx, core, mark); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+func ensureSubscriptions(ctx context.Context, core *broker.Broker, cfg Config) error {
+	for _, r := range cfg.allRoutes() {
+		if !r.readsSubscription() {
+			continue
+		}
+		if err := ensureSubscription(ctx, core, r.From.Entity); err != nil {
+			return fmt.Errorf("%s: %w", r, err)
 		}
 	}
 	return nil
@@ -107,11 +114,11 @@ func ensureSubscription(ctx context.Context, core *broker.Broker, a jms.Address)
 }
 
 // retire returns what becomes of a bookmark that no route has.
-func retire(ctx context.Context, core *broker.Broker, mark jms.Bookmark, log zerolog.Logger) (jms.Bookmark, error) {
+func retire(ctx context.Context, core *broker.Broker, cfg *Config, mark jms.Bookmark) (jms.Bookmark, error) {
 	dropped, now := jms.Bookmark{Name: mark.Name}, jms.TimeOf(time.Now())
 	if text, ok := strings.CutPrefix(mark.Name, subscriptionMark); ok {
 		a, _ := jms.ParseAddress(text, jms.Topic) // it passed when it was noted
-		if left, err := retireSubscription(ctx, core, a, log); !left || err != nil {
+		if left, err := retireSubscription(ctx, core, a, cfg.Log); !left || err != nil {
 			return dropped, err
 		} else if isOwnSubscription(a) {
 			return mark, nil
@@ -125,8 +132,11 @@ func retire(ctx context.Context, core *broker.Broker, mark jms.Bookmark, log zer
 	}
 	if rest, ok := strings.CutPrefix(mark.Name, sourceMark); ok {
 		stream, route, _ := strings.Cut(rest, " ")
-		log.Warn().Str("route", route).Str("stream", stream).Uint64("sequence", mark.Sequence).Time("until", time.UnixMilli(int64(mark.Expires))).
-			Msg("a route from a stream is gone, and its position is kept for a while; on a WorkQueue or Interest stream, delete its consumer")
+		cfg.Log.Warn().Str("route", route).Str("stream", stream).Uint64("sequence", mark.Sequence).Str("consumer", cfg.consumerName(route)).
+			Msg("this route no longer reads this stream; if that is a WorkQueue or Interest stream, delete the consumer")
+	}
+	if mark.Sequence == 0 {
+		return dropped, nil
 	}
 	return mark, nil
 }
@@ -161,33 +171,4 @@ func identity(ctx context.Context, core *broker.Broker) (uint64, error) {
 	rand.Read(random[:])
 	mark.Sequence = binary.BigEndian.Uint64(random[:]) | 1
 	return mark.Sequence, setBookmark(ctx, core, mark)
-}
-
-func getBookmark(ctx context.Context, core *broker.Broker, name string) (jms.Bookmark, error) {
-	answer, err := call(ctx, core, broker.GetBookmark{Name: name})
-	if err != nil {
-		return jms.Bookmark{}, err
-	}
-	return answer.Bookmarks[0], nil
-}
-
-func setBookmark(ctx context.Context, core *broker.Broker, mark jms.Bookmark) error {
-	_, err := call(ctx, core, broker.SetBookmark{Bookmark: mark})
-	return err
-}
-
-func describe(ctx context.Context, core *broker.Broker, a jms.Address) (jms.Description, error) {
-	answer, err := call(ctx, core, broker.Describe{Address: a})
-	if err != nil {
-		return jms.Description{}, err
-	}
-	return answer.Entities[0], nil
-}
-
-func setStatus(ctx context.Context, core *broker.Broker, a jms.Address, status jms.Status) error {
-	_, err := call(ctx, core, broker.Update{Address: a, Change: func(s jms.Settings) (jms.Settings, error) {
-		s.Status = status
-		return s, nil
-	}})
-	return err
 }
