@@ -62,15 +62,16 @@ func TestNamespacesKeepTheirMessagesApartAcrossARestart(t *testing.T) {
 	receiveNames(t, start(t, cfg), names)
 }
 
-func TestThreeNodesSpreadTheNamespacesAndOutlastOneThatStops(t *testing.T) {
+func TestThreeNodesSpreadTheNamespacesAndOutlastAReplacementAndAStop(t *testing.T) {
 	t.Parallel()
 	names, peers := []string{"default", "billing", "orders"}, []string{natstest.FreeAddr(), natstest.FreeAddr(), natstest.FreeAddr()}
-	nodes := make([]*jetbus.Broker, len(peers))
+	nodes, configs := make([]*jetbus.Broker, len(peers)), make([]jetbus.Config, len(peers))
 	var starting sync.WaitGroup
 	for i, address := range peers {
 		cfg := testConfig(t)
 		cfg.Namespaces = map[string]jetbus.Namespace{"billing": {}, "orders": {}}
 		cfg.Cluster = jetbus.Cluster{Node: fmt.Sprint("n", i), Listen: address, Peers: peers, Secret: "the secret of this test"}
+		configs[i] = cfg
 		starting.Go(func() { nodes[i] = must(jetbus.Start(t.Context(), cfg)) })
 	}
 	starting.Wait()
@@ -87,12 +88,25 @@ func TestThreeNodesSpreadTheNamespacesAndOutlastOneThatStops(t *testing.T) {
 	}
 	natstest.Await(t, "each node owns one namespace", eachOwns(1))
 	sendNames(t, nodes[0], names)
-	if err := nodes[0].Close(); err != nil {
-		t.Fatal(err)
-	}
+	check(t, nodes[0].Close())
 	nodes = nodes[1:]
 	natstest.Await(t, "the others have taken over", eachOwns(1))
-	receiveNames(t, nodes[1], names)
+
+	configs[0].Data = t.TempDir()
+	replacement := start(t, configs[0])
+	check(t, nodes[0].Close())
+	receiveNames(t, replacement, names)
+
+	// The clients still hold their messages, so each owner has something to store as it stops.
+	var stopping sync.WaitGroup
+	for _, b := range []*jetbus.Broker{nodes[1], replacement} {
+		stopping.Go(func() {
+			if err := b.Close(); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	stopping.Wait()
 }
 
 func TestANodeThatLacksANamespaceDoesNotTakeItsClientsForTheDefaults(t *testing.T) {

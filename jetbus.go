@@ -113,6 +113,9 @@ func (b *Broker) serve(ctx, connections context.Context) {
 	}
 	<-ctx.Done()
 	b.stopping.Store(true)
+	if b.cluster != nil {
+		b.cluster.AnnounceStop()
+	}
 	// The HTTP port stays, to say so.
 	b.amqp.close()
 	b.amqps.close()
@@ -126,9 +129,6 @@ func (b *Broker) serve(ctx, connections context.Context) {
 func (b *Broker) release() {
 	for _, l := range []listener{b.amqp, b.amqps, b.stomp, b.stomps, b.http} {
 		l.close()
-	}
-	if b.cluster != nil {
-		b.cluster.Dismiss()
 	}
 	b.hangUp()
 	b.serving.Wait()

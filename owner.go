@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"sync/atomic"
 	"time"
@@ -18,8 +19,12 @@ import (
 	"jetbus/temp"
 )
 
-// campaignPause follows a tenure that failed, so that another node has the first chance.
-const campaignPause = 250 * time.Millisecond
+const (
+	// campaignPause follows a tenure that failed, so that another node has the first chance.
+	campaignPause = time.Second
+	// leadPeriod is how often an owner takes back the lead of its journal, which any election can move.
+	leadPeriod = 10 * time.Second
+)
 
 // namespace is one of the broker's, whichever node owns it.
 type namespace struct {
@@ -35,7 +40,7 @@ func (b *Broker) keep(ctx, connections context.Context, ns *namespace) error {
 	if b.cluster == nil {
 		return b.own(ctx, ns, nil, nil)
 	}
-	for {
+	for ctx.Err() == nil {
 		tenure, err := b.cluster.Campaign(ctx, ns.name)
 		if err != nil {
 			return unlessEnded(ctx, err)
@@ -43,32 +48,41 @@ func (b *Broker) keep(ctx, connections context.Context, ns *namespace) error {
 		ns.log.Info().Msg("owns the namespace")
 		err = b.hold(ctx, connections, ns, tenure)
 		mayPass := tenure.Err() != nil || errors.Is(err, nats.ErrFenced) || errors.Is(err, nats.ErrUnavailable)
-		last := ctx.Err() != nil || err != nil && !mayPass
-		tenure.Release(last)
+		tenure.Release(err != nil || ctx.Err() != nil)
 		if err == nil {
 			ns.log.Info().Msg("gave up the namespace")
-		} else {
-			ns.log.Warn().Err(err).Msg("gave up the namespace")
+			continue
 		}
-		if last {
+		ns.log.Warn().Err(err).Msg("gave up the namespace")
+		switch {
+		case !mayPass:
 			return err
+		case ctx.Err() != nil:
+			return fmt.Errorf("stopped before all that was unconfirmed in the namespace %q was stored: %w", ns.name, err)
 		}
 		time.Sleep(campaignPause)
 	}
+	return nil
 }
 
 // hold serves a namespace for one tenure.
 func (b *Broker) hold(ctx, connections context.Context, ns *namespace, tenure *cluster.Tenure) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	go func() {
-		select {
-		case <-tenure.Done():
-		case <-tenure.Surplus():
-		}
-		cancel()
-	}()
 	ns.journal.Lead(ctx)
+	go func() {
+		defer cancel()
+		for lead := time.Tick(leadPeriod); ; {
+			select {
+			case <-lead:
+				ns.journal.Lead(ctx)
+			case <-tenure.Done():
+				return
+			case <-tenure.Surplus():
+				return
+			}
+		}
+	}()
 	err := b.own(ctx, ns, tenure, func(core *broker.Broker) {
 		tenure.Serve(func(relaying context.Context, conn net.Conn) {
 			ctx, hangUp := context.WithCancel(connections)

@@ -45,6 +45,7 @@ type External struct {
 func Connect(ctx context.Context, e External) (*Substrate, error) {
 	e.Prefix = cmp.Or(e.Prefix, DefaultPrefix)
 	s := &Substrate{streams: e.Streams, log: e.Log, shared: true, url: e.URL, domain: e.Domain}
+	s.full = zerolog.BurstSampler{Burst: 1, Period: time.Minute}
 	urls, err := parseURLs("--nats-url", e.URL)
 	if err != nil {
 		return nil, err

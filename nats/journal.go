@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -18,8 +19,6 @@ const (
 	headerRoom = 1024
 	// maxMessage holds where a server would take more, since a record is read whole.
 	maxMessage = 1 << 20
-	// purgeTimeout allows for a disk that is slow to unlink.
-	purgeTimeout = 5 * time.Minute
 )
 
 // ErrFenced means that another writer has taken the journal over.
@@ -52,14 +51,11 @@ func (s *Substrate) OpenJournal(ctx context.Context, namespace string, maxDisk i
 		Discard:     jetstream.DiscardNew,
 		AllowDirect: true,
 	}
-	err = persist(ctx, answerTimeout, func(ctx context.Context) (err error) {
+	j.stream, err = s.awaitStream(ctx, func(ctx context.Context) (_ jetstream.StreamConfig, err error) {
 		if s.server == nil {
-			if want.MaxBytes, err = s.journalLimit(ctx, j.name, maxDisk, shares); err != nil {
-				return err
-			}
+			want.MaxBytes, err = s.journalLimit(ctx, j.name, maxDisk, shares)
 		}
-		j.stream, err = s.ensureStream(ctx, want)
-		return err
+		return want, err
 	})
 	if err != nil {
 		return nil, err
@@ -73,17 +69,19 @@ func (s *Substrate) OpenJournal(ctx context.Context, namespace string, maxDisk i
 		return nil, err
 	}
 	s.witnesses = append(s.witnesses, j.witness)
-	return j, j.witness.check(info.State.LastSeq)
+	return j, nil
 }
 
-// persist takes no refusal of a shared server as final: it may be stopping, or have its room used up by others.
+// persist takes few failures as final. A connection can break in many ways, and a
+// shared server that refuses may be stopping, or have its room used up by others.
 func (j *Journal) persist(ctx context.Context, timeout time.Duration, request func(context.Context) error) error {
 	return persist(ctx, timeout, func(ctx context.Context) error {
-		err := request(ctx)
-		if j.substrate.shared && errorCode(err) != 0 {
-			return fmt.Errorf("%w: %w", ErrUnavailable, err)
+		err := j.substrate.explainOutage(request(ctx))
+		refusedAlone := errorCode(err) != 0 && !j.substrate.shared
+		if err == nil || passing(err) || refusedAlone || isAny(err, ErrFenced, ErrMissing, context.Canceled, nats.ErrConnectionClosed) {
+			return err
 		}
-		return err
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	})
 }
 
@@ -119,15 +117,19 @@ func (j *Journal) Bounds(ctx context.Context) (first, last uint64, err error) {
 
 // state asks through a handle of its own, since Info writes to the handle.
 func (j *Journal) state(ctx context.Context, options ...jetstream.StreamInfoOpt) (state jetstream.StreamState, err error) {
+	began := time.Now()
 	err = j.persist(ctx, j.timeout, func(ctx context.Context) error {
 		stream, err := j.substrate.js.Stream(ctx, j.name)
 		if err == nil && len(options) > 0 {
 			_, err = stream.Info(ctx, options...)
 		}
-		if err == nil {
-			state = stream.CachedInfo().State
+		if errors.Is(err, jetstream.ErrStreamNotFound) && !j.mayBeStale(time.Since(began)) {
+			return fmt.Errorf("%w: its stream has been deleted; restore it from a backup", ErrMissing)
+		} else if err != nil {
+			return err
 		}
-		return err
+		state = stream.CachedInfo().State
+		return checkLeader(stream.CachedInfo())
 	})
 	if err != nil {
 		return state, fmt.Errorf("asking for the state of the stream %s: %w", j.name, err)
@@ -188,11 +190,7 @@ func (j *Journal) Purge(ctx context.Context, before uint64) error {
 	if before <= 1 {
 		return nil // to JetStream, a sequence of zero means everything
 	}
-	timeout := purgeTimeout
-	if j.substrate.shared {
-		timeout = answerTimeout
-	}
-	return j.persist(ctx, timeout, func(ctx context.Context) error {
+	return j.persist(ctx, answerTimeout, func(ctx context.Context) error {
 		return j.stream.Purge(ctx, jetstream.WithPurgeSequence(before))
 	})
 }

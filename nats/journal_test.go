@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"jetbus/internal/natstest"
 )
@@ -136,12 +138,17 @@ func TestAJournalThatDamageHasShortenedIsRefusedUntilTheOperatorAgrees(t *testin
 	must(t, err)
 	defer s.Close()
 	witness := filepath.Join(dir, j.name+".last")
-	if _, err = s.OpenJournal(t.Context(), "test", 0, 1); !errors.Is(err, ErrMissing) || !strings.Contains(err.Error(), witness) {
+	bounds := func() error {
+		j, err := s.OpenJournal(t.Context(), "test", 0, 1)
+		must(t, err)
+		_, _, err = j.Bounds(t.Context())
+		return err
+	}
+	if err = bounds(); !errors.Is(err, ErrMissing) || !strings.Contains(err.Error(), witness) {
 		t.Fatalf("got %v", err)
 	}
 	must(t, os.Remove(witness))
-	_, err = s.OpenJournal(t.Context(), "test", 0, 1)
-	must(t, err)
+	must(t, bounds())
 }
 
 func TestARecordThatCannotBeReadForAWhileIsNoHole(t *testing.T) {
@@ -228,5 +235,44 @@ func TestALeaderThatIsBehindFencesNobodyAtFirst(t *testing.T) {
 	}
 	if err := j.checkStored(t.Context(), 5, nil, answerTimeout); !errors.Is(err, ErrFenced) {
 		t.Errorf("at last it got %v", err)
+	}
+}
+
+// breakable fails the next write, as a connection does that breaks under a large one.
+type breakable struct {
+	net.Conn
+	armed *atomic.Bool
+}
+
+func (b breakable) Write(p []byte) (int, error) {
+	if b.armed.CompareAndSwap(true, false) {
+		b.Close()
+	}
+	return b.Conn.Write(p)
+}
+
+type breakableServer struct {
+	nats.InProcessConnProvider
+	armed atomic.Bool
+}
+
+func (b *breakableServer) InProcessConn() (net.Conn, error) {
+	conn, err := b.InProcessConnProvider.InProcessConn()
+	return breakable{conn, &b.armed}, err
+}
+
+func TestAConnectionThatBreaksUnderARecordIsNoFailureOfTheStore(t *testing.T) {
+	s, j := open(t, t.TempDir())
+	server := &breakableServer{InProcessConnProvider: s.server}
+	conn, err := s.dial("test", append(s.own, nats.InProcessServer(server))...)
+	must(t, err)
+	defer conn.Close()
+	s.js, err = jetstream.New(conn)
+	must(t, err)
+	appendNumbered(t, j, 1)
+	server.armed.Store(true)
+	must(t, j.Append(t.Context(), 2, make([]byte, j.MaxRecord())))
+	if conn.Stats().Reconnects == 0 {
+		t.Error("the connection did not break")
 	}
 }

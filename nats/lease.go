@@ -3,12 +3,13 @@ package nats
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
-	"github.com/rs/zerolog"
 )
+
+// leaseBytes is reserved for them, which an account may require.
+const leaseBytes = 1 << 20
 
 // ErrRevised means that a lease has changed since it was read.
 var ErrRevised = errors.New("another node has written the lease")
@@ -20,31 +21,21 @@ type Leases struct {
 	name      string
 }
 
-// OpenLeases creates their stream the first time. On an embedded cluster it
-// waits for as long as it takes the other nodes to come.
+// OpenLeases creates their stream the first time.
 func (s *Substrate) OpenLeases(ctx context.Context) (*Leases, error) {
 	l := &Leases{substrate: s, name: s.streams.Prefix + "_NODE_LEASES"}
-	waiting := s.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: answerTimeout})
-	for began := time.Now(); ; {
-		attempt, cancel := context.WithTimeout(ctx, resendTimeout)
-		_, err := s.ensureStream(attempt, jetstream.StreamConfig{
-			Name:              l.name,
-			Description:       "Which jetbus node owns each namespace.",
-			Subjects:          []string{l.subject("*")},
-			Storage:           jetstream.FileStorage,
-			MaxMsgsPerSubject: 1,
-			MaxBytes:          1 << 20, // an account may require a limit
-		})
-		cancel()
-		if err == nil || s.server == nil && !passing(err) {
-			return l, err
-		}
-		if time.Since(began) > resendTimeout {
-			waiting.Warn().Err(err).Msg("waiting for JetStream: a new cluster needs a node for each replica, and an old one most of its nodes")
-		}
-		if err := pause(ctx, retryPause); err != nil {
-			return nil, err
-		}
+	_, err := s.awaitStream(ctx, func(context.Context) (jetstream.StreamConfig, error) { return l.config(), nil })
+	return l, err
+}
+
+func (l *Leases) config() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name:              l.name,
+		Description:       "Which jetbus node owns each namespace.",
+		Subjects:          []string{l.subject("*")},
+		Storage:           jetstream.FileStorage,
+		MaxMsgsPerSubject: 1,
+		MaxBytes:          leaseBytes,
 	}
 }
 
@@ -53,8 +44,11 @@ func (l *Leases) subject(namespace string) string { return l.substrate.subject("
 // Get returns a lease and its revision, which is zero if it was never set.
 func (l *Leases) Get(ctx context.Context, namespace string) (value []byte, revision uint64, err error) {
 	stored, err := l.substrate.fromLeader(ctx, l.name, server.JSApiMsgGetRequest{LastFor: l.subject(namespace)})
+	if refusedWith(err, server.JSStreamNotFoundErr) {
+		_, err = l.substrate.ensureStream(ctx, l.config()) // nothing of worth went with it
+	}
 	if stored == nil {
-		return nil, 0, err
+		return nil, 0, l.substrate.explainOutage(err)
 	}
 	return stored.Data, stored.Sequence, nil
 }
@@ -68,7 +62,7 @@ func (l *Leases) Set(ctx context.Context, namespace string, value []byte, revisi
 	case refusedWith(err, server.JSStreamWrongLastSequenceErrF):
 		return 0, ErrRevised
 	case err != nil:
-		return 0, err
+		return 0, l.substrate.explainOutage(err)
 	}
 	return ack.Sequence, nil
 }

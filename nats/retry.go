@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/rs/zerolog"
 )
 
 const (
@@ -40,7 +41,22 @@ var passingCodes = []server.ErrorIdentifier{
 
 // passing reports whether a request that failed so is worth making again.
 func passing(err error) bool {
-	return refusedWith(err, passingCodes...) || slices.ContainsFunc(passingErrors, func(e error) bool { return errors.Is(err, e) })
+	return refusedWith(err, passingCodes...) || isAny(err, passingErrors...)
+}
+
+func isAny(err error, targets ...error) bool {
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
+}
+
+// explainOutage rewords what would mislead, and logs a lack of room at once, since all else then only waits.
+func (s *Substrate) explainOutage(err error) error {
+	switch {
+	case errors.Is(err, nats.ErrReconnectBufExceeded):
+		return nats.ErrDisconnected
+	case refusedWith(err, server.JSInsufficientResourcesErr, server.JSAccountResourcesExceededErr) && s.full.Sample(zerolog.ErrorLevel):
+		s.log.Error().Err(err).Msg("the storage of the NATS account or server is full, and nothing is served until it has room: purge another stream, or raise the limit")
+	}
+	return err
 }
 
 // persist makes a request that is safe to repeat, until it succeeds or fails

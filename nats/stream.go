@@ -7,14 +7,48 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/rs/zerolog"
 )
 
 // clusterReplicas is the default on a cluster.
 const clusterReplicas = 3
+
+// awaitStream is ensureStream that waits for a leader, however long that takes. Without
+// one, any replica answers for the stream, from a copy that may be behind.
+func (s *Substrate) awaitStream(ctx context.Context, want func(context.Context) (jetstream.StreamConfig, error)) (stream jetstream.Stream, err error) {
+	waiting := s.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: answerTimeout})
+	for began := time.Now(); ; {
+		config, err := want(ctx)
+		if err == nil {
+			stream, err = s.ensureStream(ctx, config)
+		}
+		if err == nil {
+			err = checkLeader(stream.CachedInfo())
+		}
+		// An embedded cluster's flags have been checked, so it can only lack nodes.
+		if forming := s.server != nil && s.shared; err == nil || !forming && !passing(err) {
+			return stream, err
+		}
+		if time.Since(began) > 2*resendTimeout {
+			waiting.Warn().Err(err).Msg("waiting for JetStream: a new stream needs a server for each replica, and an old one most of them")
+		}
+		if err := pause(ctx, retryPause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func checkLeader(info *jetstream.StreamInfo) error {
+	if info.Cluster != nil && info.Cluster.Leader == "" {
+		return fmt.Errorf("%w: the stream %s has no leader", ErrUnavailable, info.Config.Name)
+	}
+	return nil
+}
 
 // ensureStream returns the stream that want describes, and creates it the first time. One that
 // exists is left as it is, but for what a flag asks: its maker may have chosen, and jetbus may have no right.

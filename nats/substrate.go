@@ -60,6 +60,8 @@ type Substrate struct {
 	linked       atomic.Bool
 	stopWatching context.CancelFunc
 
+	// full paces the news that there is no room.
+	full    zerolog.BurstSampler
 	denials denials
 	sizes   sizes
 	sync    syncCheck

@@ -125,8 +125,8 @@ func (h *handshake) open(ctx context.Context) (*wire.Open, *broker.Conn, error) 
 		}
 	}
 	client, err := h.core.Connect(broker.Client{
-		Namespace: open.Hostname, Identity: h.client.Identity,
-		ID: open.ContainerID, Sole: slices.Contains(open.DesiredCapabilities, capabilitySoleConnection),
+		Identity: h.client.Identity,
+		ID:       open.ContainerID, Sole: slices.Contains(open.DesiredCapabilities, capabilitySoleConnection),
 		AutoDelete: autoDeleteOf(open),
 	})
 	if jms.CodeOf(err) == jms.InUse {

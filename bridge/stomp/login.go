@@ -56,7 +56,7 @@ func (c *conn) login(ctx context.Context, client relay.Client, spare func() bool
 		}
 	}
 	c.hasClientID = header(hdrClientID) != ""
-	c.broker, err = c.core.Connect(broker.Client{Namespace: header(hdrHost), Identity: client.Identity, ID: header(hdrClientID)})
+	c.broker, err = c.core.Connect(broker.Client{Identity: client.Identity, ID: header(hdrClientID)})
 	if err != nil {
 		return err
 	}

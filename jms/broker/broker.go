@@ -50,11 +50,9 @@ type Lease interface {
 	Err() error
 }
 
-// Client is who connects, and to what.
+// Client is who connects.
 type Client struct {
-	// Namespace is the virtual host. A name that is none means the default one.
-	Namespace string
-	Identity  jms.Identity
+	Identity jms.Identity
 	// ID is the name that the client gives itself.
 	ID string
 	// Sole makes the connection the only one that may have its ID, as in JMS.

@@ -133,8 +133,8 @@ func (n *Node) Relays(namespace string) bool {
 	return err == nil
 }
 
-// Dismiss has the owners end the connections that this node relays, as at a stop of their own.
-func (n *Node) Dismiss() {
+// AnnounceStop has the owners end the connections that this node relays, as at a stop of their own.
+func (n *Node) AnnounceStop() {
 	n.leaving.Store(true)
 	n.roster.announce()
 }
@@ -142,8 +142,9 @@ func (n *Node) Dismiss() {
 // Leave ends the node, once its tenures are released and what was relayed to them is over.
 func (n *Node) Leave() {
 	n.relayed.Wait()
-	// An embedded server that stopped sooner would take its votes and leaders from under the heirs.
-	for deadline := time.Now().Add(n.beats(liveBeats)); time.Now().Before(deadline) && n.roster.anyUnserved(); {
+	// An embedded server that stopped sooner would take its votes and leaders from under the
+	// heirs, or from an owner that was told to stop at about the same time.
+	for began := time.Now(); time.Since(began) < n.beats(liveBeats) && n.roster.inFlux(time.Since(began) < n.cfg.Beat/pollsPerBeat); {
 		time.Sleep(n.cfg.Beat / 50)
 	}
 	n.stop()

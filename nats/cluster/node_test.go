@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"jetbus/internal/natstest"
 	"jetbus/nats"
 )
@@ -172,5 +174,16 @@ func TestANodeWithTooMuchYieldsToANewcomerWhichRelaysForTheRest(t *testing.T) {
 	}
 	if got := old.Addresses(); !slices.Equal(got, []string{"amqp://new:1", "amqp://old:1"}) {
 		t.Errorf("the addresses are %v", got)
+	}
+}
+
+func TestLeasesThatAreDeletedAreMadeAgain(t *testing.T) {
+	t.Parallel()
+	n := join(t, natstest.Start(t, "").ClientURL(), t.TempDir(), Config{Beat: quick})
+	if err := must(jetstream.New(n.conn)).DeleteStream(t.Context(), "JETBUS_NODE_LEASES"); err != nil {
+		t.Fatal(err)
+	}
+	if err := (<-n.campaign(t, "a")).Err(); err != nil {
+		t.Error(err)
 	}
 }

@@ -127,11 +127,12 @@ func (r *roster) serves(run, namespace string) bool {
 	return slices.ContainsFunc(r.heardWithin(liveBeats), func(m member) bool { return m.Run == run && m.Roles[namespace] == serving })
 }
 
-// anyUnserved reports whether a namespace has candidates and no server.
-func (r *roster) anyUnserved() bool {
+// inFlux reports whether a namespace has candidates and no server, or a server that is
+// leaving. With wary, any server counts, since its word may be on the way.
+func (r *roster) inFlux(wary bool) bool {
 	live := r.heardWithin(liveBeats)
 	for namespace := range place(live) {
-		if !slices.ContainsFunc(live, func(m member) bool { return m.Roles[namespace] == serving }) {
+		if wary || !slices.ContainsFunc(live, func(m member) bool { return m.Roles[namespace] == serving && !m.Leaving }) {
 			return true
 		}
 	}

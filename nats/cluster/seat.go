@@ -150,7 +150,7 @@ func (s *seat) see(held holder, revision uint64) {
 	was := s.held
 	s.held = held
 	s.mu.Unlock()
-	if held != was && held.Run != "" && held.Run != s.node.self.Run {
+	if held != was && held.Run != "" && held.Node != s.node.self.Node {
 		s.log.Info().Str("owner", held.Name).Msg("stands by for the namespace")
 	}
 }

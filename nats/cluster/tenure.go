@@ -98,7 +98,7 @@ func (t *Tenure) renew() {
 
 // Release ends the tenure, after which nothing may be stored or delivered in
 // it, and frees the lease for another node to take at once. With withdraw, this
-// one will not campaign again.
+// one is no candidate until it campaigns again.
 func (t *Tenure) Release(withdraw bool) {
 	s := t.seat
 	held := t.Err() == nil
