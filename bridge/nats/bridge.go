@@ -76,8 +76,6 @@ func (b *Bridge) Close() {
 type bridge struct {
 	core *broker.Broker
 	cfg  Config
-	// nc has the entities' subjects and JetStream. It does not hear what it publishes.
-	nc *nats.Conn
 	// ctx ends the tasks.
 	ctx   context.Context
 	end   context.CancelCauseFunc
@@ -102,9 +100,6 @@ func open(ctx, life context.Context, core *broker.Broker, cfg Config) (*bridge, 
 
 func (b *bridge) start(ctx context.Context) (err error) {
 	if err := ensureSubscriptions(ctx, b.core, b.cfg); err != nil {
-		return err
-	}
-	if b.nc, err = b.dial("entities", nats.NoEcho()); err != nil {
 		return err
 	}
 	for _, r := range b.cfg.allRoutes() {

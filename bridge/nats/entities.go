@@ -17,8 +17,12 @@ const sendWord = "send"
 // startEntities gives every queue and topic its subjects. They share a connection
 // that does not hear itself, so a topic's message does not come back.
 func (b *bridge) startEntities(ctx context.Context) error {
-	replies := newReplies(b.nc)
-	in, err := b.startIntake(b.nc, b.cfg.Log, func(m *nats.Msg) (arrival, error) {
+	nc, err := b.dial("entities", nats.NoEcho())
+	if err != nil {
+		return err
+	}
+	replies := newReplies(nc)
+	in, err := b.startIntake(nc, b.cfg.Log, func(m *nats.Msg) (arrival, error) {
 		switch {
 		case !isInbox(m.Subject):
 			return b.readEntitySubject(m)
@@ -42,7 +46,7 @@ func (b *bridge) startEntities(ctx context.Context) error {
 			return err
 		}
 	}
-	s := b.newSender(b.nc, b.cfg.Log, jms.Address{Kind: jms.Topic, Name: jms.AnyWords}, "", replies)
+	s := b.newSender(nc, b.cfg.Log, jms.Address{Kind: jms.Topic, Name: jms.AnyWords}, "", replies)
 	audience, err := newAudience(ctx, s)
 	if err != nil && !errors.Is(err, nats.ErrPermissionViolation) {
 		return err

@@ -3,13 +3,10 @@ package nats_test
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"io"
-	"net"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -68,6 +65,20 @@ func expectAll(t testing.TB, what string, got []string, want ...string) {
 	if !slices.Equal(got, want) {
 		t.Errorf("%s has %.200q, want %.200q", what, got, want)
 	}
+}
+
+func expectPart(t testing.TB, got, want string) {
+	t.Helper()
+	if !strings.Contains(got, want) {
+		t.Errorf("got %q, want %q in it", got, want)
+	}
+}
+
+func numbered(count int) (texts []string) {
+	for i := range count {
+		texts = append(texts, strconv.Itoa(i))
+	}
+	return texts
 }
 
 func natsMsg(subject, body string, headers ...string) *nats.Msg {
@@ -176,6 +187,23 @@ func (n *neighbour) send(address string, d message.Draft) {
 	n.Expect(broker.Sent)
 }
 
+func (n *neighbour) describe(address string) jms.Description {
+	n.t.Helper()
+	return n.Answer(broker.Describe{Address: brokertest.Address(address)}).Entities[0]
+}
+
+func (n *neighbour) awaitEmpty(address string) {
+	n.t.Helper()
+	natstest.Await(n.t, address+" to be empty", func() bool { return n.describe(address).Active == 0 })
+}
+
+func (n *neighbour) restart(routes ...bridge.Route) {
+	n.t.Helper()
+	n.bridge.Close()
+	n.cfg.Routes = routes
+	n.start()
+}
+
 func textDraft(text string, p message.Properties) message.Draft {
 	return message.Draft{
 		Header: message.Header{Priority: message.DefaultPriority}, Properties: p, Body: message.Body{Type: message.TextBody, Data: []byte(text)},
@@ -222,81 +250,6 @@ func subjectToEntity(subject, address string) bridge.Route {
 	return bridge.Route{Name: "from " + subject, From: bridge.End{Subject: subject}, To: bridge.End{Entity: brokertest.Address(address)}}
 }
 
-// cable joins a bridge to its server, and can fail.
-type cable struct {
-	server *server.Server
-	// stalled is locked while no byte gets to the server.
-	stalled sync.RWMutex
-	// stuck says that some wait for that to end.
-	stuck chan struct{}
-	// fuse, if positive, is how many more bytes come from the server before the connection that has the last breaks.
-	fuse atomic.Int64
-
-	mu    sync.Mutex
-	isCut bool
-	ends  []net.Conn
-}
-
-func (c *cable) InProcessConn() (net.Conn, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.isCut {
-		return nil, errors.New("the cable is cut")
-	}
-	far, err := c.server.InProcessConn()
-	if err != nil {
-		return nil, err
-	}
-	near, middle := net.Pipe()
-	c.ends = append(c.ends, far, middle)
-	carry := func(to io.WriteCloser, from net.Conn) {
-		_, _ = io.Copy(to, from) // until either end closes
-		to.Close()
-	}
-	go carry(fused{middle, c}, far)
-	go carry(stalling{far, c}, middle)
-	return near, nil
-}
-
-type fused struct {
-	io.WriteCloser
-	cable *cable
-}
-
-func (f fused) Write(p []byte) (int, error) {
-	if left := f.cable.fuse.Add(-int64(len(p))) + int64(len(p)); left > 0 && left <= int64(len(p)) {
-		p = p[:left-1] // a short write ends the copying
-	}
-	return f.WriteCloser.Write(p)
-}
-
-type stalling struct {
-	io.WriteCloser
-	cable *cable
-}
-
-func (s stalling) Write(p []byte) (int, error) {
-	if !s.cable.stalled.TryRLock() {
-		select {
-		case s.cable.stuck <- struct{}{}:
-		default:
-		}
-		s.cable.stalled.RLock()
-	}
-	defer s.cable.stalled.RUnlock()
-	return s.WriteCloser.Write(p)
-}
-
-func (c *cable) setCut(isCut bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.isCut = isCut; isCut {
-		for _, end := range c.ends {
-			end.Close()
-		}
-	}
-}
-
 // logbook is a log that a test can wait on.
 type logbook struct {
 	changed *sync.Cond
@@ -324,4 +277,12 @@ func (l *logbook) await(text string) string {
 		}
 		l.changed.Wait()
 	}
+}
+
+func (l *logbook) has(text string) bool { return l.count(text) > 0 }
+
+func (l *logbook) count(text string) int {
+	l.changed.L.Lock()
+	defer l.changed.L.Unlock()
+	return strings.Count(l.text.String(), text)
 }

@@ -2,7 +2,6 @@ package nats_test
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -15,13 +14,6 @@ import (
 	"jetbus/jms/message"
 	"jetbus/jms/message/codec"
 )
-
-func numbered(count int) (texts []string) {
-	for i := range count {
-		texts = append(texts, strconv.Itoa(i))
-	}
-	return texts
-}
 
 func TestARouteFromAWildcardNamesTheSubjectAndLeavesReservedOnesAlone(t *testing.T) {
 	t.Parallel()

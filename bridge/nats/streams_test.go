@@ -119,38 +119,6 @@ func (n crashable) crash() *memjournal.Journal {
 	return left
 }
 
-func (n *neighbour) describe(address string) jms.Description {
-	n.t.Helper()
-	return n.Answer(broker.Describe{Address: brokertest.Address(address)}).Entities[0]
-}
-
-func (n *neighbour) awaitEmpty(address string) {
-	n.t.Helper()
-	natstest.Await(n.t, address+" to be empty", func() bool { return n.describe(address).Active == 0 })
-}
-
-func (n *neighbour) restart(routes ...bridge.Route) {
-	n.t.Helper()
-	n.bridge.Close()
-	n.cfg.Routes = routes
-	n.start()
-}
-
-func (l *logbook) has(text string) bool { return l.count(text) > 0 }
-
-func (l *logbook) count(text string) int {
-	l.changed.L.Lock()
-	defer l.changed.L.Unlock()
-	return strings.Count(l.text.String(), text)
-}
-
-func expectPart(t testing.TB, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("got %q, want %q in it", got, want)
-	}
-}
-
 func denying(subject string) string {
 	return fmt.Sprintf(`authorization {users: [{user: app, password: app}, {user: jetbus, password: jetbus, permissions: {publish: {deny: %q}}}]}`, subject)
 }
