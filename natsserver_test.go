@@ -302,3 +302,18 @@ func TestALeafLinkCarriesTheEntitiesAndNotTheJournal(t *testing.T) {
 	})
 	checkJournalHidden(t, b, conn, must(jetstream.NewWithDomain(conn, "jetbus")))
 }
+
+func TestARouteToASubjectKeepsItsMessagesUntilTheHubIsThere(t *testing.T) {
+	t.Parallel()
+	port := natstest.FreeAddr()
+	cfg := testConfig(t)
+	cfg.NATS.Leaf = "nats://" + port
+	cfg.Routes = map[string]jetbus.Route{"out": {From: jetbus.RouteEnd{Queue: "q"}, To: jetbus.RouteEnd{Subject: "svc"}}}
+	send(t, session(t, start(t, cfg)), "q", "early")
+
+	hub := natstest.Start(t, fmt.Sprintf("leafnodes {listen: %q}", port))
+	conn, _ := natsClient(t, hub.ClientURL())
+	if m, err := must(conn.SubscribeSync("svc")).NextMsg(time.Minute); err != nil || string(m.Data) != "early" {
+		t.Errorf("the hub's subscriber got %v, %v", m, err)
+	}
+}

@@ -57,7 +57,7 @@ func (c *Cluster) configure(o *server.Options, name string) error {
 	o.Cluster = server.ClusterOpts{
 		Name: name, Host: hostOf(c.Listen), Port: c.Listen.Port, Advertise: c.Advertise,
 		NoAdvertise: true, // of client ports, which some nodes may not have opened
-		TLSConfig:   secure, TLSTimeout: answerTimeout.Seconds(),
+		TLSConfig:   secure,
 		PingInterval: routePing, MaxPingsOut: routePings,
 	}
 	for _, peer := range c.Peers {
