@@ -306,14 +306,18 @@ func TestALeafLinkCarriesTheEntitiesAndNotTheJournal(t *testing.T) {
 func TestARouteToASubjectKeepsItsMessagesUntilTheHubIsThere(t *testing.T) {
 	t.Parallel()
 	port := natstest.FreeAddr()
+	conf := fmt.Sprintf("leafnodes {listen: %q}", port)
+	hub := natstest.Start(t, conf)
+	// A stream is a subscriber that is there as soon as the hub is.
+	_, js := natsClient(t, hub.ClientURL())
+	must(js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "HEARD", Subjects: []string{"svc"}}))
+	restart := natstest.Stop(t, hub, conf)
+
 	cfg := testConfig(t)
 	cfg.NATS.Leaf = "nats://" + port
 	cfg.Routes = map[string]jetbus.Route{"out": {From: jetbus.RouteEnd{Queue: "q"}, To: jetbus.RouteEnd{Subject: "svc"}}}
 	send(t, session(t, start(t, cfg)), "q", "early")
 
-	hub := natstest.Start(t, fmt.Sprintf("leafnodes {listen: %q}", port))
-	conn, _ := natsClient(t, hub.ClientURL())
-	if m, err := must(conn.SubscribeSync("svc")).NextMsg(time.Minute); err != nil || string(m.Data) != "early" {
-		t.Errorf("the hub's subscriber got %v, %v", m, err)
-	}
+	_, js = natsClient(t, restart().ClientURL())
+	natstest.Await(t, "the hub has the message", func() bool { return must(js.Stream(t.Context(), "HEARD")).CachedInfo().State.Msgs == 1 })
 }

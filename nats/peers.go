@@ -56,8 +56,8 @@ func (c *Cluster) configure(o *server.Options, name string) error {
 	o.ServerName = c.Node
 	o.Cluster = server.ClusterOpts{
 		Name: name, Host: hostOf(c.Listen), Port: c.Listen.Port, Advertise: c.Advertise,
-		NoAdvertise: true, // of client ports, which some nodes may not have opened
-		TLSConfig:   secure,
+		NoAdvertise:  true, // of client ports, which some nodes may not have opened
+		TLSConfig:    secure,
 		PingInterval: routePing, MaxPingsOut: routePings,
 	}
 	for _, peer := range c.Peers {
