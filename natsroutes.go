@@ -8,7 +8,11 @@ import (
 )
 
 // Route carries messages between NATS and an entity. One end is each.
-type Route struct{ From, To RouteEnd }
+type Route struct {
+	From, To RouteEnd
+	// SkipOld has a new route from a stream pass over what that holds already. It is "start: new" in a file.
+	SkipOld bool
+}
 
 // RouteEnd is a queue, a topic, a topic's subscription, a core subject, or a stream.
 type RouteEnd struct {
@@ -22,7 +26,7 @@ type RouteEnd struct {
 }
 
 func (r Route) internal(name string) natsbridge.Route {
-	return natsbridge.Route{Name: name, From: r.From.internal(), To: r.To.internal()}
+	return natsbridge.Route{Name: name, From: r.From.internal(), To: r.To.internal(), SkipOld: r.SkipOld}
 }
 
 func (e RouteEnd) internal() natsbridge.End {

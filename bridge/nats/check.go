@@ -37,6 +37,8 @@ func (r Route) Check() error {
 	switch {
 	case from && to:
 		return errors.New("one end must be a subject or a stream: between entities, use forward-to")
+	case r.SkipOld && r.From.Stream == "":
+		return errors.New("only a route from a stream has a start")
 	case !from && !to:
 		return errors.New("one end must be a queue, a topic or a subscription")
 	}

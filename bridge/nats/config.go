@@ -34,6 +34,8 @@ type Route struct {
 	// Name is what the route's stored state is known by.
 	Name     string
 	From, To End
+	// SkipOld has a new route from a stream pass over what that holds already.
+	SkipOld bool
 }
 
 // End is an entity, a core subject, or a stream.

@@ -34,6 +34,22 @@ func TestASourceTakesWhatMatchesAndLeavesNoConsumer(t *testing.T) {
 	expect(t, "a warning", n.log.has("warn"), false)
 }
 
+func TestASourceThatSkipsTheOldDoesSoOnlyOnce(t *testing.T) {
+	for _, old := range [][]string{nil, {"old", "older"}} {
+		e, route, journal := newEstate(t, ""), streamToEntity("S", "", "q"), newJournal()
+		e.addStream(jetstream.StreamConfig{Name: "S"})
+		e.fill("s", old...)
+		route.SkipOld = true
+		n := e.prepareOn(journal, route)
+		n.start()
+		n.bridge.Close()
+		e.fill("s", "while it was down", "end")
+		n = e.prepareOn(journal.Clone(), route)
+		n.start()
+		expectAll(t, "q", n.receive("q").upTo("end"), "while it was down")
+	}
+}
+
 func TestASourceIsExactlyOnceAcrossCrashesAndOutages(t *testing.T) {
 	for _, retention := range []jetstream.RetentionPolicy{jetstream.LimitsPolicy, jetstream.WorkQueuePolicy, jetstream.InterestPolicy} {
 		t.Run(retention.String(), func(t *testing.T) {

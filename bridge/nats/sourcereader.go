@@ -84,8 +84,13 @@ func (s *source) openReader(ctx context.Context) (*reader, error) {
 func (s *source) follow(ctx context.Context, stream *jetstream.StreamInfo) error {
 	created, log := jms.TimeOf(stream.Created), s.log.With().Uint64("sequence", s.mark.Sequence).Logger()
 	switch {
+	case s.route.SkipOld && stream.Config.Retention == jetstream.WorkQueuePolicy:
+		return fmt.Errorf("the stream %s is a work queue, whose older messages nobody else would take: leave out start", s.name)
 	case s.mark.Created == created:
 		return nil
+	case s.mark.Created == 0 && s.route.SkipOld && stream.State.Msgs > 0:
+		s.mark = jms.Bookmark{Name: s.mark.Name, Created: created, Sequence: stream.State.LastSeq, Time: jms.TimeOf(stream.State.LastTime)}
+		return setBookmark(ctx, s.core, s.mark)
 	case restored(stream) && jms.TimeOf(stream.State.FirstTime) <= s.mark.Time:
 		log.Info().Msg("the stream was restored, and the route goes on from where it was")
 		s.mark.Created = created

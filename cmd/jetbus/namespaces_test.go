@@ -14,6 +14,7 @@ func TestRoutesAndNamespacesAreRead(t *testing.T) {
 topics: {prices: {stream: true, subscriptions: {audit: {}}}, plain: {}}
 routes:
   audit: {from: {topic: prices, subscription: audit}, to: {stream: AUDIT, subject: audit.prices}}
+  late: {from: {stream: S}, to: {queue: q}, start: new}
 namespaces:
   empty:
   billing:
@@ -30,7 +31,9 @@ namespaces:
 	want := jetbus.DefaultConfig()
 	want.NATS.URL = "nats://n.example"
 	want.Topics = map[string]jetbus.Topic{"prices": {Stream: true, Subscriptions: map[string]jetbus.Subscription{"audit": {}}}, "plain": {}}
-	want.Routes = map[string]jetbus.Route{"audit": {
+	want.Routes = map[string]jetbus.Route{"late": {
+		From: jetbus.RouteEnd{Stream: "S"}, To: jetbus.RouteEnd{Queue: "q"}, SkipOld: true,
+	}, "audit": {
 		From: jetbus.RouteEnd{Topic: "prices", Subscription: "audit"}, To: jetbus.RouteEnd{Stream: "AUDIT", Subject: "audit.prices"},
 	}}
 	want.Namespaces = map[string]jetbus.Namespace{"empty": {}, "billing": {
@@ -61,6 +64,8 @@ func TestAMistakeInARouteOrNamespaceNamesItsLineAndCause(t *testing.T) {
 		{strings.TrimSuffix(route("queue: q", "subject: s"), onServers), `line 2: route "r": needs --nats-listen, --nats-url or --nats-leaf`},
 		{route("subject: a", "stream: B"), `line 2: route "r": one end must be a queue, a topic or a subscription`},
 		{route("queue: a", "topic: b"), `line 2: route "r": one end must be a subject or a stream`},
+		{"routes:\n  r:\n    start: last\n", `line 3: start must be first or new`},
+		{onServers + "routes: {r: {from: {queue: q}, to: {subject: s}, start: new}}", `route "r": only a route from a stream has a start`},
 		{route("queue: q", ""), `line 4: route "r": to needs a queue, topic, subject or stream`},
 		{route("queue: q, topic: t", "subject: s"), `line 3: route "r": from has both a queue and a topic`},
 		{route("queue: q, subject: s", "subject: s"), `line 3: route "r": from has both a queue and a subject`},

@@ -15,11 +15,16 @@ func (r *entityReader) route(parent entry, path []string) (route jetbus.Route, e
 	}
 	entries, err := r.open(parent, path, "from: {queue: orders}")
 	for i := 0; i < len(entries) && err == nil; i++ {
-		e := entries[i]
-		if ends[e.key] == nil {
-			return route, e.errorf("%q is not a key of a route; those are from and to", e.key)
+		switch e := entries[i]; {
+		case ends[e.key] != nil:
+			*ends[e.key], err = r.routeEnd(e, below(path, e))
+		case e.key != "start":
+			err = e.errorf("%q is not a key of a route; those are from, to and start", e.key)
+		case e.text() == "new":
+			route.SkipOld = true
+		case e.text() != "first":
+			err = e.errorf("start must be first or new")
 		}
-		*ends[e.key], err = r.routeEnd(e, below(path, e))
 	}
 	return route, err
 }
