@@ -186,13 +186,19 @@ func (s slowPurge) Purge(ctx context.Context, before uint64) error {
 }
 
 func TestProducersThatOutrunReclaimingWaitAndAreNotRefused(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		journal := memjournal.New(16 * recordSize)
-		_, c := start(t, slowPurge{journal})
-		if peak, _ := passThrough(t, c, journal, 3*capacity); peak > capacity {
-			t.Errorf("the journal took %d bytes of the %d allowed", peak, capacity)
-		}
-	})
+	// Copying the only old message earns producers all the room that is left.
+	for _, old := range []int{0, 1, 3, 40} {
+		t.Run(fmt.Sprint(old, " old messages"), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				journal := memjournal.New(16 * recordSize)
+				_, c := start(t, slowPurge{journal})
+				c.SendAll("cold", numbered(old, 500)...)
+				if peak, _ := passThrough(t, c, journal, 3*capacity); peak > capacity {
+					t.Errorf("the journal took %d bytes of the %d allowed", peak, capacity)
+				}
+			})
+		})
+	}
 }
 
 func TestProducersGoOnWhileABacklogIsCopied(t *testing.T) {

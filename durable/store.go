@@ -109,7 +109,7 @@ func sizeBound(group []op.Op) int {
 
 // Admit refuses what would cut into the reserve.
 func (s *Store) Admit(bytes int) error {
-	used := s.space.used() - s.space.doubled + int64(len(s.commits.open.items))
+	used := s.held()
 	if used+int64(bytes) <= s.space.limit {
 		return nil
 	}
@@ -128,9 +128,17 @@ func (s *Store) Admit(bytes int) error {
 	return err
 }
 
+// held is the bytes that count against the limit.
+func (s *Store) held() int64 {
+	return s.space.used() - s.space.doubled + int64(len(s.commits.open.items))
+}
+
 // Congested reports whether sends are about to be refused for garbage that the
-// upkeep has yet to reach.
-func (s *Store) Congested() bool { return s.pressed() && s.space.allowance <= 0 }
+// upkeep has yet to reach. The allowance can outlast the room, since it is not
+// charged for headers and checkpoints, so the last half step is never shared out.
+func (s *Store) Congested() bool {
+	return s.pressed() && (s.space.allowance <= 0 || s.held() > s.space.limit-s.space.step/2)
+}
 
 func (s *Store) pressed() bool { return s.space.tight() && s.wasteful() }
 
