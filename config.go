@@ -57,6 +57,8 @@ type Config struct {
 	// its settings, also once it is no longer listed here.
 	Queues map[string]Settings
 	Topics map[string]Topic
+	// Patterns give their settings to the entities that are created on first use.
+	Patterns Patterns
 	// Entities names a Config.json of the Azure Service Bus emulator. What it
 	// lists is declared together with Queues and Topics, all or nothing.
 	Entities string
@@ -64,6 +66,14 @@ type Config struct {
 	Routes map[string]Route
 	// Namespaces are those beside "default", whose entities and routes are the ones above.
 	Namespaces map[string]Namespace
+
+	// Dev is for an application's own tests: the store is thrown away, whatever Data says,
+	// and [Broker.Reset] and [Broker.Advance] work.
+	Dev bool
+	// Pprof serves Go's profiles at /debug/pprof/ on the HTTP port.
+	Pprof bool
+	// MetricsEntities is how many entities of a namespace have metrics of their own. The rest are summed.
+	MetricsEntities int
 
 	NATS    NATS
 	Cluster Cluster
@@ -82,6 +92,7 @@ func DefaultConfig() Config {
 		STOMPServerName: stomp.DefaultName,
 		MaxMessageSize:  100 << 20,
 		Memory:          512 << 20,
+		MetricsEntities: 1000,
 		Settings: Settings{
 			MaxDeliveries:        jms.DefaultMaxDeliveries,
 			RedeliveryMultiplier: jms.DefaultRedeliveryMultiplier,

@@ -27,6 +27,9 @@ type Subscription struct {
 	Rules map[string]Rule
 }
 
+// Patterns are settings by wildcard name, such as "orders.>".
+type Patterns map[string]Settings
+
 // entity is a queue, topic or subscription of a Config.
 type entity struct {
 	path     entityPath

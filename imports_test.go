@@ -11,13 +11,14 @@ import (
 // The first pattern that matches counts.
 var layers = []struct{ packages, project, forbidden string }{
 	{packages: `jms/broker`, project: `jms(/.*)?`},
-	{packages: `jms(/.*)?`, project: `jms(/(deadline|dedup|message.*|op|paged|queue|rule|selector|syntax|topic))?`, forbidden: `context|net|os|.*\..*`},
+	{packages: `jms/definition(/.*)?`, project: `jms(/(definition.*|rule|syntax))?`, forbidden: `context|net|os`},
+	{packages: `jms(/.*)?`, project: `jms(/(access|deadline|definition|dedup|message.*|op|paged|queue|rule|selector|syntax|topic))?`, forbidden: `context|net|os|.*\..*`},
 	{packages: `durable`, project: `jms(/.*)?|nats`},
 	{packages: `temp`, project: `jms(/.*)?`},
 	{packages: `nats(/.*)?`, project: `nats(/.*)?`},
-	{packages: `bridge/servicebus`, project: `jms|jms/broker|jms/message(/codec)?|bridge/amqp(/wire)?|bridge/relay|bridge/internal/.*`},
-	{packages: `bridge/.*`, project: `jms|jms/broker|jms/message(/codec)?|OWN(/.*)?|bridge/relay|bridge/internal/.*`},
-	{packages: `cmd/.*`, project: `\.|OWN/.*|jms/message(/codec)?`},
+	{packages: `bridge/servicebus`, project: `jms|jms/(access|broker|definition.*)|jms/message(/codec)?|bridge/amqp(/wire)?|bridge/relay|bridge/internal/.*`},
+	{packages: `bridge/.*`, project: `jms|jms/(access|broker|definition.*)|jms/message(/codec)?|OWN(/.*)?|bridge/relay|bridge/internal/.*`},
+	{packages: `cmd/.*`, project: `\.|OWN/.*|jms|jms/definition.*|jms/message(/codec)?|bridge/web/api|internal/users`},
 	{packages: `interop/.*`, project: `interop/internal/.*`},
 	{packages: `\.|internal/.*`, project: `.*`},
 }

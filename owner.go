@@ -12,11 +12,9 @@ import (
 	"github.com/rs/zerolog"
 
 	natsbridge "jetbus/bridge/nats"
-	"jetbus/durable"
 	"jetbus/jms/broker"
 	"jetbus/nats"
 	"jetbus/nats/cluster"
-	"jetbus/temp"
 )
 
 const (
@@ -145,21 +143,4 @@ func unlessEnded(ctx context.Context, err error) error {
 		return err
 	}
 	return nil
-}
-
-func (b *Broker) startCore(ctx context.Context, ns *namespace, lease broker.Lease) (*broker.Broker, error) {
-	cfg := b.cfg
-	cfg.Memory /= int64(len(b.namespaces))
-	return broker.Start(ctx, broker.Config{
-		Durable:           durable.NewStore(durable.Config{Journal: ns.journal, Capacity: ns.journal.Capacity(), CacheSize: cfg.cacheSize(), Log: ns.log}),
-		Transient:         temp.NewStore(cfg.transientBudget()),
-		Lease:             lease,
-		Defaults:          cfg.internal(),
-		NoAutoCreate:      cfg.NoAutoCreate,
-		MaxMessageSize:    int(cfg.MaxMessageSize),
-		MaxUnstored:       cfg.maxUnstored(),
-		SubscriberBacklog: cfg.subscriberBacklog(),
-		MaxTransaction:    cfg.maxTransaction(),
-		Log:               ns.log,
-	})
 }

@@ -24,6 +24,10 @@ type configFile struct {
 	lines      lines
 }
 
+func (f *configFile) addTo(cfg *jetbus.Config) {
+	cfg.Queues, cfg.Topics, cfg.Routes, cfg.Namespaces = f.Queues, f.Topics, f.Routes, f.namespaces
+}
+
 // lines has the line of each key in a file, by the keys that lead to it.
 type lines map[string]int
 

@@ -28,6 +28,10 @@ type commandLine struct {
 	Send    sendCommand    `cmd:"" help:"Send messages to a queue or topic."`
 	Receive receiveCommand `cmd:"" help:"Print messages from a queue or topic."`
 	Cert    certCommand    `cmd:"" help:"Make a local certificate authority, and a certificate to serve TLS with."`
+
+	User     userCommands     `embed:""`
+	File     fileCommands     `embed:""`
+	Transfer transferCommands `embed:""`
 }
 
 // BeforeReset makes an empty variable count as none, since that is what a

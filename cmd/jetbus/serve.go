@@ -51,6 +51,7 @@ type serveCommand struct {
 	ServiceBusAutoCreate bool         `group:"Queues and topics" env:"JETBUS_SERVICE_BUS_AUTO_CREATE" help:"Create one for Service Bus clients too, which otherwise hear that it is not found."`
 	Settings             settingFlags `group:"Queues and topics" embed:""`
 
+	Access  accessFlags  `group:"Users" embed:""`
 	NATS    natsFlags    `group:"NATS" embed:"" prefix:"nats-" envprefix:"JETBUS_NATS_"`
 	Cluster clusterFlags `group:"Cluster" embed:""`
 
@@ -76,6 +77,7 @@ func (c *serveCommand) Run(ctx context.Context, command *kong.Context, stdio *st
 	cfg := c.config()
 	cfg.Log = newLog(stdio.err, zerolog.Level(c.LogLevel))
 	defer limitMemory(cfg.Memory)()
+	serving := reloadOnHangup(ctx)
 	b, err := jetbus.Start(ctx, cfg)
 	if errors.Is(err, context.Canceled) {
 		return nil
@@ -83,6 +85,7 @@ func (c *serveCommand) Run(ctx context.Context, command *kong.Context, stdio *st
 	if err != nil {
 		return c.locate(command, err)
 	}
+	serving(b)
 	if err := announce(stdio.out, &cfg, b); err != nil {
 		cfg.Log.Warn().Err(err).Msg("cannot print the addresses")
 	}
@@ -94,14 +97,18 @@ func (c *serveCommand) config() jetbus.Config {
 	if c.TLSCert != "" {
 		amqps, stomps = cmp.Or(amqps, defaultAMQPS), cmp.Or(stomps, defaultSTOMPS)
 	}
-	return jetbus.Config{
+	cfg := jetbus.Config{
 		AMQPS: address(amqps), STOMPS: address(stomps), TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowOrigins: items(c.AllowOrigin), STOMPServerName: c.STOMPServerName,
 		Data: c.Data, AMQP: address(c.AMQP), STOMP: address(c.STOMP), HTTP: address(c.HTTP), AllowAnonymous: c.AllowAnonymous,
 		MaxMessageSize: int64(c.MaxMessageSize), Memory: int64(c.Memory), MaxDisk: int64(c.MaxDisk),
 		NoAutoCreate: c.NoAutoCreate, ServiceBusAutoCreate: c.ServiceBusAutoCreate,
-		Settings: c.Settings.settings(), Queues: c.file.Queues, Topics: c.file.Topics, Entities: c.Entities,
-		Routes: c.file.Routes, Namespaces: c.file.namespaces, NATS: c.NATS.config(), Cluster: c.Cluster.config(),
+		Entities: c.Entities, NATS: c.NATS.config(), Cluster: c.Cluster.config(),
+		MetricsEntities: jetbus.DefaultConfig().MetricsEntities,
 	}
+	c.Settings.addTo(&cfg)
+	c.file.addTo(&cfg)
+	c.Access.addTo(&cfg)
+	return cfg
 }
 
 func newLog(w io.Writer, level zerolog.Level) zerolog.Logger {

@@ -157,3 +157,5 @@ func (s *switchSetting) Decode(ctx *kong.DecodeContext) error {
 	}
 	return nil
 }
+
+func (f *settingFlags) addTo(cfg *jetbus.Config) { cfg.Settings = f.settings() }

@@ -53,6 +53,8 @@ type Lease interface {
 // Client is who connects.
 type Client struct {
 	Identity jms.Identity
+	// Protocol and Remote are for the list of connections. One with no Protocol is not in it.
+	Protocol, Remote string
 	// ID is the name that the client gives itself.
 	ID string
 	// Sole makes the connection the only one that may have its ID, as in JMS.

@@ -33,6 +33,9 @@ type Answer struct {
 	Bookmarks []jms.Bookmark
 	// Refusals has, for each message that was imported, nil or why it is a dead letter.
 	Refusals []error
+	Report
+	Work
+	Plan
 	// More says that a list goes on after this page.
 	More bool
 }

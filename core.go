@@ -1,0 +1,27 @@
+package jetbus
+
+import (
+	"context"
+
+	"jetbus/durable"
+	"jetbus/jms/broker"
+	"jetbus/temp"
+)
+
+// startCore recovers a namespace from its journal.
+func (b *Broker) startCore(ctx context.Context, ns *namespace, lease broker.Lease) (*broker.Broker, error) {
+	cfg := b.cfg
+	cfg.Memory /= int64(len(b.namespaces))
+	return broker.Start(ctx, broker.Config{
+		Durable:           durable.NewStore(durable.Config{Journal: ns.journal, Capacity: ns.journal.Capacity(), CacheSize: cfg.cacheSize(), Log: ns.log}),
+		Transient:         temp.NewStore(cfg.transientBudget()),
+		Lease:             lease,
+		Defaults:          cfg.internal(),
+		NoAutoCreate:      cfg.NoAutoCreate,
+		MaxMessageSize:    int(cfg.MaxMessageSize),
+		MaxUnstored:       cfg.maxUnstored(),
+		SubscriberBacklog: cfg.subscriberBacklog(),
+		MaxTransaction:    cfg.maxTransaction(),
+		Log:               ns.log,
+	})
+}
