@@ -5,13 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/netip"
-	"net/url"
-	"path/filepath"
+	"os"
+	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
@@ -29,6 +25,7 @@ type serveCommand struct {
 	Config   string `env:"JETBUS_CONFIG" placeholder:"FILE" help:"A YAML file of these flags, and of queues, topics, routes and namespaces. Flags and variables override it."`
 	Entities string `env:"JETBUS_ENTITIES" placeholder:"FILE" help:"A Config.json of the Azure Service Bus emulator, whose queues and topics are declared at each start."`
 	Data     string `env:"JETBUS_DATA" default:"${data}" placeholder:"DIR" help:"Where messages are stored (default ${default})."`
+	Dev      bool   `env:"JETBUS_DEV" help:"For an application's tests: a throw-away store, free ports, and \"jetbus reset\" and \"jetbus advance\"."`
 
 	AMQP           string   `group:"Ports" env:"JETBUS_AMQP" default:"${amqp}" placeholder:"HOST:PORT" help:"The AMQP 1.0 address, or off (default ${default})."`
 	STOMP          string   `group:"Ports" env:"JETBUS_STOMP" default:"${stomp}" placeholder:"HOST:PORT" help:"The STOMP address, or off (default ${default})."`
@@ -55,7 +52,10 @@ type serveCommand struct {
 	NATS    natsFlags    `group:"NATS" embed:"" prefix:"nats-" envprefix:"JETBUS_NATS_"`
 	Cluster clusterFlags `group:"Cluster" embed:""`
 
-	LogLevel logLevel `env:"JETBUS_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (default ${default})."`
+	LogLevel        logLevel  `group:"Monitoring" env:"JETBUS_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (default ${default})."`
+	LogFormat       logFormat `group:"Monitoring" env:"JETBUS_LOG_FORMAT" default:"console" placeholder:"FORMAT" help:"console or json (default ${default})."`
+	MetricsEntities count     `group:"Monitoring" env:"JETBUS_METRICS_ENTITIES" default:"${metricsEntities}" placeholder:"N" help:"How many entities of a namespace have metrics of their own (default ${default})."`
+	Pprof           bool      `group:"Monitoring" env:"JETBUS_PPROF" help:"Serve Go's profiles at /debug/pprof/ on the HTTP port."`
 
 	file configFile
 }
@@ -64,8 +64,8 @@ func serveDefaults() kong.Vars {
 	cfg := jetbus.DefaultConfig()
 	return kong.Vars{
 		"data": cfg.Data, "amqp": cfg.AMQP, "amqps": defaultAMQPS, "stomp": cfg.STOMP, "stomps": defaultSTOMPS, "http": cfg.HTTP,
-		"stompServerName": cfg.STOMPServerName,
-		"maxMessageSize":  size(cfg.MaxMessageSize).String(), "memory": size(cfg.Memory).String(),
+		"stompServerName": cfg.STOMPServerName, "metricsEntities": strconv.Itoa(cfg.MetricsEntities),
+		"maxMessageSize": size(cfg.MaxMessageSize).String(), "memory": size(cfg.Memory).String(),
 		"maxDeliveries": strconv.Itoa(cfg.MaxDeliveries), "redeliveryMultiplier": fmt.Sprint(cfg.RedeliveryMultiplier),
 		"duplicateWindow": fmt.Sprintf("%gh", cfg.DuplicateWindow.Hours()),
 		"streamPrefix":    jetbus.DefaultStreamPrefix, "subjectPrefix": jetbus.DefaultSubjectPrefix,
@@ -74,8 +74,11 @@ func serveDefaults() kong.Vars {
 
 // Run serves until a signal comes or the store fails.
 func (c *serveCommand) Run(ctx context.Context, command *kong.Context, stdio *streams) error {
+	if c.Dev {
+		c.freePorts(command)
+	}
 	cfg := c.config()
-	cfg.Log = newLog(stdio.err, zerolog.Level(c.LogLevel))
+	cfg.Log = c.LogFormat.newLog(stdio.err, zerolog.Level(c.LogLevel))
 	defer limitMemory(cfg.Memory)()
 	serving := reloadOnHangup(ctx)
 	b, err := jetbus.Start(ctx, cfg)
@@ -103,7 +106,7 @@ func (c *serveCommand) config() jetbus.Config {
 		MaxMessageSize: int64(c.MaxMessageSize), Memory: int64(c.Memory), MaxDisk: int64(c.MaxDisk),
 		NoAutoCreate: c.NoAutoCreate, ServiceBusAutoCreate: c.ServiceBusAutoCreate,
 		Entities: c.Entities, NATS: c.NATS.config(), Cluster: c.Cluster.config(),
-		MetricsEntities: jetbus.DefaultConfig().MetricsEntities,
+		Dev: c.Dev, Pprof: c.Pprof, MetricsEntities: int(c.MetricsEntities),
 	}
 	c.Settings.addTo(&cfg)
 	c.file.addTo(&cfg)
@@ -111,52 +114,19 @@ func (c *serveCommand) config() jetbus.Config {
 	return cfg
 }
 
-func newLog(w io.Writer, level zerolog.Level) zerolog.Logger {
-	console := zerolog.ConsoleWriter{Out: zerolog.SyncWriter(w), NoColor: true, TimeFormat: time.RFC3339}
-	return zerolog.New(console).Level(level).With().Timestamp().Logger()
-}
-
-// announce prints where to connect, in one write, so that a script that waits
-// for the first line has them all.
-func announce(w io.Writer, cfg *jetbus.Config, b *jetbus.Broker) error {
-	data, err := storage(cfg)
-	if err != nil {
-		return err
+// freePorts takes a free port for each that was not given, so that tests can run side by side.
+func (c *serveCommand) freePorts(command *kong.Context) {
+	given := func(name string) bool {
+		flag := flagNamed(command.Selected().Flags, name)
+		return os.Getenv(flag.Envs[0]) != "" || slices.ContainsFunc(command.Path, func(p *kong.Path) bool { return p.Flag == flag })
 	}
-	text := fmt.Appendf(nil, "jetbus is serving; data in %s\n", data)
-	for _, l := range [][2]string{
-		{"AMQP", b.AMQPAddr()}, {"AMQPS", b.AMQPSAddr()}, {"STOMP", b.STOMPAddr()}, {"STOMPS", b.STOMPSAddr()}, {"NATS", b.NATSAddr()}, {"HTTP", b.HTTPAddr()},
-	} {
-		if protocol, address := l[0], l[1]; address != "" {
-			text = fmt.Appendf(text, "  %-6s %s://%s\n", protocol, strings.ToLower(protocol), address)
+	ports := map[string]*string{"amqp": &c.AMQP, "stomp": &c.STOMP, "http": &c.HTTP}
+	if c.TLSCert != "" {
+		ports["amqps"], ports["stomps"] = &c.AMQPS, &c.STOMPS
+	}
+	for name, port := range ports {
+		if !given(name) {
+			*port = "127.0.0.1:0"
 		}
 	}
-	if address, err := netip.ParseAddrPort(b.AMQPAddr()); err == nil {
-		text = fmt.Appendf(text, "Azure Service Bus connection string:\n  %s\n", connectionString(address))
-	}
-	_, err = w.Write(text)
-	return err
-}
-
-// storage says where the messages are, without the credentials that a URL may have.
-func storage(cfg *jetbus.Config) (string, error) {
-	if cfg.NATS.URL == "" {
-		return filepath.Abs(cfg.Data)
-	}
-	var hosts []string
-	for text := range strings.SplitSeq(cfg.NATS.URL, ",") {
-		if u, err := url.Parse(text); err == nil { // the broker has checked them
-			hosts = append(hosts, u.Host)
-		}
-	}
-	return "JetStream at " + strings.Join(hosts, ", "), nil
-}
-
-// connectionString has the emulator's published key, which is no secret: any key is accepted.
-func connectionString(amqp netip.AddrPort) string {
-	host := amqp.String()
-	if amqp.Addr().IsUnspecified() {
-		host = fmt.Sprint("localhost:", amqp.Port())
-	}
-	return "Endpoint=sb://" + host + ";SharedAccessKeyName=RootManageSharedAccessKey;SharedAccessKey=SAS_KEY_VALUE;UseDevelopmentEmulator=true"
 }
