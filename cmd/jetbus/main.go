@@ -15,12 +15,13 @@ import (
 	"github.com/alecthomas/kong"
 
 	"jetbus"
+	"jetbus/cmd/jetbus/internal/exit"
 )
 
-// The exit codes.
+// The exit codes that tests name.
 const (
-	exitFailure = 1
-	exitUsage   = 2
+	exitFailure = int(exit.Failure)
+	exitUsage   = int(exit.Usage)
 )
 
 type commandLine struct {
@@ -51,13 +52,17 @@ func (*commandLine) BeforeReset() error {
 type streams struct {
 	in       io.Reader
 	out, err io.Writer
+	// watched says that err is a terminal, and attended that in is one too.
+	watched, attended bool
 }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean stop. A second ends the process.
 	context.AfterFunc(ctx, stop)
-	os.Exit(run(ctx, os.Args[1:], &streams{in: os.Stdin, out: os.Stdout, err: os.Stderr}))
+	stdio := &streams{in: os.Stdin, out: os.Stdout, err: os.Stderr, watched: isTerminal(os.Stderr)}
+	stdio.attended = stdio.watched && isTerminal(os.Stdin)
+	os.Exit(run(ctx, os.Args[1:], stdio))
 }
 
 func run(ctx context.Context, args []string, stdio *streams) (exitCode int) {
@@ -75,12 +80,18 @@ func run(ctx context.Context, args []string, stdio *streams) (exitCode int) {
 	if err == nil {
 		return 0
 	}
-	_, _ = fmt.Fprintln(stdio.err, "jetbus:", err) // there is nowhere else to say it
+	if errors.Is(err, context.Canceled) && errors.Unwrap(err) == nil {
+		err = errors.New("interrupted")
+	}
+	_, _ = fmt.Fprintf(stdio.err, "jetbus: %s\n", escapeLines([]byte(err.Error()))) // there is nowhere else to say it
+	if ctx.Err() != nil {
+		return int(exit.Interrupted)
+	}
 	_, badCommand := errors.AsType[*kong.ParseError](err)
 	if _, badConfig := errors.AsType[*jetbus.ConfigError](err); badCommand || badConfig {
 		return exitUsage
 	}
-	return exitFailure
+	return int(exit.CodeOf(err))
 }
 
 func newParser(cli *commandLine, stdio *streams) *kong.Kong {

@@ -4,15 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
-	"os"
-	"strconv"
 	"time"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/mattn/go-isatty"
 
 	"jetbus/cmd/jetbus/internal/client"
 )
@@ -42,8 +35,7 @@ type printer struct {
 }
 
 func newPrinter(out io.Writer, asJSON bool) printer {
-	file, ok := out.(*os.File)
-	return printer{out: out, asJSON: asJSON, terminal: ok && isatty.IsTerminal(file.Fd())}
+	return printer{out: out, asJSON: asJSON, terminal: isTerminal(out)}
 }
 
 func (p printer) print(m *client.Incoming) error {
@@ -67,23 +59,4 @@ func (p printer) format(m *client.Incoming) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(m)
 	return bytes.TrimSuffix(line.Bytes(), []byte{'\n'}), err
-}
-
-// escapeControls keeps a message from steering the terminal. JSON stays JSON:
-// the controls that it leaves bare get an escape that it knows.
-func escapeControls(text []byte) (escaped []byte) {
-	for len(text) > 0 {
-		r, size := utf8.DecodeRune(text)
-		switch {
-		case r < ' ' || (r == utf8.RuneError && size == 1):
-			quoted := strconv.Quote(string(text[:size]))
-			escaped = append(escaped, quoted[1:len(quoted)-1]...)
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control):
-			escaped = fmt.Appendf(escaped, `\u%04x`, r)
-		default:
-			escaped = append(escaped, text[:size]...)
-		}
-		text = text[size:]
-	}
-	return escaped
 }

@@ -1,0 +1,78 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+
+	"jetbus/bridge/web/api"
+	"jetbus/cmd/jetbus/internal/exit"
+)
+
+// maxRefusal is how much of a refusal is read.
+const maxRefusal = 1 << 20
+
+// Error is a refusal by the broker.
+type Error struct {
+	// Status is HTTP's.
+	Status int
+	Body   api.Error
+}
+
+func (e *Error) Error() string { return strings.ReplaceAll(e.Body.Message, "\n", `\n`) }
+
+var exitCodes = map[int]exit.Code{
+	http.StatusBadRequest:         exit.Usage,
+	http.StatusUnauthorized:       exit.NotAllowed,
+	http.StatusForbidden:          exit.NotAllowed,
+	http.StatusNotFound:           exit.NotFound,
+	http.StatusConflict:           exit.Conflict,
+	http.StatusBadGateway:         exit.Unreachable,
+	http.StatusServiceUnavailable: exit.Unreachable,
+	http.StatusGatewayTimeout:     exit.Unreachable,
+}
+
+func (c *Client) refusal(r *http.Response) error {
+	e := &Error{Status: r.StatusCode}
+	if json.NewDecoder(io.LimitReader(r.Body, maxRefusal)).Decode(&e.Body) != nil || e.Body.Code == "" {
+		if exitCodes[r.StatusCode] == exit.Unreachable {
+			return exit.Errorf(exit.Unreachable, "the broker at %s is not serving now: try again shortly (%s)", c.URL(), r.Status)
+		}
+		if to, err := r.Location(); err == nil {
+			return exit.Errorf(exit.Unreachable, "%s redirects to %s://%s, which is not followed: if that is the broker, name it with --url",
+				c.URL(), to.Scheme, to.Host)
+		}
+		return c.foreign(r.Status)
+	}
+	if r.StatusCode == http.StatusUnauthorized {
+		return exit.Errorf(exit.NotAllowed, "%w (log in with --user and JETBUS_PASSWORD, or with --client-cert)", e)
+	}
+	return exit.With(cmp.Or(exitCodes[r.StatusCode], exit.Failure), e)
+}
+
+func (c *Client) foreign(answer string) error {
+	return exit.Errorf(exit.Unreachable, "%s does not answer as jetbus does: check that --url or JETBUS_ADMIN_URL is the broker's HTTP port (%s)",
+		c.URL(), answer)
+}
+
+// unanswered explains why a request got no answer, or half of one.
+func (c *Client) unanswered(err error) error {
+	failed, _ := errors.AsType[*net.OpError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		return err
+	case untrusted:
+		return exit.Errorf(exit.Unreachable, "cannot trust %s: use a name that its certificate has, and give its authority with --tls-ca (%w)", c.URL(), err)
+	case failed != nil && failed.Op == "dial":
+		return exit.Errorf(exit.Unreachable, `no broker answers at %s: start one with "jetbus serve", or name another with --url or JETBUS_ADMIN_URL (%w)`, c.URL(), err)
+	}
+	return exit.Errorf(exit.Unreachable, "no answer came from %s, so a change may or may not have been made: "+
+		"check that it is the broker's HTTP port, and whether that takes TLS (%w)", c.URL(), err)
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/rivo/uniseg"
+)
+
+// outputFlags are embedded by each command that reports something.
+type outputFlags struct {
+	JSON bool `name:"json" help:"Print JSON, for scripts."`
+}
+
+// print writes value as JSON if that was asked for, and otherwise what describe puts in a report.
+func (f *outputFlags) print(stdio *streams, value any, describe func(*report)) error {
+	if f.JSON {
+		return printJSON(stdio.out, value)
+	}
+	var r report
+	describe(&r)
+	_, err := stdio.out.Write(r.text)
+	return err
+}
+
+// printJSON writes one value, indented.
+func printJSON(out io.Writer, value any) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := out.Write(escapeLines(text.Bytes()))
+	return err
+}
+
+// report is text for people. Nothing that is put in it can steer a terminal or begin a line.
+type report struct{ text []byte }
+
+// line adds one, with the newline.
+func (r *report) line(format string, args ...any) {
+	r.text = append(append(r.text, escapeControls(fmt.Appendf(nil, format, args...))...), '\n')
+}
+
+// table is rows of cells, which print as with %v. A heading is a row like any other.
+type table [][]any
+
+func (t *table) add(cells ...any) { *t = append(*t, cells) }
+
+// maxColumn is the widest that a column is padded to, so that one long name does not stretch every row.
+const maxColumn = 60
+
+// table adds rows in columns, each row after the indent. A column that has numbers is aligned right.
+func (r *report) table(indent string, t table) {
+	texts, widths, numeric := make([][]string, len(t)), map[int]int{}, map[int]bool{}
+	for i, row := range t {
+		for column, cell := range row {
+			text := string(escapeControls(fmt.Append(nil, cell)))
+			texts[i] = append(texts[i], text)
+			widths[column] = max(widths[column], min(uniseg.StringWidth(text), maxColumn))
+			switch cell.(type) {
+			case int, int64, uint32, uint64, size:
+				numeric[column] = true
+			}
+		}
+	}
+	for _, row := range texts {
+		for column, text := range row {
+			padding := strings.Repeat(" ", max(0, widths[column]-uniseg.StringWidth(text)))
+			if row[column] = text + padding; numeric[column] {
+				row[column] = padding + text
+			}
+		}
+		r.line("%s", strings.TrimRight(indent+strings.Join(row, "  "), " "))
+	}
+}
+
+// plural writes a number of things whose plural ends in s.
+func plural[N int | int64 | uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
