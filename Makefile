@@ -1,4 +1,13 @@
-# `make build` and `make test` need only Go. What the other targets need is in .ci/run.
+# `make build`, `make install` and `make test` need only Go. What the other targets need is in .ci/run.
+
+# Every binary is static and names no path of its builder. The tests are built alike, so that all share Go's cache.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+
+PREFIX ?= /usr/local
+DIST ?= dist
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+VERSION ?= $(shell git describe --tags --always --dirty)
 
 CACHE := $(CURDIR)/.cache
 
@@ -19,19 +28,28 @@ CLIENT := $(CACHE)/bin/bench-client
 CLIENT_SOURCES := $(wildcard interop/bench/client/*.c)
 CLIENT_CFLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -O2 -Wall -Wextra -Werror
 
-LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php
-INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-crash interop-cluster interop-reclaim
+LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php lint-shell
+INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-docs interop-crash interop-cluster interop-reclaim
 
-.PHONY: build test race lint $(LINTS) interop $(INTEROPS) bench bench-stomp bench-cluster bench-failover bench-jms bench-servicebus
+.PHONY: build install dist test race lint $(LINTS) interop $(INTEROPS) bench bench-stomp bench-cluster bench-failover bench-jms bench-servicebus
 
 build:
 	go build -o jetbus ./cmd/jetbus
+
+# For one user: make install PREFIX=~/.local
+install: build
+	mkdir -p $(DESTDIR)$(PREFIX)/bin
+	install jetbus $(DESTDIR)$(PREFIX)/bin/jetbus
+
+# One archive: make dist PLATFORMS=linux-amd64
+dist:
+	cmd/jetbus/dist.sh "$(DIST)" "$(VERSION)" $(PLATFORMS)
 
 test:
 	go test ./...
 
 race:
-	go test -race ./...
+	CGO_ENABLED=1 go test -race ./...
 
 lint: $(LINTS)
 
@@ -63,6 +81,9 @@ lint-perl:
 lint-php:
 	phpcs --standard=PSR12 interop/stomp/php
 
+lint-shell:
+	shellcheck .ci/run cmd/jetbus/dist.sh interop/docs/prelude.bash
+
 interop: $(INTEROPS)
 
 # One class: make interop-jms JMS_FLAGS=-Dtest=PullTest
@@ -92,6 +113,10 @@ interop-stomp: $(VENV)/installed $(NODE_MODULES)
 interop-nats:
 	$(MVN) --file interop/jms/pom.xml --quiet test-compile dependency:build-classpath -Dmdep.outputFile=target/classpath
 	$(INTEROP_TEST) ./interop/nats
+
+# One page: make interop-docs DOCS_FLAGS='-run Examples/security'
+interop-docs:
+	$(INTEROP_TEST) ./interop/docs $(DOCS_FLAGS)
 
 # Other kill points: make interop-crash CRASH_FLAGS='-seed 7 -kills 100'
 interop-crash:
