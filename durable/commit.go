@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"jetbus/jms"
 	"jetbus/jms/op"
 )
 
@@ -19,6 +20,8 @@ type batch struct {
 	began time.Time
 	// waiters are closed once the batch is stored.
 	waiters []chan struct{}
+	// took is how long it was being written.
+	took time.Duration
 
 	// Set when it is sealed.
 	first, last uint64      // its records
@@ -45,6 +48,7 @@ type committer struct {
 	storedRecord     uint64
 
 	lingering *time.Timer
+	latencies jms.Latencies
 }
 
 func newCommitter(payloadSize int) committer {
@@ -151,6 +155,7 @@ func (s *Store) write(h header) {
 		case <-s.ctx.Done():
 			return
 		}
+		began := time.Now()
 		for payload := range slices.Chunk(b.items, s.commits.payloadSize) {
 			h.counter, h.flags = h.counter+1, 0
 			if h.counter == b.first {
@@ -166,6 +171,7 @@ func (s *Store) write(h header) {
 				return
 			}
 		}
+		b.took = time.Since(began)
 		s.complete(nil, s.commits.written)
 	}
 }
@@ -174,10 +180,16 @@ func (c *committer) written() {
 	b := c.sealed[0]
 	c.sealed = slices.Delete(c.sealed, 0, 1)
 	c.writing, c.stored, c.storedRecord = false, b.position, b.last
+	c.latencies.Add(b.took)
 	for _, waiter := range b.waiters {
 		close(waiter)
 	}
 	if cap(b.items) <= 2*c.payloadSize {
 		c.spare = b.items[:0]
 	}
+}
+
+// Disk says how full the journal is, and how long its commits took.
+func (s *Store) Disk() jms.Disk {
+	return jms.Disk{Used: s.space.used(), Limit: s.space.limit, Capacity: s.Capacity, Commits: s.commits.latencies}
 }

@@ -23,8 +23,24 @@ type Description struct {
 	Bytes int64
 	// Active counts locked and deferred messages too.
 	Active, Scheduled, DeadLetters int
+	Locked, Deferred               int
+	// Consumers, for a topic, are those of its non-durable subscriptions.
+	Consumers int
+	// Oldest is when the oldest message arrived that is due and not deferred, or zero.
+	Oldest   Time
+	Counters Counters
+	// Notices say why messages may be stuck. A list leaves them out.
+	Notices []string
 	// The rest is a topic's.
 	Subscriptions, SQLFilters, CorrelationFilters int
+}
+
+// Depth returns the counts by state.
+func (d *Description) Depth() Depth {
+	return Depth{
+		Ready: d.Active - d.Locked - d.Deferred, Locked: d.Locked, Deferred: d.Deferred,
+		Scheduled: d.Scheduled, DeadLetters: d.DeadLetters, Bytes: d.Bytes,
+	}
 }
 
 // Page is a part of a list.
@@ -32,6 +48,28 @@ type Page struct{ Skip, Top int }
 
 // MaxPage is the most that a [Page] holds, whatever its Top.
 const MaxPage = 1000
+
+// Paging is a [Page] as it is being filled.
+type Paging struct {
+	Page
+	// More says that the page is full, and that the list goes on.
+	More bool
+}
+
+// Begin starts to fill the page.
+func (p Page) Begin() Paging {
+	return Paging{Page: Page{Skip: max(p.Skip, 0), Top: min(p.Top, MaxPage)}}
+}
+
+// Takes reports whether the next item of the list belongs on the page.
+func (p *Paging) Takes() bool {
+	if p.Skip > 0 {
+		p.Skip--
+		return false
+	}
+	p.Top, p.More = p.Top-1, p.Top <= 0
+	return !p.More
+}
 
 // Lookup says how a connection's addresses find their entities.
 type Lookup struct {

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"fmt"
+	"strings"
 
 	"jetbus/jms"
 	"jetbus/jms/namespace"
@@ -93,7 +94,7 @@ func (r Delete) prepare() action {
 	return func(o *owner, a *asking) error { return o.ns.Delete(o.spell(a.conn, r.Address)) }
 }
 
-// Describe answers with one of Entities.
+// Describe answers with one of Entities, which has its notices.
 type Describe struct{ Address jms.Address }
 
 func (r Describe) prepare() action {
@@ -102,20 +103,32 @@ func (r Describe) prepare() action {
 
 func (o *owner) describe(a *asking, address jms.Address) error {
 	d, err := o.ns.Describe(address)
+	if err != nil {
+		return err
+	}
+	d.Notices = append(o.ns.Notices(d.Address), o.producerNotices(d.Address)...)
 	a.answer.Entities = []jms.Description{d}
-	return err
+	return nil
 }
 
 // List answers with Entities and More, in the order of their names: the queues
 // or the topics if Address has only a kind, or else that topic's subscriptions.
+// A long one takes several turns, so later commands can overtake it.
 type List struct {
 	Address jms.Address
+	// Subscriptions lists those of all topics instead, by topic.
+	Subscriptions bool
+	// Search keeps those whose name has it, in any case. With Subscriptions, the topic's name counts too.
+	Search string
 	jms.Page
 }
 
 func (r List) prepare() action {
-	return func(o *owner, a *asking) (err error) {
-		a.answer.Entities, a.answer.More, err = o.ns.List(o.spell(a.conn, r.Address), r.Page)
-		return err
-	}
+	l := namespace.Listing{Subscriptions: r.Subscriptions, Search: strings.ToLower(r.Search), Paging: r.Begin()}
+	return inTurns(func(o *owner, a *asking) (done bool, err error) {
+		l.Address = o.spell(a.conn, r.Address)
+		done, err = o.ns.List(&l)
+		a.answer.Entities, a.answer.More = l.Entities, l.More
+		return done, err
+	})
 }

@@ -44,6 +44,8 @@ type DurableStore interface {
 	Congested() bool
 	// Stored counts the appended operations that are on disk.
 	Stored() op.Position
+	// Disk says how full the store is, and how fast.
+	Disk() jms.Disk
 	// Completions brings the results of background work, for the owner to run.
 	// After an error nothing more can be stored.
 	Completions() <-chan func() error

@@ -33,6 +33,7 @@ type Consumer struct {
 	queue   *Queue
 	options jms.ConsumerOptions
 	holder  uint32
+	number  uint64 // in Output.Consumers
 
 	count     uint32 // deliveries and drained credit; wraps
 	credit    uint32
@@ -70,6 +71,7 @@ func (q *Queue) Consume(options jms.ConsumerOptions, s *selector.Selector, owner
 	c := q.newConsumer(options)
 	c.Owner = owner
 	c.peers().Put(uint64(c.holder), c)
+	c.list()
 	c.joinLine()
 	switch {
 	case options.Session != nil:
@@ -157,6 +159,7 @@ func (c *Consumer) Close(how jms.Ending, now jms.Time) {
 	q := c.queue
 	c.closed, c.draining, c.returned = true, false, paged.Table[history]{}
 	c.peers().Delete(uint64(c.holder))
+	c.unlist()
 	c.leaveLine()
 	c.endScan()
 	q.lingering.Put(uint64(c.holder), struct{}{})

@@ -38,6 +38,7 @@ func (q *Queue) forwards() bool {
 // where it is, and the dead letter never expires. In its own dead-letter queue it
 // keeps its sequence number and time of arrival, by which applications know it.
 func (q *Queue) deadLetter(seq uint64, cause Cause, now jms.Time) {
+	q.count(deadLettered)
 	limit := maxExplanation
 	if q.Output.Durable.Store.Admit(len(cause.Reason)+len(cause.Description)) != nil {
 		limit = shortExplanation

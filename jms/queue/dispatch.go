@@ -25,6 +25,7 @@ func (q *Queue) Run(now jms.Time) {
 		q.answerDrains()
 	}
 	q.pruneDeadlines()
+	q.sum(q.depth())
 	if q.Len() == 0 {
 		q.scans.trimSpare(0)
 	}
@@ -143,7 +144,11 @@ func (q *Queue) deliveryOf(seq uint64, e *op.Entry, encoded []byte) jms.Delivery
 
 // handOut locks or removes an entry that is neither ready nor locked.
 func (q *Queue) handOut(d *jms.Delivery, c *Consumer, remove bool, now jms.Time) {
+	if q.count(delivered); d.Count > 0 {
+		q.count(redelivered)
+	}
 	if remove {
+		q.count(completed)
 		q.remove(d.Sequence)
 		q.raiseBarrier()
 	} else {

@@ -40,6 +40,7 @@ func (q *Queue) Enqueue(p *Parcel) {
 	if seq == 0 {
 		seq = q.nextSeq()
 	}
+	q.count(enqueued)
 	q.put(seq, &e, p.Changes)
 	if p.Due > e.Enqueued || e.Is(op.Scheduled) {
 		q.delay(seq, p.Due)
@@ -55,6 +56,7 @@ func (q *Queue) Reject(p *Parcel, cause Cause) {
 	if q.settings.RequiresSession {
 		e.Group = 0
 	}
+	q.count(enqueued)
 	q.put(seq, &e, p.Changes)
 	q.deadLetter(seq, cause, e.Enqueued)
 }

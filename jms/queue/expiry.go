@@ -55,6 +55,7 @@ func (q *Queue) expireMessages(now jms.Time) (finished bool) {
 }
 
 func (q *Queue) expire(seq uint64, now jms.Time) {
+	q.count(expired)
 	if q.settings.Expired == jms.DeadLetterExpired && (q.DeadLetters != nil || q.forwards()) {
 		q.deadLetter(seq, Cause{reasonExpired, "the message's time to live ran out"}, now)
 	} else {

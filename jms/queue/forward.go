@@ -18,6 +18,8 @@ type Neighbours interface {
 	// Forward enqueues a message where the queue forwards to. Otherwise it says
 	// why that is refused or, with later, that it is to be tried again.
 	Forward(from *Queue, p *Parcel, now jms.Time) (refusal *Cause, later bool)
+	// Grew hears by how many bytes a queue has grown, or shrunk, since its last run.
+	Grew(q *Queue, bytes int64)
 }
 
 // SetForwarding starts or stops moving the ready entries on. Each move is one
@@ -52,6 +54,8 @@ func (q *Queue) forward(now jms.Time) (finished bool) {
 			q.forwardAt = now.Add(forwardPause)
 			return true
 		case refusal == nil:
+			q.count(delivered)
+			q.count(completed)
 			q.unready(seq, &e)
 			q.remove(seq)
 		case q.DeadLetters == nil:

@@ -13,6 +13,7 @@ import (
 type lock struct {
 	seq      uint64
 	consumer *Consumer
+	since    jms.Time
 	until    jms.Time // zero: until the consumer closes, or loses its session
 	// after is the operation that the delivery waits for.
 	after op.Position
@@ -25,7 +26,7 @@ type lock struct {
 func (q *Queue) lock(seq uint64, c *Consumer, now jms.Time) (token jms.LockToken, until jms.Time) {
 	q.lastLock++
 	until = q.timeLock(q.lastLock, c, now)
-	q.locks.Put(q.lastLock, lock{seq: seq, consumer: c, until: until, after: q.barrier})
+	q.locks.Put(q.lastLock, lock{seq: seq, consumer: c, since: now, until: until, after: q.barrier})
 	c.held = append(c.held, q.lastLock)
 	c.holding++
 

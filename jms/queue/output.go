@@ -3,6 +3,7 @@ package queue
 import (
 	"jetbus/jms"
 	"jetbus/jms/op"
+	"jetbus/jms/paged"
 )
 
 // Store is what a queue may ask of the place where its messages lie.
@@ -18,6 +19,8 @@ type Store interface {
 type Ledger struct {
 	Store Store
 	Ops   []op.Op
+	// Totals sum the queues whose messages lie in the store. The depth is as of each one's last run.
+	Totals jms.Figures
 }
 
 // Output is all that the queues of a namespace leave for their owner to do.
@@ -38,6 +41,10 @@ type Output struct {
 	Effects  []Effect
 	// Touched lists the queues that need to be run.
 	Touched []*Queue
+
+	// Consumers has the open ones of all queues, browsers too, in the order of opening.
+	Consumers    paged.Table[*Consumer]
+	lastConsumer uint64
 
 	express express
 	// entered counts the entries that were ever made, as a measure of work.

@@ -87,6 +87,10 @@ type Queue struct {
 	// barrier is the newest operation that a delivery from here depends on.
 	barrier op.Position
 	touched bool
+
+	counters jms.Counters
+	// summed is the depth that the ledger's totals have of this queue.
+	summed jms.Depth
 }
 
 // New returns an empty queue.
@@ -258,6 +262,7 @@ func (q *Queue) changesOf(seq uint64) jms.Changes {
 // called in place of [Queue.Run], on a queue that has ended and has no consumers.
 func (q *Queue) Purge() (empty bool) {
 	q.locks = paged.Table[lock]{}
+	q.sum(jms.Depth{})
 	for range maxSteps {
 		if seq, ok := q.entries.Next(0); ok {
 			q.remove(seq)

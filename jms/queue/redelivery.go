@@ -84,6 +84,7 @@ func (q *Queue) giveBack(seq uint64, v verdict, now jms.Time) {
 	case failure && e.State.Failures >= q.settings.MaxDeliveries && !q.isDeadLetterQueue():
 		q.deadLetter(seq, Cause{reasonMaxDeliveries, fmt.Sprintf("%d deliveries failed", e.State.Failures)}, now)
 	case e.Is(op.Deferred):
+		q.Touch()
 	case e.Expires.Due(now):
 		q.expire(seq, now)
 	case failure && q.settings.RedeliveryDelay > 0:

@@ -71,6 +71,7 @@ func (q *Queue) Resume(now jms.Time) (giveBack func()) {
 		}
 	}
 	q.resumeSessions()
+	q.Touch()
 	return func() {
 		blamed := map[uint32]bool{op.PatientHolder: true}
 		slices.Sort(held) // into the order of delivery

@@ -35,6 +35,7 @@ func (q *Queue) Settle(token jms.LockToken, outcome *jms.Outcome, now jms.Time) 
 		action, notHere = jms.Release, true
 	}
 	if action == jms.Complete {
+		q.count(completed)
 		q.remove(l.seq)
 		return
 	}
