@@ -27,13 +27,14 @@ type owner struct {
 	done     chan struct{}
 	err      error // set before done is closed
 
-	ns     *namespace.Namespace
-	now    jms.Time
-	conns  map[*Conn]struct{}
-	gate   gate
-	slowed []*Link          // producers that wait for a destination
-	loaded []*asking        // requests whose bodies have come
-	sends  []namespace.Send // room for those of one command
+	ns      *namespace.Namespace
+	now     jms.Time
+	started jms.Time // when the counters began
+	conns   map[*Conn]struct{}
+	gate    gate
+	slowed  []*Link          // producers that wait for a destination
+	loaded  []*asking        // requests whose bodies have come
+	sends   []namespace.Send // room for those of one command
 	// transacted is the weight of the sends in open transactions.
 	transacted int64
 	// discards and waits are sampled apart, so that neither crowds the other out.
@@ -86,6 +87,7 @@ func (o *owner) run() {
 // serve takes turns until the inbox is closed, the store fails or the lease ends.
 func (o *owner) serve() error {
 	o.now = jms.TimeOf(time.Now())
+	o.started = o.now
 	if err := o.ns.Resume(o.now); err != nil {
 		return err
 	}
@@ -125,11 +127,7 @@ func (o *owner) serve() error {
 // finishTurn delivers, and then starts the commit. In that order a message and
 // the note of its hand-out share one record.
 func (o *owner) finishTurn() {
-	o.ns.Output.Stored = o.cfg.Durable.Stored()
-	o.ns.Run(o.now)
-	o.appendOps()
-	o.performEffects()
-	o.appendOps() // those of the links that effects have ended
+	o.runQueues()
 	o.relieveProducers()
 	o.cfg.Durable.Flush(o.gate.awaited)
 	o.gate.release(o.cfg.Durable.Stored())
@@ -141,6 +139,14 @@ func (o *owner) finishTurn() {
 		// A far deadline would overflow a Duration; and the wall clock can be set.
 		o.timer.Reset(min(wake, o.now.Add(time.Minute)).Sub(o.now))
 	}
+}
+
+func (o *owner) runQueues() {
+	o.ns.Output.Stored = o.cfg.Durable.Stored()
+	o.ns.Run(o.now)
+	o.appendOps()
+	o.performEffects()
+	o.appendOps() // those of the links that effects have ended
 }
 
 // deadline returns when the next turn is due, or zero.

@@ -1,7 +1,11 @@
 // Package deadline orders things by when they fall due.
 package deadline
 
-import "jetbus/jms"
+import (
+	"time"
+
+	"jetbus/jms"
+)
 
 // Heap yields the earliest deadline first. Nothing is cancelled in place, since
 // most deadlines are never reached: the owner leaves them, and calls Prune. The
@@ -44,6 +48,13 @@ func (h *Heap[T]) Pop() T {
 		h.items[i], h.items[child] = h.items[child], h.items[i]
 	}
 	return first
+}
+
+// Advance brings every deadline nearer.
+func (h *Heap[T]) Advance(by time.Duration) {
+	for i := range h.items {
+		h.items[i].at.Advance(by)
+	}
 }
 
 // Prune drops cancelled deadlines from the front. It sweeps the rest only once

@@ -5,6 +5,7 @@ package dedup
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"time"
 
 	"jetbus/jms"
 	"jetbus/jms/deadline"
@@ -112,5 +113,20 @@ func (w *Window) Apply(o *op.Op) {
 func (w *Window) Image(page uint64, yield func(*op.Op)) {
 	for number, id := range w.ids.Page(page) {
 		yield(&op.Op{Kind: op.Remember, Seq: number, Until: id.until, Data: id.digest[:]})
+	}
+}
+
+// Advance makes the ids older. It records nothing.
+func (w *Window) Advance(by time.Duration) {
+	for _, id := range w.ids.From(0) {
+		id.until.Advance(by)
+	}
+	w.expiries.Advance(by)
+}
+
+// Clear forgets all ids.
+func (w *Window) Clear() {
+	for number, ok := w.ids.Next(0); ok; number, ok = w.ids.Next(number) {
+		w.do(op.Op{Kind: op.Forget, Seq: number})
 	}
 }

@@ -46,31 +46,45 @@ func (n *Namespace) viewOf(m *message.Message, changes jms.Changes) *message.Vie
 
 // match sets the route's queues. So many messages of its group come before it.
 func (n *Namespace) match(t *Target, m *message.Message, from *jms.Origin, before int, r *route) {
-	switch p := &r.parcel; {
-	case t.topic != nil && !p.Entry.Is(op.Scheduled):
-		patterns := n.patternsOf(t)
-		if t.topic.HasRules() || slices.ContainsFunc(patterns, (*topic.Topic).HasRules) {
-			r.sequence = t.queue.Newest() + 1 + uint64(before)
-		}
-		if t.topic.Selective() || len(patterns) > 0 {
-			n.arrival = rule.Arrival{
-				View: n.viewOf(m, p.Changes), Enqueued: p.Entry.Enqueued, Due: p.Due, Expires: p.Entry.Expires,
-				Sequence: r.sequence, Size: len(p.Encoded),
-			}
-		}
-		earlier := len(n.copies)
-		r.durable, r.transient, n.copies = t.topic.Match(&n.arrival, from, n.copies)
-		if len(patterns) > 0 {
-			n.matchPatterns(t, patterns, from, r)
-		}
+	switch {
+	case t.topic != nil && !r.parcel.Entry.Is(op.Scheduled):
+		n.matchTopic(t, m, from, before, r)
 		n.spare(r)
-		r.ruled = slices.DeleteFunc(n.copies[earlier:], func(c topic.Copy) bool { return c.Err != nil && c.To.Settings().SkipFilterErrors })
+		r.ruled = slices.DeleteFunc(r.ruled, isSkipped)
 	case t.id != 0:
 		r.durable = t.alone[:]
 	default:
 		r.transient = t.alone[:]
 	}
 }
+
+// matchTopic is the part of that which only reads the subscriptions.
+func (n *Namespace) matchTopic(t *Target, m *message.Message, from *jms.Origin, before int, r *route) {
+	patterns := n.patternsOf(t)
+	if t.topic.HasRules() || slices.ContainsFunc(patterns, (*topic.Topic).HasRules) {
+		r.sequence = t.queue.Newest() + 1 + uint64(before)
+	}
+	if t.topic.Selective() || len(patterns) > 0 {
+		n.setArrival(m, r)
+	}
+	earlier := len(n.copies)
+	r.durable, r.transient, n.copies = t.topic.Match(&n.arrival, from, n.copies)
+	if len(patterns) > 0 {
+		n.matchPatterns(t, patterns, from, r)
+	}
+	r.ruled = n.copies[earlier:]
+}
+
+func (n *Namespace) setArrival(m *message.Message, r *route) {
+	p := &r.parcel
+	n.arrival = rule.Arrival{
+		View: n.viewOf(m, p.Changes), Enqueued: p.Entry.Enqueued, Due: p.Due, Expires: p.Entry.Expires,
+		Sequence: r.sequence, Size: len(p.Encoded),
+	}
+}
+
+// isSkipped reports whether a copy stands for a failed rule that its subscription does not want to hear of.
+func isSkipped(c topic.Copy) bool { return c.Err != nil && c.To.Settings().SkipFilterErrors }
 
 // releaseRoutes lets go of the messages, and of the room that a large group took.
 func (n *Namespace) releaseRoutes(routes []route) {
@@ -150,11 +164,15 @@ func enqueueCopy(t *Target, p queue.Parcel, c *topic.Copy) {
 		c.To.Reject(&p, queue.Cause{Reason: reasonFilter, Description: c.Err.Error()})
 		return
 	}
+	applyAction(t, &p, c)
+	c.To.Enqueue(&p)
+}
+
+func applyAction(t *Target, p *queue.Parcel, c *topic.Copy) {
 	if len(c.Changes) > 0 {
 		p.Changes, p.Due, p.Entry.Expires = message.MergeChanges(p.Changes, c.Changes), max(c.Due, p.Entry.Enqueued), c.Expires
 		view := message.ViewOf(p.Encoded, p.Changes, 0)
 		p.Entry.SetKeys(view.Keys())
-		t.limitLife(&p)
+		t.limitLife(p)
 	}
-	c.To.Enqueue(&p)
 }

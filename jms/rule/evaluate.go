@@ -27,6 +27,13 @@ func truthOf(b bool) truth {
 	return isFalse
 }
 
+func (t truth) not() truth {
+	if t == isTrue || t == isFalse {
+		return truthOf(t == isFalse)
+	}
+	return t
+}
+
 // evaluator applies one rule after another to a message.
 type evaluator struct {
 	reader
@@ -50,10 +57,7 @@ func (e *evaluator) test(n *node) (truth, error) {
 		return e.junction(n)
 	case opNot:
 		t, err := e.test(&n.operands[0])
-		if t == isTrue || t == isFalse {
-			t = truthOf(t == isFalse)
-		}
-		return t, err
+		return t.not(), err
 	case opHas:
 		v, _ := e.get(n.property)
 		return compare(opEqual, v, n.constant), nil

@@ -11,6 +11,8 @@ import (
 // Copy is a message for a subscription.
 type Copy[S comparable] struct {
 	To S
+	// Rule is the one that made the copy, or the first of those without an action.
+	Rule *Rule
 	// Changes are an action's, to be laid over any earlier ones.
 	Changes      jms.Changes
 	Due, Expires jms.Time
@@ -46,14 +48,14 @@ func (x *Index[S]) Route(a *Arrival, copies []Copy[S]) []Copy[S] {
 
 func (x *Index[S]) apply(e *entry[S], copies []Copy[S]) []Copy[S] {
 	s := e.subscriber
-	c := Copy[S]{To: s.to, Due: x.evaluator.Due, Expires: x.evaluator.Expires}
+	c := Copy[S]{To: s.to, Rule: e.rule, Due: x.evaluator.Due, Expires: x.evaluator.Expires}
 	part := "filter"
 	matches, err := x.evaluator.matches(e.rule)
 	switch {
 	case matches && len(e.rule.action) > 0:
 		var r result
 		if r, err = x.evaluator.act(e.rule); err == nil {
-			return append(copies, Copy[S]{To: s.to, Changes: r.changes, Due: r.due, Expires: r.expires})
+			return append(copies, Copy[S]{To: s.to, Rule: e.rule, Changes: r.changes, Due: r.due, Expires: r.expires})
 		}
 		part = "action"
 	case matches && s.copied != x.round:

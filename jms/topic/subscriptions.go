@@ -18,9 +18,12 @@ type Filter struct {
 }
 
 func (f *Filter) passes(view *message.View, from *jms.Origin) bool {
-	local := (f.Except.Connection != 0 && f.Except.Connection == from.Connection) ||
+	return !f.Closed && !f.isLocal(from) && f.Selector.Matches(view)
+}
+
+func (f *Filter) isLocal(from *jms.Origin) bool {
+	return (f.Except.Connection != 0 && f.Except.Connection == from.Connection) ||
 		(f.Except.ClientID != "" && f.Except.ClientID == from.ClientID)
-	return !f.Closed && !local && f.Selector.Matches(view)
 }
 
 // subscriptions is those of a topic that are matched alike, in no order.

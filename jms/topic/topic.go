@@ -20,6 +20,8 @@ type Topic struct {
 	// ruled has the durable subscriptions whose rules are in Rules. They are never visited one by one.
 	ruled subscriptions
 	Rules rule.Index[*queue.Queue]
+	// Bytes is the size of what the stored subscriptions hold. The namespace keeps it up to date.
+	Bytes int64
 
 	lagging map[*queue.Queue]lag
 	// full has the subscriptions that are at their maximum size, and overQuota those that are with their dead letters.

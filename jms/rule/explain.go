@@ -1,0 +1,122 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+
+	"jetbus/jms"
+	"jetbus/jms/syntax"
+)
+
+// Explainer says why rules do not match one message.
+type Explainer struct {
+	evaluator evaluator
+	// Cost is the work so far, in about the time that it takes to look at a byte.
+	Cost int64
+}
+
+// Explain returns an explainer for a message.
+func Explain(a *Arrival) *Explainer {
+	return &Explainer{evaluator: evaluator{reader: reader{Arrival: *a}}}
+}
+
+// Miss says why a rule's filter is false or unknown. It returns "" if that is
+// true or fails, of which [Index.Route] tells.
+func (x *Explainer) Miss(r *Rule) string {
+	const costOfWords = 512
+	e, d := &x.evaluator, &r.definition
+	e.joined, e.searched = 0, 0
+	t, facts := e.explain(&r.filter)
+	x.Cost += int64(costOfWords+16*sizeOf(d)+e.joined) + e.searched
+	subject := fmt.Sprintf("rule %q", d.Name)
+	switch {
+	case t == isTrue || t == hasFailed:
+		return ""
+	case d.Filter.Kind == jms.FalseFilter:
+		return subject + " has the false filter, which matches nothing"
+	case d.Filter.Kind == jms.SQLFilter:
+		subject += " (" + syntax.Excerpt(d.Filter.SQL.Text) + ")"
+	}
+	return facts.Conclude(subject, t == isUnknown)
+}
+
+// explain is [evaluator.test] that also returns what decided the outcome.
+func (e *evaluator) explain(n *node) (result truth, facts syntax.Facts) {
+	switch n.op {
+	case opNot:
+		t, facts := e.explain(&n.operands[0])
+		return t.not(), facts
+	case opAnd, opOr:
+		and := n.op == opAnd
+		result = truthOf(and)
+		for i := range n.operands {
+			t, more := e.explain(&n.operands[i])
+			if t == truthOf(!and) {
+				return t, more
+			}
+			if (and && t < result) || (!and && t > result) {
+				result = t
+			}
+			if !and || t == result {
+				facts.Add(more...)
+			}
+		}
+		return result, facts
+	}
+	result, _ = e.test(n)
+	return result, e.factsOf(n, result)
+}
+
+// factsOf describes the properties that a comparison reads.
+func (e *evaluator) factsOf(n *node, result truth) (facts syntax.Facts) {
+	if n.op == opHas {
+		n = &node{op: opEqual, operands: []node{{op: opProperty, property: n.property}, {op: opConstant, constant: n.constant}}}
+	}
+	for i := range n.operands {
+		if operand := &n.operands[i]; operand.op == opProperty {
+			facts.Add(e.fact(operand.property, n, result))
+		} else if operand.op != opConstant {
+			facts.Add(e.factsOf(operand, result)...)
+		}
+	}
+	return facts
+}
+
+// fact describes a property, which is an operand of n.
+func (e *evaluator) fact(p property, n *node, result truth) string {
+	v, exists := e.get(p)
+	switch {
+	case !exists:
+		return fmt.Sprintf("the message has no property %v", p)
+	case v.kind == nullKind || result == isTrue || !n.op.isCondition():
+	case n.op == opLike && v.kind != stringKind:
+		return fmt.Sprintf("%v is %s, and LIKE needs a string", p, v.describe())
+	case n.op != opLike:
+		i := slices.IndexFunc(n.operands, func(operand node) bool { return operand.op == opConstant })
+		if i < 0 {
+			break
+		}
+		constant := n.operands[i].constant
+		if _, ok := order(v, constant); !ok {
+			return fmt.Sprintf("%v is %s, which cannot be compared with %s", p, v.describe(), constant.describe())
+		}
+		if n.op == opEqual {
+			return fmt.Sprintf("%v is %s, not %s", p, v.describe(), constant.describe())
+		}
+	}
+	return fmt.Sprintf("%v is %s", p, v.describe())
+}
+
+func (v value) describe() string {
+	switch v.kind {
+	case nullKind, otherKind:
+		return v.kind.String()
+	case stringKind:
+		return "the string " + syntax.Quote(v.text)
+	case integerKind, doubleKind:
+		return "the number " + format(v)
+	case boolKind:
+		return "the boolean " + format(v)
+	}
+	return v.kind.String() + ", " + format(v)
+}
