@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	natsbridge "jetbus/bridge/nats"
+	"jetbus/durable"
 	"jetbus/jms/broker"
 	"jetbus/nats"
 	"jetbus/nats/cluster"
@@ -31,6 +33,25 @@ type namespace struct {
 	journal *nats.Journal
 	// core is set while this node serves it.
 	core atomic.Pointer[broker.Broker]
+	// term is set along with it.
+	term atomic.Pointer[term]
+	// store is that of the newest core. It is the owner's alone.
+	store *durable.Store
+	// restoring is held by the request that restores the namespace.
+	restoring sync.Mutex
+}
+
+// term is the life of one core.
+type term struct {
+	core  *broker.Broker
+	store *durable.Store
+	// restorations takes one, which ends the term.
+	restorations chan *restoration
+}
+
+func (ns *namespace) newStore(cacheSize int64) *durable.Store {
+	ns.store = durable.NewStore(durable.Config{Journal: ns.journal, Capacity: ns.journal.Capacity(), CacheSize: cacheSize, Log: ns.log})
+	return ns.store
 }
 
 // keep serves a namespace whenever this node owns it, until ctx ends or something fails for good.
@@ -45,7 +66,7 @@ func (b *Broker) keep(ctx, connections context.Context, ns *namespace) error {
 		}
 		ns.log.Info().Msg("owns the namespace")
 		err = b.hold(ctx, connections, ns, tenure)
-		mayPass := tenure.Err() != nil || errors.Is(err, nats.ErrFenced) || errors.Is(err, nats.ErrUnavailable)
+		mayPass := tenure.Err() != nil || errors.Is(err, nats.ErrFenced) || errors.Is(err, durable.ErrTakenOver) || errors.Is(err, nats.ErrUnavailable)
 		tenure.Release(err != nil || ctx.Err() != nil)
 		if err == nil {
 			ns.log.Info().Msg("gave up the namespace")
@@ -92,27 +113,49 @@ func (b *Broker) hold(ctx, connections context.Context, ns *namespace, tenure *c
 	return cmp.Or(err, tenure.Err())
 }
 
-// own recovers a namespace, and serves it until ctx ends or its core does.
-func (b *Broker) own(ctx context.Context, ns *namespace, lease broker.Lease, serving func(*broker.Broker)) (err error) {
+// own serves a namespace until ctx ends or its core fails. A restore comes between two cores.
+func (b *Broker) own(ctx context.Context, ns *namespace, lease broker.Lease, serving func(*broker.Broker)) error {
+	var last *restoration
+	defer func() { last.answer(false) }()
+	for {
+		next, err := b.serveTerm(ctx, ns, lease, func(core *broker.Broker) {
+			if serving != nil {
+				serving(core)
+			}
+			last.answer(true)
+			last = nil
+		})
+		if last = cmp.Or(next, last); next == nil || err != nil {
+			return err
+		}
+		if err := next.store(ctx, ns); err != nil {
+			return unlessEnded(ctx, err)
+		}
+	}
+}
+
+// serveTerm recovers a namespace, and serves it until ctx ends, its core does, or it is to be restored.
+func (b *Broker) serveTerm(ctx context.Context, ns *namespace, lease broker.Lease, serving func(*broker.Broker)) (next *restoration, err error) {
 	core, err := b.startCore(ctx, ns, lease)
 	if err != nil {
-		return unlessEnded(ctx, err)
+		return nil, unlessEnded(ctx, err)
 	}
 	defer func() { err = cmp.Or(core.Close(), err) }()
 	if err := b.configure(ctx, ns, core); err != nil {
-		return unlessEnded(ctx, err)
+		return nil, unlessEnded(ctx, err)
 	}
 	stopBridge, err := b.bridgeNATS(ctx, ns, core)
 	defer stopBridge()
 	if err != nil {
-		return unlessEnded(ctx, err)
+		return nil, unlessEnded(ctx, err)
 	}
 
+	t := &term{core: core, store: ns.store, restorations: make(chan *restoration)}
+	ns.term.Store(t)
+	defer ns.term.Store(nil)
 	ns.core.Store(core)
 	defer ns.core.Store(nil)
-	if serving != nil {
-		serving(core)
-	}
+	serving(core)
 	select {
 	case b.progress <- struct{}{}:
 	default:
@@ -120,8 +163,9 @@ func (b *Broker) own(ctx context.Context, ns *namespace, lease broker.Lease, ser
 	select {
 	case <-ctx.Done():
 	case <-core.Done():
+	case next = <-t.restorations:
 	}
-	return nil
+	return next, nil
 }
 
 // configure lets a mistake in the configuration stop the start, but not a takeover.

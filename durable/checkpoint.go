@@ -16,6 +16,8 @@ import (
 // would lose, since it follows in the journal the operations that it reflects.
 type checkpoints struct {
 	dirty map[page]struct{}
+	// writing has the pages of the checkpoint that is under way.
+	writing []page
 	// manifest is the newest one, but for images that the next is replacing.
 	manifest manifest
 	// imageBytes is the size of the images, and manifestBytes that of their list.
@@ -26,6 +28,8 @@ type checkpoints struct {
 	churn int64
 	// due is signalled when there is upkeep to do.
 	due chan struct{}
+	// snapshots are those of the backups that are being read, or wait to be.
+	snapshots []*snapshot
 }
 
 func newCheckpoints() checkpoints {
@@ -53,11 +57,19 @@ func (s *Store) checkpoint() (floor uint64, err error) {
 			return 0, err
 		}
 	}
+	var taken []*snapshot
 	err = s.commitOnOwner(func() {
 		s.writeManifest()
-		floor = s.checkpoints.manifest.floor()
+		taken = s.takeSnapshots()
+		floor = s.checkpoints.floor()
 	})
-	return floor, err
+	if err != nil {
+		return 0, err
+	}
+	for _, p := range taken {
+		close(p.taken)
+	}
+	return floor, nil
 }
 
 func (s *Store) beginCheckpoint() []page {
@@ -66,6 +78,9 @@ func (s *Store) beginCheckpoint() []page {
 	s.space.cutAt(s.commits.nextRecord)
 	c.manifest.marks = slices.Clone(s.space.marks)
 	c.churn, c.cost = 0, 0
+	for _, p := range c.snapshots {
+		p.begun = true
+	}
 
 	// An entity's page has its last sequence number, which its entries move.
 	for p := range c.dirty {
@@ -73,9 +88,8 @@ func (s *Store) beginCheckpoint() []page {
 			c.touch(entityPage(p.entity))
 		}
 	}
-	pages := sortedPages(c.dirty)
-	c.dirty = map[page]struct{}{}
-	return pages
+	c.writing, c.dirty = sortedPages(c.dirty), map[page]struct{}{}
+	return c.writing
 }
 
 // writeSlice writes some of the pages, and returns the rest.
@@ -129,7 +143,7 @@ func (s *Store) writeManifest() {
 	s.seal()
 	at := s.writeItem(itemManifest, s.checkpoints.manifest.append(nil))
 	s.commits.checkpoint = at.record
-	s.checkpoints.manifestBytes = int64(at.size)
+	s.checkpoints.manifestBytes, s.checkpoints.writing = int64(at.size), nil
 }
 
 func (s *Store) writeItem(kind op.Kind, content []byte) extent {

@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"context"
 	"fmt"
 
 	"jetbus/jms/op"
@@ -85,12 +86,18 @@ func (s *Store) locateMissing(bodies []op.BodyID) (wanted []located[op.BodyID]) 
 // readBodies returns the Body operations that lie at the given places.
 func (s *Store) readBodies(j Journal, wanted []located[op.BodyID]) ([]op.Op, error) {
 	bodies := make([]op.Op, 0, len(wanted))
-	err := readItems(s.ctx, j, wanted, func(want located[op.BodyID], it *item) error {
-		if it.Kind != op.Body || it.Entry.Body != want.key {
-			return damaged(want.at.record, fmt.Sprintf("body %d is not where the index has it", want.key))
-		}
-		bodies = append(bodies, it.Op)
+	err := eachBody(s.ctx, j, wanted, func(body *op.Op) error {
+		bodies = append(bodies, *body)
 		return nil
 	})
 	return bodies, err
+}
+
+func eachBody(ctx context.Context, j Journal, wanted []located[op.BodyID], visit func(*op.Op) error) error {
+	return readItems(ctx, j, wanted, func(want located[op.BodyID], it *item) error {
+		if it.Kind != op.Body || it.Entry.Body != want.key {
+			return damaged(want.at.record, fmt.Sprintf("body %d is not where the index has it", want.key))
+		}
+		return visit(&it.Op)
+	})
 }

@@ -63,7 +63,7 @@ func (s *Store) copyForward() (copied bool, err error) {
 		end    int64
 	)
 	err = s.onOwner(func() {
-		if copied, end = s.wasteful(), s.space.end; copied {
+		if copied, end = s.worthCopying(), s.space.end; copied {
 			bodies = s.vacateOldEnd()
 		}
 	})

@@ -16,6 +16,8 @@ const (
 
 	beginsBatch = 1 << 0
 	endsBatch   = 1 << 1
+	// stagedBatch is part of a [Restore].
+	stagedBatch = 1 << 2
 )
 
 var (

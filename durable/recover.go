@@ -20,7 +20,11 @@ func (s *Store) Recover(ctx context.Context, state broker.State) error {
 	if err != nil {
 		return err
 	}
-	claim, err := s.claim(ctx, last)
+	newest, err := s.readHeader(ctx, last)
+	if err != nil {
+		return err
+	}
+	claim, err := s.claim(ctx, newest)
 	if err != nil {
 		return err
 	}
@@ -35,10 +39,10 @@ func (s *Store) Recover(ctx context.Context, state broker.State) error {
 	}
 	s.space.marks, s.space.end = slices.Clone(m.marks), m.marks[len(m.marks)-1].offset
 	s.space.purged(first)
-	if err := s.restorePages(ctx); err != nil {
+	if err := readPages(ctx, s.Journal, m, s.restorePage); err != nil {
 		return err
 	}
-	if err := s.replay(ctx, m.start(), claim.counter); err != nil {
+	if err := s.replay(ctx, m.start(), claim); err != nil {
 		return err
 	}
 	if err := s.countReferences(claim.counter); err != nil {
@@ -47,7 +51,7 @@ func (s *Store) Recover(ctx context.Context, state broker.State) error {
 
 	c := &s.commits
 	c.nextRecord, c.storedRecord, c.checkpoint = claim.counter+1, claim.counter, claim.checkpoint
-	s.space.worked = claim.counter
+	s.epoch, s.space.worked = claim.epoch, claim.counter
 	s.wg.Go(func() { s.write(claim) })
 	s.wg.Go(s.maintain)
 	s.requestMaintenance()
@@ -56,20 +60,21 @@ func (s *Store) Recover(ctx context.Context, state broker.State) error {
 	return nil
 }
 
-// claim appends an empty record of a new epoch. That fences out any earlier
-// owner, and proves that last really is the end of the journal.
-func (s *Store) claim(ctx context.Context, last uint64) (header, error) {
-	var h header
-	if last > 0 {
-		err := s.Journal.Read(ctx, last, last, func(seq uint64, record []byte) (err error) {
+// readHeader returns a record's header, or none for the number zero.
+func (s *Store) readHeader(ctx context.Context, seq uint64) (h header, err error) {
+	if seq > 0 {
+		err = s.Journal.Read(ctx, seq, seq, func(seq uint64, record []byte) (err error) {
 			h, _, err = parseRecord(seq, record)
 			return err
 		})
-		if err != nil {
-			return h, err
-		}
 	}
-	h.flags, h.counter = beginsBatch|endsBatch, last+1
+	return h, err
+}
+
+// claim appends an empty record of a new epoch. That fences out any earlier
+// owner, and proves that the record with the header h really was the last.
+func (s *Store) claim(ctx context.Context, h header) (header, error) {
+	h.flags, h.counter = beginsBatch|endsBatch, h.counter+1
 	h.epoch = (h.epoch>>32+1)<<32 | uint64(rand.Uint32())
 	return h, s.Journal.Append(ctx, h.counter, appendRecord(nil, h, nil))
 }
@@ -96,29 +101,32 @@ func (s *Store) readManifest(ctx context.Context, claim header) error {
 	return err
 }
 
-// restorePages reads the entities first, since entries need them.
-func (s *Store) restorePages(ctx context.Context) error {
+// readPages visits the items of each page: the entities' first, since entries need them.
+func readPages(ctx context.Context, j Journal, m *manifest, visit func(p located[page], items []byte) error) error {
 	var entities, rest []located[page]
-	for p, img := range s.checkpoints.manifest.images {
-		s.checkpoints.imageBytes += int64(img.at.size)
+	for p, img := range m.images {
 		if p.table == entitiesTable {
 			entities = append(entities, located[page]{p, img.at})
 		} else {
 			rest = append(rest, located[page]{p, img.at})
 		}
 	}
-	if err := readItems(ctx, s.Journal, entities, s.restorePage); err != nil {
+	open := func(p located[page], image *item) error {
+		if image.Kind != itemPage {
+			return damaged(p.at.record, "it should hold a checkpoint's page")
+		}
+		return visit(p, image.Data)
+	}
+	if err := readItems(ctx, j, entities, open); err != nil {
 		return err
 	}
-	return readItems(ctx, s.Journal, rest, s.restorePage)
+	return readItems(ctx, j, rest, open)
 }
 
-func (s *Store) restorePage(p located[page], image *item) error {
-	if image.Kind != itemPage {
-		return damaged(p.at.record, "it should hold a checkpoint's page")
-	}
+func (s *Store) restorePage(p located[page], items []byte) error {
+	s.checkpoints.imageBytes += int64(p.at.size)
 	var it item
-	for d := (decoder{buf: image.Data}); d.more(); {
+	for d := (decoder{buf: items}); d.more(); {
 		switch d.item(&it); {
 		case d.err != nil:
 			return damaged(p.at.record, d.err)
@@ -131,10 +139,11 @@ func (s *Store) restorePage(p located[page], image *item) error {
 	return nil
 }
 
-func (s *Store) replay(ctx context.Context, first, last uint64) error {
-	return scan(ctx, s.Journal, first, last, func(seq uint64, payload int, b *storedBatch) error {
+func (s *Store) replay(ctx context.Context, first uint64, claim header) error {
+	return scan(ctx, s.Journal, first, claim.counter, func(seq uint64, payload int, b *storedBatch) error {
 		s.checkpoints.churn += s.space.grow(seq, seq, payload)
-		if b == nil {
+		// What is staged after the newest manifest is a restore that did not finish.
+		if b == nil || b.staged && seq > claim.checkpoint {
 			return nil
 		}
 		return s.replayBatch(b)

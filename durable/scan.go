@@ -11,6 +11,7 @@ type storedBatch struct {
 	items []byte
 	// starts has the offset in items at which each of its records begins.
 	starts []int
+	staged bool
 }
 
 // locate returns where the item from start to end lies.
@@ -42,7 +43,7 @@ func (s *scanner) add(h header, payload []byte) (complete bool, err error) {
 		// Only a crash leaves a batch unfinished, and then the epoch changes.
 		return false, damaged(h.counter, "the batch before it has no end")
 	case begins:
-		s.batch = storedBatch{first: h.counter, items: s.batch.items[:0], starts: s.batch.starts[:0]}
+		s.batch = storedBatch{first: h.counter, items: s.batch.items[:0], starts: s.batch.starts[:0], staged: h.flags&stagedBatch != 0}
 	}
 	s.batch.starts = append(s.batch.starts, len(s.batch.items))
 	s.batch.items = append(s.batch.items, payload...)

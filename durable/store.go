@@ -28,6 +28,7 @@ type Config struct {
 type Store struct {
 	Config
 	state broker.State
+	epoch uint64
 
 	commits committer
 	bodies  bodyTable

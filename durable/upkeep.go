@@ -29,7 +29,9 @@ func (s *Store) maintain() {
 
 func (s *Store) maintainOnce() error {
 	var due bool
-	err := s.onOwner(func() { due = s.checkpoints.churn >= s.checkpointInterval() || s.wasteful() })
+	err := s.onOwner(func() {
+		due = s.worthCopying() || s.checkpoints.churn >= s.checkpointInterval() || s.checkpoints.awaited()
+	})
 	// Copying frees nothing until a checkpoint has the new places.
 	for due && err == nil {
 		var floor uint64

@@ -69,7 +69,7 @@ func (s *Substrate) OpenJournal(ctx context.Context, namespace string, maxDisk i
 		return nil, err
 	}
 	s.witnesses = append(s.witnesses, j.witness)
-	return j, nil
+	return j, j.dropSpool()
 }
 
 // persist takes few failures as final. A connection can break in many ways, and a
