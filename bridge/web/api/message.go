@@ -36,13 +36,18 @@ type Outgoing struct {
 type Message struct {
 	Sequence uint64 `json:"sequence"`
 	// State is "ready", "locked", "deferred" or "scheduled".
-	State         string    `json:"state"`
-	Enqueued      time.Time `json:"enqueued"`
-	Expires       time.Time `json:"expires,omitzero"`
-	DeliveryCount uint32    `json:"deliveryCount"`
-	Size          int       `json:"size"`
+	State    string    `json:"state"`
+	Enqueued time.Time `json:"enqueued"`
+	// Due is a scheduled message's.
+	Due     time.Time `json:"due,omitzero"`
+	Expires time.Time `json:"expires,omitzero"`
+	// DeliveryCount is 0 for a message that no consumer has had.
+	DeliveryCount uint32 `json:"deliveryCount"`
+	Size          int    `json:"size"`
+	// BodyType is "none", "text", "bytes", "map", "stream" or "object".
+	BodyType string `json:"bodyType"`
 	Content
-	// Truncated says that the body is cut short.
+	// Truncated says that the body is cut short. Of a Value, Text then has the start.
 	Truncated bool `json:"truncated,omitempty"`
 }
 
@@ -68,6 +73,9 @@ type Progress struct {
 	Count int `json:"count"`
 	// Skipped were selected, but a consumer holds them.
 	Skipped int `json:"skipped"`
+	// Refused counts the dead letters that cannot be resubmitted, and Refusal says why for the first.
+	Refused int    `json:"refused,omitempty"`
+	Refusal string `json:"refusal,omitempty"`
 	// Cursor is set if the request has to be repeated with it.
 	Cursor string `json:"cursor,omitempty"`
 }

@@ -21,7 +21,10 @@ type Status struct {
 	Consumers     int       `json:"consumers"`
 	Depth
 	Counters Counters `json:"counters"`
-	// DiskUsed and DiskCapacity are the journal's, in bytes.
+	// WaitingProducers are stopped by a full destination, or slowed.
+	WaitingProducers int `json:"waitingProducers"`
+	// These are the journal's, in bytes. Sends are refused at DiskLimit.
+	DiskLimit    int64 `json:"diskLimit"`
 	DiskUsed     int64 `json:"diskUsed"`
 	DiskCapacity int64 `json:"diskCapacity"`
 }
@@ -33,16 +36,23 @@ type Connection struct {
 	Remote       string    `json:"remote"`
 	User         string    `json:"user,omitempty"`
 	ClientID     string    `json:"clientId,omitempty"`
-	Opened       time.Time `json:"opened"`
+	Opened       time.Time `json:"opened,omitzero"`
 	Producers    int       `json:"producers"`
 	Consumers    int       `json:"consumers"`
 	Locks        int       `json:"locks"`
 	Transactions int       `json:"transactions"`
 }
 
-// Consumer is one of a queue or subscription.
+// Consumer is an open one.
 type Consumer struct {
 	Connection Connection `json:"connection"`
+	// Kind and Address say what it reads: for a non-durable subscription, the topic or pattern.
+	Kind    string `json:"kind"`
+	Address string `json:"address"`
+	// Temporary marks a temporary queue or a non-durable subscription, which no list of entities has.
+	Temporary bool `json:"temporary"`
+	// Ready counts the messages that wait there.
+	Ready int `json:"ready"`
 	// Mode is "peek-lock", "receive-and-delete" or "browse".
 	Mode     string  `json:"mode"`
 	Selector string  `json:"selector,omitempty"`
@@ -55,7 +65,8 @@ type Consumer struct {
 
 // Lock is a consumer's hold on a message.
 type Lock struct {
-	Sequence uint64 `json:"sequence"`
+	Sequence uint64    `json:"sequence"`
+	Since    time.Time `json:"since,omitzero"`
 	// Until is not set for a lock that lasts as long as its link.
 	Until time.Time `json:"until,omitzero"`
 }
