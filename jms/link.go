@@ -33,6 +33,8 @@ type ConsumerOptions struct {
 	// Patient holds messages for a system that may be away for long: its locks
 	// never run out, and a restart counts no failure against them.
 	Patient bool
+	// TracksLocks marks a bridge that follows the locks by itself, and must hear of an advance or a reset.
+	TracksLocks bool
 	// Exclusive has the other consumers stand by, unless an older one is exclusive too.
 	Exclusive bool
 	// Priority serves a consumer before those with a lower one, whenever it can take a message.

@@ -33,6 +33,10 @@ const (
 	Answered
 	// Synced answers Sync.
 	Synced
+	// Advanced and Cleared are for a consumer that tracks its locks: those that it was
+	// given are older by Ref nanoseconds, or have gone with their messages.
+	Advanced
+	Cleared
 	// Closed ends a link, once: it answers CloseLink or Unsubscribe or, with Err,
 	// says why the broker closed the link itself. No delivery follows it.
 	Closed

@@ -31,6 +31,9 @@ func (n neighbours) DeadLetterTarget(from *queue.Queue) (*queue.Queue, string) {
 		return nil, ""
 	}
 	to.used = n.now
+	if e.isNonDurableSubscription() && n.byAddress[jms.Address{Kind: jms.Queue, Name: e.Address.Name}] != nil {
+		return to.queue, "topic://" + e.Address.Name // lest it be resubmitted to the queue of that name
+	}
 	return to.queue, e.Address.String()
 }
 

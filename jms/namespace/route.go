@@ -155,6 +155,7 @@ func (n *Namespace) deliver(t *Target, r *route, transient op.BodyID) {
 		q.Enqueue(r.parcelFor(t, q, &room))
 	}
 	if t.topic != nil && !p.Entry.Is(op.Scheduled) {
+		t.countPublished(r.copies())
 		r.each(func(q *queue.Queue) { entityOf(q).parent.topic.Measure(q) })
 	}
 }

@@ -12,6 +12,7 @@ func (q *Queue) Advance(by time.Duration) {
 		until.Advance(by)
 	}
 	for _, l := range q.locks.From(0) {
+		l.since.Advance(by)
 		l.until.Advance(by)
 	}
 	for _, slot := range q.sessions.byNumber.From(0) {
