@@ -28,8 +28,13 @@ type Config struct {
 	// TLSCert and TLSKey name the PEM files of a certificate chain and its key.
 	// With them, the plain ports also take clients that start TLS.
 	TLSCert, TLSKey string
-	// AllowAnonymous permits addresses beyond loopback, although any
-	// credentials are accepted.
+	// TLSOnly has them refuse the others.
+	TLSOnly bool
+	// TLSClientCA names the PEM file of the authorities whose client certificates may stand for users.
+	TLSClientCA string
+	// Users names the users file. Without one, any credentials are accepted and everybody may do everything.
+	Users string
+	// AllowAnonymous permits addresses beyond loopback even so.
 	AllowAnonymous bool
 	// AllowOrigins are the web pages that may open a WebSocket, such as
 	// "https://app.example.com". With "*", all may.
@@ -110,6 +115,8 @@ const (
 	minMemoryShare = 16 << 20
 	minDisk        = 16 << 20
 	maxServerName  = 256
+
+	maxMetricsEntities = 100_000
 )
 
 // ConfigError is a mistake in a [Config].
@@ -151,7 +158,7 @@ func size(n int64) string { return humanize.IBytes(uint64(n)) }
 // and reports in the same way a mistake in a file that c names.
 func (c *Config) Validate() error {
 	switch {
-	case c.Data == "":
+	case c.Data == "" && !c.Dev:
 		return mistake("data", "must name a directory")
 	case c.NoAutoCreate && c.ServiceBusAutoCreate:
 		return mistake("service-bus-auto-create", "and --no-auto-create cannot both be on")
@@ -161,13 +168,15 @@ func (c *Config) Validate() error {
 		return mistake("memory", "must be at least %s", size(minMemory))
 	case c.MaxDisk != 0 && c.MaxDisk < minDisk:
 		return mistake("max-disk", "must be at least %s", size(minDisk))
+	case c.MetricsEntities < 0 || c.MetricsEntities > maxMetricsEntities:
+		return mistake("metrics-entities", "must be from 0 to %d", maxMetricsEntities)
 	case !isServerName(c.STOMPServerName):
 		return mistake("stomp-server-name", "must be one line of text, of 1 to %d bytes", maxServerName)
 	}
 	if err := c.check(onBroker, jms.Settings{}); err != nil {
 		return err
 	}
-	if err := cmp.Or(c.NATS.check(&c.Cluster), c.Cluster.check(&c.NATS), c.checkNamespaces()); err != nil {
+	if err := cmp.Or(c.checkDev(), c.NATS.check(&c.Cluster), c.Cluster.check(&c.NATS), c.checkNamespaces()); err != nil {
 		return err
 	}
 	return c.checkPorts()
@@ -177,6 +186,9 @@ func (c *Config) Validate() error {
 func isServerName(name string) bool {
 	return name != "" && len(name) <= maxServerName && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
+
+// mayBeReached reports whether the broker may listen beyond loopback.
+func (c *Config) mayBeReached() bool { return c.Users != "" || c.AllowAnonymous }
 
 func (c *Config) checkPorts() error {
 	const needsCertificate = `needs --tls-cert and --tls-key; "jetbus cert" makes a local pair`
@@ -198,7 +210,7 @@ func (c *Config) checkPorts() error {
 		}
 	}
 	for _, l := range [][2]string{{"amqp", c.AMQP}, {"amqps", c.AMQPS}, {"stomp", c.STOMP}, {"stomps", c.STOMPS}, {"http", c.HTTP}, {"nats-listen", c.NATS.Listen}} {
-		if _, err := resolve(l[0], l[1], c.AllowAnonymous); err != nil {
+		if _, err := resolve(l[0], l[1], c.mayBeReached()); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,7 @@ const defaultNamespace = "default"
 type Broker struct {
 	cfg                              Config
 	amqp, amqps, stomp, stomps, http listener
+	scratch                          string // the data directory, if it is to be thrown away
 	// namespaces begin with the default one.
 	namespaces []*namespace
 	// These are set once ready is closed. cluster stays nil for a broker that is alone.
@@ -70,6 +71,9 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	// Ports come first: a clash shows at once, and /healthz answers during a long recovery.
 	if err = b.listen(); err == nil {
 		b.route(connections, secure)
+		err = b.useScratch()
+	}
+	if err == nil {
 		err = b.startSubstrate(ctx)
 	}
 	if err != nil {
@@ -138,6 +142,7 @@ func (b *Broker) release() {
 	if b.substrate != nil {
 		b.substrate.Close()
 	}
+	b.dropScratch()
 }
 
 // AMQPAddr returns the host:port of the AMQP listener, or "" if it is off.

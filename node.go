@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"jetbus/jms"
+	"jetbus/jms/access"
 	"jetbus/jms/broker"
 	"jetbus/nats/cluster"
 )
@@ -24,9 +25,11 @@ const (
 // node is the broker as its bridges see it. It is a relay.Node.
 type node struct{ *Broker }
 
-func (node) Authenticate(user, password string) (jms.Identity, error) {
-	return broker.Authenticate(user, password)
+func (node) Authenticate(_ context.Context, c access.Credentials) (jms.Identity, error) {
+	return jms.Identity{User: c.User}, nil
 }
+
+func (node) Permit(jms.Identity, access.Right) error { return nil }
 
 func (n node) Find(ctx context.Context, name string) (*broker.Broker, net.Conn, error) {
 	ns, err := n.namespace(strings.ToLower(name))

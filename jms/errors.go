@@ -28,6 +28,7 @@ const (
 	SessionLocked               // another consumer has the session
 	SessionLockLost             // the session's lock ran out, or was never held
 	TimedOut                    // no session became free in time
+	Slowed                      // too many logins have failed, so this one was not looked at
 )
 
 // Error is a refusal. Its text names the cause and is fit to show to a client.

@@ -4,12 +4,6 @@ package jms
 
 import "time"
 
-// Identity is who a connection acts as.
-type Identity struct {
-	// User is empty for an anonymous client.
-	User string
-}
-
 // Time is an instant in milliseconds since the Unix epoch, which is how AMQP,
 // JMS and STOMP all count. As a deadline, zero means never.
 type Time int64

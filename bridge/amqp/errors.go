@@ -28,6 +28,7 @@ var conditions = map[jms.Code]wire.Condition{
 	jms.NoSuchMessage:   wire.NotFound,
 	jms.SessionLocked:   wire.ResourceLocked,
 	jms.SessionLockLost: wire.PreconditionFailed,
+	jms.Slowed:          wire.ResourceLimitExceeded,
 	jms.TimedOut:        wire.ResourceLocked,
 }
 

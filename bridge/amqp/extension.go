@@ -58,6 +58,9 @@ func (p Peer) Adopt(d Dialect, lookup jms.Lookup) {
 	p.conn.broker.SetLookup(lookup)
 }
 
+// Remote returns the peer's address.
+func (p Peer) Remote() string { return p.conn.nc.RemoteAddr().String() }
+
 // Receiver returns the open link of that name on which the peer receives, or nil.
 func (p Peer) Receiver(name string) *broker.Link {
 	if l := p.conn.names[linkName{name, wire.Receiver}]; l != nil && l.attached {

@@ -50,9 +50,11 @@ func failoverServerList(addresses []string, hostname string) codec.Pair {
 	return codec.Pair{Key: codec.Symbol("failover-server-list"), Value: servers}
 }
 
-// sendOpen leaves out a list that the peer's frames are too small for.
-func (c *conn) sendOpen(failover []string, hostname string) {
-	if len(failover) == 0 || !c.send(0, ownOpen(failoverServerList(failover, hostname))) {
-		c.send(0, ownOpen())
+// sendOpen leaves out a list that the peer's frames are too small for. By the
+// id, a client can tell that two addresses lead to one namespace.
+func (c *conn) sendOpen(failover []string, hostname, namespaceID string) {
+	id := codec.Pair{Key: codec.Symbol("jetbus-namespace-id"), Value: namespaceID}
+	if len(failover) == 0 || !c.send(0, ownOpen(id, failoverServerList(failover, hostname))) {
+		c.send(0, ownOpen(id))
 	}
 }

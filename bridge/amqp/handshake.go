@@ -38,7 +38,7 @@ func (h *handshake) run(ctx context.Context) (open *wire.Open, client *broker.Co
 	defer h.spare()
 	if h.core == nil {
 		_ = h.nc.SetDeadline(time.Now().Add(handshakeTimeout)) // if nc is dead, the read says so
-		h.client.Identity, err = h.negotiate()
+		h.client.Identity, err = h.negotiate(ctx)
 	}
 	if err == nil {
 		if open, client, err = h.open(ctx); isRefusal(err) {
@@ -52,14 +52,14 @@ func (h *handshake) run(ctx context.Context) (open *wire.Open, client *broker.Co
 }
 
 // negotiate exchanges the protocol headers, with or without SASL before AMQP.
-func (h *handshake) negotiate() (identity jms.Identity, err error) {
+func (h *handshake) negotiate(ctx context.Context) (identity jms.Identity, err error) {
 	header, err := h.readHeader()
 	if err != nil {
 		return identity, err
 	}
 	switch header {
 	case wire.HeaderSASL:
-		if identity, err = h.authenticate(); err != nil {
+		if identity, err = h.authenticate(ctx); err != nil {
 			return identity, err
 		}
 		_ = h.nc.SetDeadline(time.Time{})
@@ -71,11 +71,7 @@ func (h *handshake) negotiate() (identity jms.Identity, err error) {
 		if err = h.answerHeader(header, wire.HeaderAMQP); err != nil {
 			return identity, err
 		}
-		if identity, err = h.node.Authenticate("", ""); err != nil {
-			h.refuse(err)
-			return identity, err
-		}
-		return identity, h.nc.SetDeadline(time.Time{})
+		return h.unnamed(ctx), h.nc.SetDeadline(time.Time{})
 	default:
 		return identity, h.answerHeader(header, wire.HeaderSASL)
 	}
@@ -125,8 +121,8 @@ func (h *handshake) open(ctx context.Context) (*wire.Open, *broker.Conn, error) 
 		}
 	}
 	client, err := h.core.Connect(broker.Client{
-		Identity: h.client.Identity,
-		ID:       open.ContainerID, Sole: slices.Contains(open.DesiredCapabilities, capabilitySoleConnection),
+		Identity: h.client.Identity, Protocol: h.client.Listed(), Remote: h.nc.RemoteAddr().String(),
+		ID: open.ContainerID, Sole: slices.Contains(open.DesiredCapabilities, capabilitySoleConnection),
 		AutoDelete: autoDeleteOf(open),
 	})
 	if jms.CodeOf(err) == jms.InUse {

@@ -2,46 +2,66 @@ package amqp
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
 
 	"jetbus/bridge/amqp/wire"
+	"jetbus/bridge/internal/login"
 	"jetbus/jms"
 )
 
 const (
 	mechanismPlain     = "PLAIN"
 	mechanismAnonymous = "ANONYMOUS"
+	mechanismExternal  = "EXTERNAL"
 )
 
+// unnamed returns who a client is that gives no name: its certificate's user, or else the anonymous one.
+// If there is neither, it has no rights, but may still gain some from tokens.
+func (h *handshake) unnamed(ctx context.Context) jms.Identity {
+	identity, _ := h.node.Authenticate(ctx, login.Of(ctx, h.nc.RemoteAddr().String()))
+	return identity
+}
+
 // authenticate runs the SASL layer, once the peer's header has asked for it.
-func (h *handshake) authenticate() (identity jms.Identity, err error) {
+func (h *handshake) authenticate(ctx context.Context) (identity jms.Identity, err error) {
+	unnamed := h.unnamed(ctx)
 	offer := wire.SASLMechanisms{Mechanisms: append([]string{mechanismPlain, mechanismAnonymous}, h.anonymous...)}
+	// Qpid JMS prefers EXTERNAL to its password, so it is offered only where it would succeed.
+	if unnamed.Proof == jms.Certificate {
+		offer.Mechanisms = slices.Insert(offer.Mechanisms, 0, mechanismExternal)
+	}
 	if err := h.write(wire.AppendFrame([]byte(wire.HeaderSASL), wire.FrameSASL, 0, &offer)); err != nil {
 		return identity, err
 	}
-	user, password, err := h.credentials()
-	if err == nil {
-		identity, err = h.node.Authenticate(user, password)
-	} else if !isRefusal(err) {
+	if identity, err = h.identify(ctx, offer.Mechanisms, unnamed); err != nil && !isRefusal(err) {
 		return identity, err
 	}
 	return identity, cmp.Or(err, h.writeSASL(&wire.SASLOutcome{Code: saslCode(err)}))
 }
 
-func (h *handshake) credentials() (user, password string, err error) {
+var errActAs = jms.Errorf(jms.Unauthorized, "one user cannot act as another")
+
+func (h *handshake) identify(ctx context.Context, offered []string, unnamed jms.Identity) (identity jms.Identity, err error) {
 	var init wire.SASLInit
 	if err := h.read(wire.FrameSASL, wire.CodeSASLInit, &init); err != nil {
-		return "", "", err
+		return identity, err
 	}
 	switch {
-	case init.Mechanism == mechanismAnonymous || slices.Contains(h.anonymous, init.Mechanism):
-		return "", "", nil
+	case !slices.Contains(offered, init.Mechanism):
+		return identity, jms.Errorf(jms.Unauthorized, "the SASL mechanism %.64q is not offered", init.Mechanism)
 	case init.Mechanism == mechanismPlain:
-		return h.plain(init.InitialResponse)
+		credentials := login.Of(ctx, h.nc.RemoteAddr().String())
+		if credentials.User, credentials.Password, err = h.plain(init.InitialResponse); err != nil {
+			return identity, err
+		}
+		return h.node.Authenticate(ctx, credentials)
+	case init.Mechanism == mechanismExternal && len(init.InitialResponse) > 0 && string(init.InitialResponse) != unnamed.User:
+		return identity, errActAs
 	default:
-		return "", "", jms.Errorf(jms.Unauthorized, "the SASL mechanism %.64q is not offered", init.Mechanism)
+		return unnamed, nil
 	}
 }
 
@@ -62,7 +82,7 @@ func (h *handshake) plain(response []byte) (user, password string, err error) {
 		return "", "", jms.Errorf(jms.Unauthorized, "the SASL PLAIN response does not have three parts")
 	}
 	if actAs := parts[0]; actAs != "" && actAs != parts[1] {
-		return "", "", jms.Errorf(jms.Unauthorized, "one user cannot act as another")
+		return "", "", errActAs
 	}
 	return parts[1], parts[2], nil
 }

@@ -39,7 +39,7 @@ func (s *Server) Serve(ctx context.Context, nc net.Conn) {
 // ServeWebSocket is Serve with no failover addresses, since such a client may
 // have no way to the nodes but the proxy that it came through.
 func (s *Server) ServeWebSocket(ctx context.Context, nc net.Conn) {
-	s.serve(ctx, &handshake{nc: nc, client: relay.Client{Protocol: relay.AMQP}})
+	s.serve(ctx, &handshake{nc: nc, client: relay.Client{Protocol: relay.AMQP, WebSocket: true}})
 }
 
 // ServeRelayed is Serve for a client that another node has authenticated.
@@ -67,7 +67,7 @@ func (s *Server) serve(ctx context.Context, h *handshake) {
 	c := newConn(h.nc, h.in, open, client, h.core.MaxMessageSize())
 	c.extension = &s.extension
 	c.log = log.With().Str("container", clip(open.ContainerID, maxLoggedName)).Logger()
-	c.sendOpen(h.client.Failover, open.Hostname)
+	c.sendOpen(h.client.Failover, open.Hostname, h.core.ID())
 	defer context.AfterFunc(ctx, c.shutdown)()
 	c.run()
 }

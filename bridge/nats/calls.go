@@ -9,7 +9,7 @@ import (
 
 // call makes a request of the core.
 func call(ctx context.Context, core *broker.Broker, r broker.Request) (*broker.Answer, error) {
-	return core.Call(ctx, broker.Client{}, r)
+	return core.Call(ctx, broker.Self, r)
 }
 
 func getBookmark(ctx context.Context, core *broker.Broker, name string) (jms.Bookmark, error) {

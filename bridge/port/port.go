@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"jetbus/bridge/internal/login"
 )
 
 // openingTimeout runs until a connection has shown what it speaks, TLS handshake included.
@@ -38,6 +40,9 @@ func (p *Port) Serve(ctx context.Context, socket *net.TCPConn) {
 	defer socket.Close()
 	stop := context.AfterFunc(ctx, func() { socket.Close() })
 	conn, first, err := p.open(socket)
+	if secure, ok := conn.(*secureConn); ok {
+		ctx = login.WithTLS(ctx, secure.ConnectionState())
+	}
 	switch {
 	case !stop():
 	case err != nil:

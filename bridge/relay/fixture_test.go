@@ -19,6 +19,7 @@ import (
 	"jetbus/internal/brokertest"
 	"jetbus/internal/natstest"
 	"jetbus/jms"
+	"jetbus/jms/access"
 	"jetbus/jms/broker"
 	"jetbus/nats/tunnel"
 )
@@ -58,11 +59,13 @@ type node struct {
 	stomp    *stomp.Server
 }
 
-func (*node) Authenticate(user, password string) (jms.Identity, error) {
-	if password == "wrong" {
+func (*node) Permit(jms.Identity, access.Right) error { return nil }
+
+func (*node) Authenticate(_ context.Context, c access.Credentials) (jms.Identity, error) {
+	if c.Password == "wrong" {
 		return jms.Identity{}, jms.Errorf(jms.Unauthorized, "wrong password")
 	}
-	return jms.Identity{User: "checked " + user}, nil
+	return jms.Identity{User: "checked " + c.User}, nil
 }
 
 func (n *node) Find(ctx context.Context, namespace string) (*broker.Broker, net.Conn, error) {

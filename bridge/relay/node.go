@@ -9,12 +9,16 @@ import (
 	"net/url"
 
 	"jetbus/jms"
+	"jetbus/jms/access"
 	"jetbus/jms/broker"
 )
 
 // Node is what a bridge knows of the process that it runs in.
 type Node interface {
-	Authenticate(user, password string) (jms.Identity, error)
+	// Authenticate fails with [jms.Unauthorized] or [jms.Slowed]. It waits only for a password.
+	Authenticate(context.Context, access.Credentials) (jms.Identity, error)
+	// Permit checks a right to all of every namespace, for what belongs to none of them.
+	Permit(jms.Identity, access.Right) error
 	// Find waits for the namespace to have an owner, and returns its broker if
 	// that is this node, or else a fresh connection to it. A name that is none
 	// means the default. It fails with [jms.Stopping] if there is no owner in time.
@@ -24,14 +28,16 @@ type Node interface {
 	Failover() []*url.URL
 }
 
-// Only returns a node that is alone, and has one namespace.
+// Only returns a node that is alone, and has one namespace and no users.
 func Only(core *broker.Broker) Node { return only{core} }
 
 type only struct{ core *broker.Broker }
 
-func (only) Authenticate(user, password string) (jms.Identity, error) {
-	return broker.Authenticate(user, password)
+func (only) Authenticate(_ context.Context, c access.Credentials) (jms.Identity, error) {
+	return jms.Identity{User: c.User}, nil
 }
+
+func (only) Permit(jms.Identity, access.Right) error { return nil }
 
 func (o only) Find(context.Context, string) (*broker.Broker, net.Conn, error) {
 	return o.core, nil, nil

@@ -28,7 +28,8 @@ type Protocol string
 const (
 	AMQP  Protocol = "amqp"  // the open frame
 	STOMP Protocol = "stomp" // CONNECT, without the credentials
-	Admin Protocol = "admin" // an HTTP request
+	Admin Protocol = "admin" // an HTTP request to the Service Bus admin API
+	REST  Protocol = "rest"  // one to the REST API
 )
 
 // Client is what only the node that accepted a client can know of it.
@@ -38,10 +39,20 @@ type Client struct {
 	Remote   string       `json:"remote"`
 	// Secure says that an HTTP request came over TLS.
 	Secure bool `json:"secure,omitempty"`
+	// WebSocket says that the protocol came inside one.
+	WebSocket bool `json:"websocket,omitempty"`
 	// Framed says that each of the owner's writes must reach the client as one write.
 	Framed bool `json:"framed,omitempty"`
 	// Failover has the URLs at which this client could connect as well.
 	Failover []string `json:"failover,omitempty"`
+}
+
+// Listed returns the protocol's name in the list of connections.
+func (c *Client) Listed() string {
+	if c.WebSocket {
+		return string(c.Protocol) + "-ws"
+	}
+	return string(c.Protocol)
 }
 
 // preamble is the first record to the owner. Its first record in return is
@@ -113,7 +124,7 @@ func readPreamble(r io.Reader) (Client, error) {
 		return Client{}, fmt.Errorf("the owner relays by version %d, and the other node by version %d: finish the upgrade", version, p.Version)
 	case err != nil:
 		return Client{}, fmt.Errorf("the preamble is malformed: %w", err)
-	case !slices.Contains([]Protocol{AMQP, STOMP, Admin}, p.Protocol):
+	case !slices.Contains([]Protocol{AMQP, STOMP, Admin, REST}, p.Protocol):
 		return Client{}, fmt.Errorf("the owner does not know the protocol %.40q: finish the upgrade", p.Protocol)
 	}
 	return p.Client, nil

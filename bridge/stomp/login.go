@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"jetbus/bridge/internal/foreign"
+	"jetbus/bridge/internal/login"
 	"jetbus/bridge/relay"
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
@@ -47,7 +48,7 @@ func (c *conn) login(ctx context.Context, client relay.Client, spare func() bool
 		}
 	}
 	if c.core == nil {
-		if client.Identity, err = c.authenticate(header(hdrLogin), header(hdrPasscode)); err != nil {
+		if client.Identity, err = c.authenticate(ctx, header(hdrLogin), header(hdrPasscode)); err != nil {
 			return err
 		}
 		spare() // a relayed client hears of a stop from the owner
@@ -56,7 +57,9 @@ func (c *conn) login(ctx context.Context, client relay.Client, spare func() bool
 		}
 	}
 	c.hasClientID = header(hdrClientID) != ""
-	c.broker, err = c.core.Connect(broker.Client{Identity: client.Identity, ID: header(hdrClientID)})
+	c.broker, err = c.core.Connect(broker.Client{
+		Identity: client.Identity, Protocol: client.Listed(), Remote: c.socket.RemoteAddr().String(), ID: header(hdrClientID),
+	})
 	if err != nil {
 		return err
 	}
@@ -111,18 +114,15 @@ func agreeVersion(acceptVersion string) (frame.Version, error) {
 	return frame.Version{}, errVersion
 }
 
-// authenticate tries the credentials as they stand and then unescaped, since
-// some clients escape CONNECT, against the specification.
-func (c *conn) authenticate(login, passcode string) (jms.Identity, error) {
-	identity, err := c.server.node.Authenticate(login, passcode)
-	if err != nil && strings.Contains(login+passcode, `\`) {
-		login, loginOK := frame.V12.Unescape(login)
-		passcode, passcodeOK := frame.V12.Unescape(passcode)
-		if loginOK && passcodeOK {
-			return c.server.node.Authenticate(login, passcode)
-		}
+// authenticate offers the passcode as it stands and unescaped, since some
+// clients escape CONNECT, against the specification.
+func (c *conn) authenticate(ctx context.Context, user, passcode string) (jms.Identity, error) {
+	credentials := login.Of(ctx, c.socket.RemoteAddr().String())
+	credentials.User, credentials.Password = user, passcode
+	if unescaped, ok := frame.V12.Unescape(passcode); ok && unescaped != passcode {
+		credentials.Alternative = unescaped
 	}
-	return identity, err
+	return c.server.node.Authenticate(ctx, credentials)
 }
 
 // refuseLogin tells a client why it was not let in, unless it has left.

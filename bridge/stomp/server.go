@@ -47,7 +47,7 @@ func (s *Server) Serve(ctx context.Context, nc net.Conn) {
 
 // ServeMessages is Serve for a WebSocket: each write is one whole frame, or one heart-beat.
 func (s *Server) ServeMessages(ctx context.Context, nc net.Conn) {
-	s.serve(ctx, nc, relay.Client{Protocol: relay.STOMP, Framed: true}, nil)
+	s.serve(ctx, nc, relay.Client{Protocol: relay.STOMP, WebSocket: true, Framed: true}, nil)
 }
 
 // ServeRelayed is Serve for a client that another node has authenticated.

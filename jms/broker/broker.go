@@ -11,10 +11,12 @@ package broker
 
 import (
 	"context"
+	"crypto/rand"
 
 	"github.com/rs/zerolog"
 
 	"jetbus/jms"
+	"jetbus/jms/access"
 )
 
 // Config is what a broker is started with.
@@ -23,6 +25,9 @@ type Config struct {
 	Transient TransientStore
 	// Lease is nil if no other node can own the namespace.
 	Lease Lease
+	// Policy returns who may do what by now, in the namespace of that name. With nil, everybody may do everything.
+	Policy    func() *access.Policy
+	Namespace string
 	// Defaults fill the settings that an entity leaves unset.
 	Defaults jms.Settings
 	// NoAutoCreate refuses an unknown address instead of creating it.
@@ -64,8 +69,12 @@ type Client struct {
 	AutoDelete jms.AutoDelete
 }
 
+// Self is the broker as its own client, which has every right.
+var Self = Client{Identity: jms.Identity{Self: true}}
+
 // Broker serves one namespace.
 type Broker struct {
+	id             string
 	maxMessageSize int
 	owner          *owner
 }
@@ -79,27 +88,31 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 		return nil, err
 	}
 	go o.run()
-	return &Broker{maxMessageSize: cfg.MaxMessageSize, owner: o}, nil
+	return &Broker{id: rand.Text(), maxMessageSize: cfg.MaxMessageSize, owner: o}, nil
 }
+
+// ID tells this broker from every other, and from the next owner of its namespace.
+func (b *Broker) ID() string { return b.id }
 
 // MaxMessageSize returns the size in bytes past which a bridge should stop
 // reading a message, and refuse it with [jms.ErrTooLarge].
 func (b *Broker) MaxMessageSize() int { return b.maxMessageSize }
 
-// Authenticate checks a client's credentials. It needs no broker, since a node
-// that owns no namespace accepts clients too. There is no list of users, so it
-// accepts any, and takes the name as given.
-func Authenticate(user, _ string) (jms.Identity, error) {
-	return jms.Identity{User: user}, nil
-}
-
 // Connect opens a connection, which the caller must close.
 func (b *Broker) Connect(client Client) (*Conn, error) {
+	pass := b.owner.policy().Admit(client.Identity, b.owner.cfg.Namespace, wallClock())
+	if err := pass.CheckAny(); err != nil {
+		if client.Sole {
+			return nil, err
+		}
+		client.ID = "" // or it could keep that id's owner out
+	}
 	number, err := b.owner.clients.admit(&client)
 	if err != nil {
 		return nil, err
 	}
 	c := newConn(b.owner, client, number)
+	c.pass = pass
 	if !b.owner.inbox.post(batch{conn: c, commands: &[]command{{verb: connect}}}) {
 		b.owner.clients.leave(&client)
 		return nil, jms.ErrStopping

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"jetbus/jms"
+	"jetbus/jms/access"
 	"jetbus/jms/message"
 	"jetbus/jms/namespace"
 	"jetbus/jms/op"
@@ -72,6 +73,11 @@ func (o *owner) targetOf(cmd *command) (*namespace.Target, error) {
 		return nil, cmp.Or(l.refusal, errNotProducer)
 	case cmd.to == nil:
 		return nil, errNoAddress
+	case cmd.to != l.permitted:
+		if err := l.conn.pass.Check(access.Send, *cmd.to); err != nil {
+			return nil, err
+		}
+		l.permitted = cmd.to
 	}
 	return o.target(cmd.link.conn, *cmd.to)
 }

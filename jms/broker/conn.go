@@ -2,8 +2,10 @@ package broker
 
 import (
 	"sync"
+	"time"
 
 	"jetbus/jms"
+	"jetbus/jms/access"
 	"jetbus/jms/op"
 )
 
@@ -39,7 +41,10 @@ type Conn struct {
 
 	// The rest is the owner's.
 
-	links map[*Link]struct{}
+	pass access.Pass
+	// review is set for when the pass must be looked at again, if ever.
+	review *time.Timer
+	links  map[*Link]struct{}
 	// transactions counts those that are open.
 	transactions int
 	// last is the newest operation that the connection's commands made, and

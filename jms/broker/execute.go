@@ -22,10 +22,17 @@ func (o *owner) execute(b batch) {
 }
 
 func (o *owner) executeCommand(c *Conn, cmd *command) {
+	if c.ended {
+		return // the broker has hung up, and the bridge had not heard of it yet
+	}
 	l := cmd.link
 	switch cmd.verb {
 	case connect:
 		o.conns[c] = struct{}{}
+		o.clients.list(c, o.now)
+		o.review(c) // the policy may have changed on the way here
+	case review:
+		o.review(c)
 	case openLink:
 		o.openLink(l)
 	case unsubscribe:

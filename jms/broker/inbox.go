@@ -11,6 +11,7 @@ type verb uint8
 
 const (
 	connect verb = iota
+	review
 	openLink
 	closeLink
 	unsubscribe

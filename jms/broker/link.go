@@ -47,6 +47,8 @@ type Link struct {
 	// A producer's.
 	target         *namespace.Target // nil if it is anonymous
 	maxMessageSize int
+	// permitted is where an anonymous producer last had the right to send.
+	permitted *jms.Address
 	// waitsFor is the destination for whose sake it is stopped, or its answers are withheld.
 	waitsFor                   *namespace.Target
 	withheld                   []heldEvent
@@ -78,6 +80,9 @@ var (
 )
 
 func (o *owner) openLink(l *Link) {
+	if l.refusal == nil {
+		l.refusal = o.permitLink(l)
+	}
 	if l.refusal == nil && l.temporary {
 		l.refusal = o.createTemporary(l)
 	}
@@ -201,8 +206,11 @@ func (o *owner) endConn(c *Conn, how jms.Ending, why error) {
 	for l := range c.links {
 		o.endLink(l, how)
 	}
-	c.ended = true
+	if c.ended = true; c.review != nil {
+		c.review.Stop()
+	}
 	delete(o.conns, c)
+	o.clients.unlist(c)
 	o.clients.leave(&c.client)
 	o.tell(c, c.last, Event{Kind: Ended, Err: why})
 }

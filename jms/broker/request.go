@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"errors"
 
 	"jetbus/jms"
 	"jetbus/jms/namespace"
@@ -44,7 +45,7 @@ type Answer struct {
 // [Answered] once all that it did or saw is stored. One that must read from the
 // disk can be overtaken by later commands.
 func (c *Conn) Ask(r Request, ref uint64) {
-	cmd := command{verb: ask, asking: &asking{conn: c, ref: ref, action: r.prepare()}}
+	cmd := command{verb: ask, asking: &asking{conn: c, ref: ref, action: c.guard(r)}}
 	if sends, ok := r.(interface{ weight() int }); ok {
 		cmd.weight = sends.weight()
 	}
@@ -82,6 +83,9 @@ type asking struct {
 	answer Answer
 }
 
+// errUnfinished says that an action has done a turn's worth of its work, and is to run again in the next.
+var errUnfinished = errors.New("the request is not finished")
+
 // ask runs a request. One that lacks bodies has changed nothing, and runs again once they are loaded.
 func (o *owner) ask(a *asking) {
 	if a.conn.ended {
@@ -90,6 +94,11 @@ func (o *owner) ask(a *asking) {
 	before := o.ns.Output.Position
 	a.answer, a.fetch.Missing = Answer{}, nil
 	err := a.action(o, a)
+	if errors.Is(err, errUnfinished) {
+		o.loaded = append(o.loaded, a)
+		signal(o.inbox.ready)
+		return
+	}
 	if o.madeBy(a.conn, before); err == nil && len(a.fetch.Missing) > 0 {
 		o.cfg.Durable.Load(a.fetch.Missing, func() { o.loaded = append(o.loaded, a) })
 		return

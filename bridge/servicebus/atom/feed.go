@@ -21,7 +21,7 @@ const (
 // url returns an absolute URL on the host that the client used.
 func (x *exchange) url(path, query string) string {
 	u := url.URL{Scheme: "http", Host: cmp.Or(x.request.Host, "localhost"), Path: path, RawQuery: query}
-	if x.secure {
+	if x.client.Secure {
 		u.Scheme = "https"
 	}
 	return u.String()

@@ -38,14 +38,14 @@ type exchange struct {
 	*Handler
 	core    *broker.Broker
 	request *http.Request
-	secure  bool // the client used TLS, perhaps to another node
+	client  relay.Client
 	resource
 }
 
-func (h *Handler) serve(w http.ResponseWriter, r *http.Request, core *broker.Broker, secure bool) {
+func (h *Handler) serve(w http.ResponseWriter, r *http.Request, core *broker.Broker, client relay.Client) {
 	ctx, cancel := context.WithTimeout(r.Context(), maxWait)
 	defer cancel()
-	x := &exchange{Handler: h, core: core, request: r.WithContext(ctx), secure: secure, resource: parsePath(r.URL.Path)}
+	x := &exchange{Handler: h, core: core, request: r.WithContext(ctx), client: client, resource: parsePath(r.URL.Path)}
 	x.request.Body = http.MaxBytesReader(w, r.Body, maxBody)
 
 	operations := x.operations()
@@ -61,7 +61,10 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request, core *broker.Bro
 	}
 	switch body, err := operation(); {
 	case err != nil:
-		writeError(w, x.statusOf(err), err.Error())
+		if jms.CodeOf(err) == jms.Internal {
+			h.log.Error().Err(err).Str("method", r.Method).Str("path", r.URL.Path).Msg("an admin request failed")
+		}
+		writeError(w, statusOf(err), err.Error())
 	case body == nil:
 		w.WriteHeader(http.StatusOK)
 	case r.Method == http.MethodPut && !x.updates():
@@ -94,7 +97,7 @@ func (x *exchange) operations() operations {
 func (x *exchange) updates() bool { return x.request.Header.Get("If-Match") != "" }
 
 func (x *exchange) call(r broker.Request) (*broker.Answer, error) {
-	client := broker.Client{Lookup: jms.Lookup{FoldCase: true, NoCreate: true}}
+	client := broker.Client{Identity: x.client.Identity, Lookup: jms.Lookup{FoldCase: true, NoCreate: true}}
 	answer, err := x.core.Call(x.request.Context(), client, r)
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 		return nil, jms.Errorf(jms.TimedOut, "the broker has not answered within %v; the request may still take effect", maxWait)
@@ -112,16 +115,11 @@ var statuses = map[jms.Code]int{
 	jms.Exists:        http.StatusConflict,
 	jms.InUse:         http.StatusConflict,
 	jms.Stopping:      http.StatusServiceUnavailable,
+	jms.Slowed:        http.StatusTooManyRequests,
 	jms.TimedOut:      http.StatusServiceUnavailable,
 }
 
-func (x *exchange) statusOf(err error) int {
-	code := jms.CodeOf(err)
-	if code == jms.Internal {
-		x.log.Error().Err(err).Str("method", x.request.Method).Str("path", x.request.URL.Path).Msg("an admin request failed")
-	}
-	return cmp.Or(statuses[code], http.StatusBadRequest)
-}
+func statusOf(err error) int { return cmp.Or(statuses[jms.CodeOf(err)], http.StatusBadRequest) }
 
 func writeError(w http.ResponseWriter, status int, detail string) {
 	write(w, status, "application/xml; charset=utf-8", node("Error", leaf("Code", strconv.Itoa(status)), leaf("Detail", detail)))

@@ -1,11 +1,7 @@
 package atom
 
 import (
-	"context"
-	"log"
-	"net"
 	"net/http"
-	"net/http/httputil"
 	"net/url"
 
 	"jetbus/bridge/relay"
@@ -20,45 +16,27 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusForbidden, "web pages may not use the admin API")
 		return
 	}
+	identity, err := h.identify(r)
+	if err != nil {
+		writeError(w, statusOf(err), err.Error())
+		return
+	}
+	unavailable := func(err error) {
+		w.Header().Set("Retry-After", "1")
+		writeError(w, http.StatusServiceUnavailable, err.Error())
+	}
+	client := relay.Client{Protocol: relay.Admin, Identity: identity, Secure: r.TLS != nil}
 	switch core, owner, err := h.node.Find(r.Context(), (&url.URL{Host: r.Host}).Hostname()); {
 	case err != nil:
-		writeUnavailable(w, err.Error())
+		unavailable(err)
 	case core != nil:
-		h.serve(w, r, core, r.TLS != nil)
+		h.serve(w, r, core, client)
 	default:
-		h.forward(w, r, owner)
+		relay.ForwardHTTP(w, r, owner, client, h.log, unavailable)
 	}
 }
 
 // Relayed returns the API for a request that another node has passed on.
 func (h *Handler) Relayed(client relay.Client, core *broker.Broker) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.serve(w, r, core, client.Secure) })
-}
-
-// forward passes on one request, since the next on its connection may name another host.
-func (h *Handler) forward(w http.ResponseWriter, r *http.Request, owner net.Conn) {
-	defer owner.Close()
-	if err := relay.Introduce(r.Context(), owner, relay.Client{Protocol: relay.Admin, Remote: r.RemoteAddr, Secure: r.TLS != nil}); err != nil {
-		writeUnavailable(w, err.Error())
-		return
-	}
-	proxy := httputil.ReverseProxy{
-		Rewrite: func(p *httputil.ProxyRequest) {
-			p.Out.URL.Scheme, p.Out.URL.Host, p.Out.URL.RawQuery = "http", "localhost", r.URL.RawQuery // the Host header stays
-		},
-		Transport: &http.Transport{
-			DialContext:       func(context.Context, string, string) (net.Conn, error) { return owner, nil },
-			DisableKeepAlives: true, DisableCompression: true,
-		},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			writeUnavailable(w, "the node that owns the namespace has not answered ("+err.Error()+"); the request may still take effect")
-		},
-		ErrorLog: log.New(h.log, "", 0),
-	}
-	proxy.ServeHTTP(w, r)
-}
-
-func writeUnavailable(w http.ResponseWriter, detail string) {
-	w.Header().Set("Retry-After", "1")
-	writeError(w, http.StatusServiceUnavailable, detail)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.serve(w, r, core, client) })
 }

@@ -1,0 +1,38 @@
+// Package login gathers what a client has presented, for its node to check.
+package login
+
+import (
+	"context"
+	"crypto/tls"
+	"net/http"
+
+	"jetbus/bridge/relay"
+	"jetbus/jms"
+	"jetbus/jms/access"
+)
+
+type subjectKey struct{}
+
+// WithTLS notes a connection's client certificate in its context, which outlasts the layers of HTTP and a WebSocket.
+func WithTLS(ctx context.Context, state tls.ConnectionState) context.Context {
+	if len(state.VerifiedChains) == 0 {
+		return ctx
+	}
+	return context.WithValue(ctx, subjectKey{}, state.VerifiedChains[0][0].Subject.String())
+}
+
+// Of returns the credentials that a connection has before it says anything.
+func Of(ctx context.Context, remote string) access.Credentials {
+	subject, _ := ctx.Value(subjectKey{}).(string)
+	return access.Credentials{Subject: subject, Remote: remote}
+}
+
+// HTTP returns who makes a request: by HTTP Basic, a shared access signature or a
+// client certificate. It fails with [jms.Unauthorized] or [jms.Slowed].
+func HTTP(node relay.Node, r *http.Request) (jms.Identity, error) {
+	credentials, basic := Of(r.Context(), r.RemoteAddr), false
+	if credentials.User, credentials.Password, basic = r.BasicAuth(); !basic {
+		credentials.Token = r.Header.Get("Authorization")
+	}
+	return node.Authenticate(r.Context(), credentials)
+}
