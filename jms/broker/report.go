@@ -36,7 +36,7 @@ func (Overview) prepare() action {
 	return func(o *owner, a *asking) error {
 		v := o.ns.Overview()
 		v.Connections, v.Protocols = o.clients.listed.Len(), maps.Clone(o.clients.protocols)
-		v.WaitingProducers, v.Disk = len(o.slowed), o.cfg.Durable.Disk()
+		v.Started, v.WaitingProducers, v.Disk = o.started, len(o.slowed), o.cfg.Durable.Disk()
 		a.answer.Overview = &v
 		return nil
 	}

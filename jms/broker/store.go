@@ -36,6 +36,8 @@ type DurableStore interface {
 	// Load brings the first body into memory, and as many of the others as is
 	// convenient. It calls done from a completion.
 	Load(bodies []op.BodyID, done func())
+	// Glance is Load for bodies that are read once, and should not displace those that consumers wait for.
+	Glance(bodies []op.BodyID, done func())
 	// Flush ends one of the owner's turns. It starts to store the operations up
 	// to awaited at once; later ones may wait a little for company.
 	Flush(awaited op.Position)

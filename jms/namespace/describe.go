@@ -27,12 +27,7 @@ func (n *Namespace) describe(e *entity) jms.Description {
 		return d
 	}
 	unruled, ruled := e.topic.Durable()
-	d.Subscriptions = unruled + ruled
-	for _, sub := range e.subscriptions() {
-		if sub.id != 0 {
-			d.Bytes += sub.queue.Figures().Depth.Bytes
-		}
-	}
+	d.Subscriptions, d.Bytes = unruled+ruled, d.Bytes+e.topic.Bytes
 	d.SQLFilters, d.CorrelationFilters = e.topic.Rules.Counts()
 	d.SQLFilters += unruled // the default rules
 	for _, q := range e.topic.NonDurable() {
@@ -53,6 +48,9 @@ func (e *entity) reading() jms.Reading {
 
 // Grew keeps a topic's size, so that describing it visits none of its subscriptions.
 func (n neighbours) Grew(q *queue.Queue, bytes int64) {
+	if e := n.ownerOf(entityOf(q)); q.ID != 0 && e != nil && e.parent != nil {
+		e.parent.topic.Bytes += bytes
+	}
 }
 
 func (t *Target) countPublished(copies int) {

@@ -26,7 +26,8 @@ type modelQueue struct {
 	consumers   []*modelConsumer
 	pins        map[string]*modelConsumer // by group
 	// admits is a subscription's selector.
-	admits func(*modelMessage) bool
+	admits   func(*modelMessage) bool
+	counters jms.Counters
 }
 
 type modelMessage struct {
@@ -34,7 +35,7 @@ type modelMessage struct {
 	justDied                       bool
 	id                             int
 	priority                       uint8
-	expires, due                   jms.Time
+	arrived, expires, due          jms.Time
 	correlation, group, colour     string
 	deliveries, failures           uint16
 	lock                           *modelLock
@@ -124,6 +125,7 @@ func (l *modelLock) settle(outcome jms.Outcome, now jms.Time) {
 	q, m := l.consumer.queue, l.message
 	switch {
 	case outcome.Action == jms.Complete:
+		q.counters.Completed++
 		q.remove(m)
 	case outcome.Action == jms.DeadLetter && q.deadLetters != nil:
 		q.deadLetter(m)
@@ -166,8 +168,10 @@ func (q *modelQueue) giveBack(m *modelMessage, seen, failed bool, now jms.Time) 
 			m.due = now.Add(min(delay<<(m.failures-1), 10*delay))
 		}
 	case q.settings.Expired == jms.DeadLetterExpired:
+		q.counters.Expired++
 		q.deadLetter(m)
 	default:
+		q.counters.Expired++
 		q.remove(m)
 	}
 }
@@ -188,10 +192,35 @@ func (q *modelQueue) remove(m *modelMessage) {
 }
 
 func (q *modelQueue) deadLetter(m *modelMessage) {
+	q.counters.DeadLettered++
 	q.remove(m)
 	q.deadLetters.messages = append(q.deadLetters.messages, &modelMessage{
 		id: m.id, priority: m.priority, deliveries: m.deliveries, correlation: m.correlation, group: m.group, colour: m.colour,
 		disturbed: true, // it keeps its number, so it may land behind a browser
 		justDied:  true,
 	})
+}
+
+// figures returns those of a queue that has a dead-letter queue, without the bytes.
+func (q *modelQueue) figures(now jms.Time) (f jms.Figures, oldest jms.Time) {
+	f.Counters, f.Depth.DeadLetters = q.counters, len(q.deadLetters.messages)
+	for _, m := range q.messages {
+		switch {
+		case m.lock != nil:
+			f.Depth.Locked++
+		case m.due > now:
+			f.Depth.Scheduled++
+		default:
+			f.Depth.Ready++
+		}
+		if m.due <= now || m.deliveries > 0 {
+			oldest = jms.Earlier(oldest, m.arrived)
+		}
+	}
+	for _, c := range q.consumers {
+		if !c.closed && !c.options.Browse {
+			f.Consumers++
+		}
+	}
+	return f, oldest
 }

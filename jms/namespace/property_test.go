@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,7 +23,8 @@ import (
 // TestAgainstTheModel runs random commands on a namespace and on the model. It
 // checks that each message is in exactly one place, that no lock has two
 // holders, that credit is never exceeded, that deliveries come in order and
-// none is withheld, and that replaying the operations gives the same state.
+// none is withheld, that the figures are right, and that replaying the
+// operations gives the same state.
 func TestAgainstTheModel(t *testing.T) {
 	for seed := range uint64(200) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -36,6 +38,7 @@ func TestAgainstTheModel(t *testing.T) {
 				}
 				w.run()
 				w.checkPlaces()
+				w.checkFigures()
 			}
 			w.checkReplay()
 			if w.delivered == 0 {
@@ -272,7 +275,7 @@ func (w *world) newSend() (_ namespace.Send, arrive func()) {
 	id, name := len(w.ids), pick(w, "q", "t")
 	header := message.Header{Priority: pick[uint8](w, 4, 4, 4, 0, 9), TTL: pick[uint32](w, 0, 0, 100, 500)}
 	sent := modelMessage{
-		id: id, priority: header.Priority, due: w.now + pick[jms.Time](w, 0, 0, 0, 0, 60),
+		id: id, priority: header.Priority, arrived: w.now, due: w.now + pick[jms.Time](w, 0, 0, 0, 0, 60),
 		correlation: pick(w, "", "x", "y", fmt.Sprint(id)), group: pick(w, "", "", "", "g", "h"), colour: pick(w, "red", "blue"),
 	}
 	sent.disturbed = sent.due > w.now
@@ -298,6 +301,7 @@ func (w *world) newSend() (_ namespace.Send, arrive func()) {
 				entry.expires = jms.Earlier(entry.expires, entry.due.Add(ttl))
 			}
 			q.messages = append(q.messages, &entry)
+			q.counters.Enqueued++
 		}
 	}
 }
@@ -407,7 +411,11 @@ func (w *world) checkDelivery(c *modelConsumer, e queue.Effect) {
 		return
 	}
 	c.queue.pins[m.group], m.disturbed = c, true
+	if c.queue.counters.Delivered++; m.deliveries > 0 {
+		c.queue.counters.Redelivered++
+	}
 	if c.options.ReceiveAndDelete {
+		c.queue.counters.Completed++
 		c.queue.remove(m)
 		return
 	}
@@ -443,6 +451,43 @@ func (w *world) checkPlaces() {
 		if !slices.Equal(got, want) {
 			w.Fatalf("%s holds %v, want %v", q.address, got, want)
 		}
+	}
+}
+
+// checkFigures compares what an operator is told, of each queue and of all, with the model.
+func (w *world) checkFigures() {
+	var (
+		total      jms.Figures
+		topicBytes int64
+	)
+	for _, q := range w.queues {
+		if q.address.DeadLetter {
+			continue
+		}
+		d, err := w.ns.Describe(q.address)
+		w.must(err)
+		want, oldest := q.figures(w.now)
+		want.Depth.Bytes = d.Bytes
+		if got := (jms.Figures{Depth: d.Depth(), Counters: d.Counters, Consumers: d.Consumers}); got != want || d.Oldest != oldest {
+			w.Fatalf("%s has %+v since %d, want %+v since %d", q.address, got, d.Oldest, want, oldest)
+		}
+		if total = total.Plus(want); q.address.Kind == jms.Topic {
+			topicBytes += d.Bytes
+		}
+		notices := w.ns.Notices(q.address)
+		if alone := slices.ContainsFunc(notices, func(s string) bool { return strings.Contains(s, "no consumer,") }); alone != (want.Depth.Ready > 0 && want.Consumers == 0) {
+			w.Fatalf("%s has %+v, and the notices %q", q.address, want, notices)
+		}
+		// After a run nobody is about to get a ready message, so each one that is left has to be explained.
+		if want.Depth.Ready > 0 && want.Consumers > 0 && !slices.ContainsFunc(notices, func(s string) bool { return strings.Contains(s, fmt.Sprintf(" of %d consumer", want.Consumers)) }) {
+			w.Fatalf("%s has %+v, and only the notices %q", q.address, want, notices)
+		}
+	}
+	if got := w.ns.Overview().Figures; got != total {
+		w.Fatalf("the totals are %+v, want %+v", got, total)
+	}
+	if d, _ := w.ns.Describe(jms.Address{Kind: jms.Topic, Name: "t"}); d.Bytes != topicBytes {
+		w.Fatalf("the topic has %d bytes, want %d", d.Bytes, topicBytes)
 	}
 }
 

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"jetbus/jms"
@@ -28,19 +29,18 @@ func (q *Queue) Notices(now jms.Time) (notices []string) {
 	if l := q.longestLock(); l != nil && l.since.Add(LongHold).Due(now) {
 		notices = append(notices, q.lockNotice(l, now))
 	}
-	if d.Scheduled > 0 {
-		what, wait := "delivery time", max(q.delays.Earliest().Sub(now), time.Second).Round(time.Second)
-		if q.settings.RedeliveryDelay > 0 {
-			what = "delivery time or the end of a redelivery delay"
+	messages := func(n int, text string) {
+		if n > 0 {
+			say("%s %s.", Count(n, "message"), agree(n, text))
 		}
-		say("Waiting for a %s: %s, the first for %v more.", what, Count(d.Scheduled, "message"), wait)
 	}
-	if d.Deferred > 0 {
-		say("A consumer has deferred %s, which can be received only by sequence number.", Count(d.Deferred, "message"))
+	what, next := "a delivery time", max(q.delays.Earliest().Sub(now), time.Second).Round(time.Second)
+	if q.settings.RedeliveryDelay > 0 {
+		what += " or the end of a redelivery delay"
 	}
-	if d.DeadLetters > 0 {
-		say("The dead-letter queue has %s, which no consumer here gets until resubmitted.", Count(d.DeadLetters, "message"))
-	}
+	messages(d.Scheduled, fmt.Sprintf("are waiting for %s. The next is due in %v", what, next))
+	messages(d.Deferred, "are deferred, and can be received only by sequence number")
+	messages(d.DeadLetters, "are in the dead-letter queue")
 	return notices
 }
 
@@ -65,21 +65,30 @@ func (q *Queue) lockNotice(l *lock, now jms.Time) string {
 	return held + " by a consumer that has not settled it."
 }
 
-// hindrance is why a consumer is not given the ready messages. A count of consumers follows the text.
+// hindrance is why consumers are not given the ready messages, as the end of a sentence about several.
 type hindrance string
 
 const (
 	unhindered    hindrance = ""
-	standingBy    hindrance = "Standing by, since another has the queue to itself or has yet to settle"
-	noSession     hindrance = "Waiting for a session, since all that have ready messages are held"
-	sessionEmpty  hindrance = "Holding a session with no ready message, while other sessions have some"
-	noCredit      hindrance = "Without credit, by a full prefetch or for not having asked for more"
-	notReading    hindrance = "Not reading from the connection as fast as it is written to"
-	noMatch       hindrance = "With a selector that matches no ready message"
-	groupsHeld    hindrance = "Passing over ready messages whose group or session another consumer has"
-	noMatchOrHeld hindrance = "With a selector that matches no ready message that it may have"
-	turnedDown    hindrance = "Passing over ready messages, having refused them as undeliverable there"
+	standingBy    hindrance = "are standing by, since another has the queue to itself or has yet to settle"
+	noSession     hindrance = "are waiting for a session, since all that have ready messages are held"
+	sessionEmpty  hindrance = "are holding a session that has no ready message"
+	noCredit      hindrance = "have no credit: the prefetch is full of unsettled messages, or the client has not asked for more"
+	notReading    hindrance = "are slow to read from the connection"
+	noMatch       hindrance = "have a selector that matches no ready message"
+	noMatchOrHeld hindrance = "have a selector that matches no ready message that is free to take"
+	groupsHeld    hindrance = "have passed over ready messages whose group or session another consumer holds"
+	turnedDown    hindrance = "have refused ready messages as undeliverable there"
 )
+
+// agree makes a text that starts with "are" or "have" fit a count.
+func agree(n int, text string) string {
+	verb, rest, _ := strings.Cut(text, " ")
+	if n == 1 {
+		verb = map[string]string{"are": "is", "have": "has"}[verb]
+	}
+	return verb + " " + rest
+}
 
 // consumerNotices is for a queue that has ready messages. If any consumer is about to get them, they are not stuck.
 func (q *Queue) consumerNotices() (notices []string) {
@@ -95,7 +104,7 @@ func (q *Queue) consumerNotices() (notices []string) {
 		}
 	}
 	for _, h := range order {
-		notices = append(notices, fmt.Sprintf("%s: %d of %s.", h, counts[h], Count(q.Consumers(), "consumer")))
+		notices = append(notices, fmt.Sprintf("%d of %s %s.", counts[h], Count(q.Consumers(), "consumer"), agree(counts[h], string(h))))
 	}
 	return notices
 }
