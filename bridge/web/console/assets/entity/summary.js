@@ -1,0 +1,64 @@
+import { count, size, timestamp } from "../core/format.js";
+import { historyOf } from "../core/history.js";
+import { pathOf } from "../core/route.js";
+import { charts } from "../ui/chart.js";
+import { h, patch } from "../ui/dom.js";
+import { card, distance, facts, tiles } from "../ui/parts.js";
+
+/** @import { Address, Entity, View } from "../core/types.js" */
+
+/** @param {Entity} entity */
+function figures(entity) {
+  const readers = entity.kind === "topic" ? { label: "Subscriptions", value: count(entity.subscriptions) } : { label: "Consumers", value: count(entity.consumers) };
+  return tiles([
+    { label: "Ready", value: count(entity.ready), note: entity.oldest ? ["oldest came ", distance(entity.oldest), " ago"] : "for a consumer to take" },
+    { label: "Locked", value: count(entity.locked), note: "held by consumers" },
+    { label: "Scheduled", value: count(entity.scheduled), note: entity.deferred ? `and ${count(entity.deferred)} deferred` : "not due yet" },
+    { label: "Dead letters", value: count(entity.deadLetters), note: "set aside, unprocessed", tone: entity.deadLetters ? "bad" : "plain" },
+    readers,
+    { label: "Size", value: size(entity.bytes) },
+  ]);
+}
+
+/** @param {Entity} entity */
+function details({ counters, created, updated, accessed, settings }) {
+  return [
+    card("Since the broker began to serve", facts([
+      ["Came in", count(counters.enqueued)],
+      ["Delivered", count(counters.delivered)],
+      ["Completed", count(counters.completed)],
+      ["Redelivered", count(counters.redelivered)],
+      ["Dead-lettered", count(counters.deadLettered)],
+      ["Expired", count(counters.expired)],
+    ])),
+    card("Details", facts([
+      ["Created", timestamp(created)],
+      ["Changed", timestamp(updated)],
+      ["Last used", timestamp(accessed)],
+      ...Object.entries(settings).map(([key, value]) => /** @type {[string, string]} */ ([key, `${value}`])),
+    ])),
+  ];
+}
+
+/**
+ * @param {Address} address
+ * @param {() => Entity | undefined} described
+ * @returns {View}
+ */
+export function summaryTab(address, described) {
+  const top = h("div");
+  const graphs = charts(historyOf(pathOf(address)));
+  const bottom = h("div", { class: "pair" });
+  const element = h("div", { class: "stack" }, top, graphs.element, bottom);
+
+  async function refresh() {
+    const entity = described();
+    element.hidden = !entity;
+    graphs.draw();
+    patch(top, entity && figures(entity));
+    patch(bottom, entity && details(entity));
+  }
+
+  refresh();
+  return { element, refresh };
+}

@@ -1,0 +1,64 @@
+import { count, plural, size } from "../core/format.js";
+import { historyOf } from "../core/history.js";
+import { href } from "../core/route.js";
+import { latest } from "../core/status.js";
+import { charts } from "../ui/chart.js";
+import { h, patch } from "../ui/dom.js";
+import { explain } from "../ui/live.js";
+import { card, distance, heading, tiles } from "../ui/parts.js";
+import { attention } from "./attention.js";
+
+/** @import { Page, Status } from "../core/types.js" */
+
+const DISK_NEARLY_FULL = 0.8;
+
+/**
+ * @param {string} section
+ * @param {string} text
+ */
+const link = (section, text) => h("a", { href: href([section]) }, text);
+
+/** @param {Status} status */
+function figures(status) {
+  const diskFull = status.diskCapacity > 0 && status.diskUsed > DISK_NEARLY_FULL * Number(status.diskCapacity);
+  return tiles([
+    { label: "Ready", value: count(status.ready), note: `${count(status.locked)} locked, ${count(status.scheduled)} scheduled` },
+    { label: "Dead letters", value: count(status.deadLetters), note: "set aside, unprocessed", tone: status.deadLetters ? "bad" : "plain" },
+    { label: "Queues", value: count(status.queues), note: link("queues", "List queues") },
+    { label: "Topics", value: count(status.topics), note: link("topics", plural(status.subscriptions, "subscription")) },
+    { label: "Consumers", value: count(status.consumers), note: link("connections", plural(status.connections, "connection")) },
+    { label: "Disk", value: size(status.diskUsed), note: status.diskCapacity > 0 && `of ${size(status.diskCapacity)}`, tone: diskFull ? "bad" : "plain" },
+  ]);
+}
+
+/** @param {Status} status */
+const summary = ({ namespace, node, version, started }) =>
+  [`Namespace ${namespace}`, node && ` on node ${node}`, ` · jetbus ${version} · serving for `, distance(started)];
+
+/** @returns {Page} */
+export function overviewPage() {
+  const subtitle = h("span");
+  const top = h("div");
+  const graphs = charts(historyOf([]));
+  const findings = attention();
+
+  function draw() {
+    const { status, refusal } = latest;
+    const refused = refusal && !refusal.away && refusal.status !== 401;
+    graphs.element.hidden = Boolean(refused);
+    graphs.draw();
+    if (refused) patch(top, h("div", { class: "card" }, explain(refusal)));
+    else if (status) patch(top, figures(status));
+    patch(subtitle, !refused && status && summary(status));
+  }
+
+  draw();
+  return {
+    title: "Overview",
+    element: h("div", { class: "stack" }, heading("Overview", subtitle), top, graphs.element, card("Needs attention", findings.element)),
+    refresh() {
+      draw();
+      return findings.refresh();
+    },
+  };
+}
