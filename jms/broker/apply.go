@@ -1,4 +1,95 @@
 package broker
 
-// Plan is the part of an [Answer] that holds definitions, and the differences between them.
-type Plan struct{}
+import (
+	"slices"
+
+	"jetbus/jms"
+	"jetbus/jms/definition"
+	"jetbus/jms/namespace"
+	"jetbus/jms/op"
+)
+
+// Plan is the part of an [Answer] that holds definitions.
+type Plan struct {
+	Stored []definition.Stored
+	// Next is the From of the following [Export], or zero after the last.
+	Next op.EntityID
+}
+
+// Export answers with some of Stored, and Next.
+type Export struct{ From op.EntityID }
+
+func (r Export) prepare() action {
+	return func(o *owner, a *asking) error {
+		a.answer.Stored, a.answer.Plan.Next = o.ns.Export(r.From)
+		return nil
+	}
+}
+
+// Apply takes the steps of an edit. A mistake in one is a [definition.Error].
+type Apply struct {
+	definition.Edit
+	// Noted are declared with the edit's entities, but get the notes that they have here.
+	Noted []jms.Declaration
+	// DryRun only checks.
+	DryRun bool
+}
+
+func (r Apply) prepare() action {
+	declared := slices.Concat(r.Noted, r.Entities)
+	all := make([]namespace.Declaration, len(declared))
+	for i := range all {
+		var err error
+		if all[i], err = compileDeclaration(&declared[i]); err != nil {
+			return refuse(err)
+		}
+	}
+	return func(o *owner, _ *asking) error { return o.ns.Edit(&r.Edit, all, r.DryRun) }
+}
+
+// readState takes many turns, so that traffic goes on between them.
+func readState(call func(Request) (*Answer, error)) (*definition.State, error) {
+	state := new(definition.State)
+	for request := (Export{}); ; {
+		answer, err := call(request)
+		if err != nil {
+			return nil, err
+		}
+		state.Add(answer.Stored)
+		if request.From = answer.Plan.Next; request.From == 0 {
+			return state, nil
+		}
+	}
+}
+
+// ExportDocument returns a namespace's definitions.
+func ExportDocument(call func(Request) (*Answer, error)) (definition.Document, error) {
+	state, err := readState(call)
+	if err != nil {
+		return definition.Document{}, err
+	}
+	return state.Document(), nil
+}
+
+// ApplyOptions say how [ApplyDocument] works.
+type ApplyOptions struct {
+	// DryRun changes nothing, and Prune deletes what the document does not list.
+	DryRun, Prune bool
+}
+
+// ApplyDocument makes a namespace agree with a document, all at once or not at all. It
+// finds the differences on the caller's goroutine, so traffic waits only for those.
+func ApplyDocument(call func(Request) (*Answer, error), d *definition.Document, how ApplyOptions) ([]definition.Change, error) {
+	state, err := readState(call)
+	if err != nil {
+		return nil, err
+	}
+	edit, changes, err := state.Diff(d, how.Prune)
+	if err == nil {
+		_, err = call(Apply{Edit: edit, DryRun: how.DryRun})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return changes, nil
+}

@@ -1,9 +1,6 @@
 package namespace
 
 import (
-	"fmt"
-	"slices"
-
 	"jetbus/jms"
 	"jetbus/jms/op"
 	"jetbus/jms/rule"
@@ -74,27 +71,19 @@ func (n *Namespace) Update(d Declaration, old jms.Settings) error {
 // Declare creates entities, or replaces their settings and rules: all of them or none.
 // A pattern with neither is passed over, so that a file can list subscriptions under it.
 func (n *Namespace) Declare(all ...Declaration) error {
-	all = slices.DeleteFunc(slices.Clone(all), func(d Declaration) bool {
-		return d.Address.Kind == jms.Topic && isPattern(d.Address) && d.Settings == jms.Settings{} && d.Rules == nil
-	})
-	plan := plan{Namespace: n, declared: make(map[jms.Address]bool, len(all)), rules: map[string]ruleCounts{}}
-	for i := range all {
-		all[i].Address = n.qualify(all[i].Address)
-		plan.declared[all[i].Address] = true
+	p := n.newPlan(all)
+	err := p.checkAll()
+	if err == nil {
+		p.declare()
 	}
-	for i := range all {
-		if err := plan.check(&all[i]); err != nil {
-			return fmt.Errorf("%s %.100q: %w", noun(all[i].Address), all[i].Address, err)
-		}
-	}
-	if plan.bytes > 0 {
-		if err := n.checkRoomFor(plan.created, plan.bytes); err != nil {
-			return err
-		}
-	}
+	return err
+}
+
+func (p *plan) declare() {
+	n, all := p.Namespace, p.all
 	for _, d := range all {
 		e := n.byAddress[d.Address]
-		targets := plan.targetsOf(&d.Settings, e)
+		targets := p.targetsOf(&d.Settings, e)
 		if e == nil {
 			e = n.build(op.Definition{Address: d.Address, Settings: d.Settings, Targets: targets}, nil)
 		}
@@ -106,7 +95,6 @@ func (n *Namespace) Declare(all ...Declaration) error {
 	for _, d := range all {
 		n.routeDeadLetters(n.byAddress[d.Address]) // only now are all the targets there
 	}
-	return nil
 }
 
 func (n *Namespace) setSettings(e *entity, s jms.Settings, targets op.Targets) {

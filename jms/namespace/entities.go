@@ -25,7 +25,7 @@ func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
 		if isPattern(a) {
 			return n.add(0, op.Definition{Address: a}), nil // nothing keeps it, until it has a subscription
 		}
-		if err := n.create(op.Definition{Address: a}, nil); err != nil {
+		if err := n.create(n.firstUse(a), nil); err != nil {
 			return nil, err
 		}
 	}
@@ -88,7 +88,7 @@ func (n *Namespace) create(d op.Definition, s *selector.Selector) error {
 // build also makes a subscription's topic, if that is missing.
 func (n *Namespace) build(d op.Definition, s *selector.Selector) *entity {
 	if t := topicAddress(d.Address); d.Address.Subscription != "" && n.byAddress[t] == nil && !t.Wildcard() {
-		n.build(op.Definition{Address: t}, nil)
+		n.build(n.firstUse(t), nil)
 	}
 	d.Created, d.Updated = n.now, n.now
 	e := n.add(n.lastID+2, d)
@@ -160,6 +160,10 @@ func (n *Namespace) add(id op.EntityID, d op.Definition) *entity {
 
 // register puts an entity in service. A subscription's topic must be so already.
 func (n *Namespace) register(e *entity, s *selector.Selector) {
+	if e.isTemplate() {
+		n.templates.add(e)
+		return
+	}
 	n.byAddress[e.Address], e.used = e, n.now
 	n.names.add(e)
 	n.countForwards(e, 1)

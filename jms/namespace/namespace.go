@@ -25,6 +25,8 @@ const MaxEntities = 1_000_000
 type Config struct {
 	// Defaults fill the settings that an entity leaves unset.
 	Defaults jms.Settings
+	// MaxMessageSize is the most that an entity may set, or zero for any.
+	MaxMessageSize int64
 	// SubscriberBacklog is the memory at which a non-durable subscription is full.
 	SubscriberBacklog int64
 	// MaxHeld is the memory past which express messages are stored before their time.
@@ -46,6 +48,7 @@ type Namespace struct {
 	byName    map[subscriptionName]*entity
 	names     names
 	patterns  topic.Patterns
+	templates templates
 	// forwards counts the entities that forward to a name.
 	forwards map[string]int
 	// transferred stands for every transfer dead-letter queue.
@@ -72,7 +75,7 @@ type Namespace struct {
 	arrival rule.Arrival
 }
 
-// entity is a queue, a dead-letter queue, a topic, a pattern or a subscription.
+// entity is a queue, a dead-letter queue, a topic, a pattern, a subscription or a template.
 type entity struct {
 	op.Definition
 	id op.EntityID // zero for what is not stored

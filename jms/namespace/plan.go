@@ -1,9 +1,10 @@
 package namespace
 
 import (
-	"cmp"
+	"slices"
 
 	"jetbus/jms"
+	"jetbus/jms/definition"
 	"jetbus/jms/op"
 	"jetbus/jms/topic"
 )
@@ -11,11 +12,36 @@ import (
 // plan checks declarations against each other and the namespace, before any is applied.
 type plan struct {
 	*Namespace
-	declared map[jms.Address]bool
+	all      []Declaration
+	declared map[jms.Address]*Declaration
 	// rules has what each topic gains, by its name.
 	rules map[string]ruleCounts
 	// created counts the new entities, and bytes is about what all that is new takes in the store.
 	created, bytes int
+}
+
+func (n *Namespace) newPlan(all []Declaration) *plan {
+	all = slices.DeleteFunc(slices.Clone(all), func(d Declaration) bool {
+		return d.Address.Kind == jms.Topic && isPattern(d.Address) && d.Settings == jms.Settings{} && d.Rules == nil
+	})
+	p := &plan{Namespace: n, all: all, declared: make(map[jms.Address]*Declaration, len(all)), rules: map[string]ruleCounts{}}
+	for i := range all {
+		all[i].Address = n.qualify(all[i].Address)
+		p.declared[all[i].Address] = &all[i]
+	}
+	return p
+}
+
+func (p *plan) checkAll() error {
+	for i := range p.all {
+		if err := p.check(&p.all[i]); err != nil {
+			return definition.Within(err, definition.PathOf(p.all[i].Address)...)
+		}
+	}
+	if p.bytes == 0 {
+		return nil
+	}
+	return p.checkRoomFor(p.created, p.bytes)
 }
 
 func (p *plan) check(d *Declaration) error {
@@ -31,7 +57,7 @@ func (p *plan) check(d *Declaration) error {
 		old = e.Settings
 	} else {
 		p.created, p.bytes = p.created+1, p.bytes+len(d.Address.String())
-		if err := checkPlainName(d.Address); err != nil {
+		if err := definition.CheckName(d.Address); err != nil {
 			return err
 		}
 	}
@@ -40,51 +66,43 @@ func (p *plan) check(d *Declaration) error {
 	if e != nil && s.RequiresSession != old.RequiresSession && (!e.queue.Empty() || e.queue.InUse()) {
 		return jms.Errorf(jms.NotAllowed, "whether it requires sessions cannot change while it has messages, sessions or consumers")
 	}
-	// A target that was deleted since is no reason to refuse another change.
+	// What was right before the broker's flags changed is no reason to refuse another change.
+	if *s != old {
+		if err := definition.CheckEntity(d.Address, *s, p.inherited(d.Address)); err != nil {
+			return err
+		}
+	}
+	// Nor is a target that was deleted since.
 	if s.ForwardTo != old.ForwardTo {
 		if err := p.checkForward(d.Address, s.ForwardTo); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(checkSettings(d.Address, s), p.checkRules(d, e))
+	return p.checkRules(d, e)
 }
 
-// checkPlainName refuses a name with which a client would reach something else, or nothing.
-func checkPlainName(a jms.Address) error {
-	parsed, err := jms.ParseAddress(a.String(), a.Kind)
-	if err == nil && parsed != a {
-		err = jms.Errorf(jms.Invalid, "this is an address, not a plain name")
+// inherited returns what an entity will take what it leaves unset from.
+func (p *plan) inherited(a jms.Address) jms.Settings {
+	var fromTopic jms.Settings
+	if t := topicAddress(a); a.Subscription != "" && p.declared[t] != nil {
+		fromTopic = p.declared[t].Settings
+	} else if a.Subscription != "" && p.byAddress[t] != nil {
+		fromTopic = p.byAddress[t].Settings
 	}
-	return err
+	return fromTopic.Or(p.brokerSettings())
 }
 
-func checkSettings(a jms.Address, s *jms.Settings) error {
-	var problem string
-	switch isSubscription, isTopic := a.Subscription != "", a == topicAddress(a); {
-	case len(s.Notes) > jms.MaxNotes:
-		return jms.Errorf(jms.Invalid, "its metadata takes %d bytes, over the limit of %d", len(s.Notes), jms.MaxNotes)
-	case isTopic && (s.RequiresSession || s.ForwardTo != ""):
-		problem = "a topic neither requires sessions nor forwards: set that on its subscriptions"
-	case isSubscription && (s.Express || s.DetectDuplicates || s.MaxMessageSize != 0):
-		problem = "a subscription is express, detects duplicates and limits the message size only by its topic: set that there"
-	case s.Express && s.DetectDuplicates:
-		problem = "an express entity cannot detect duplicates, since it stores nothing before it confirms"
-	case s.RequiresSession && s.ForwardTo != "":
-		problem = "an entity that requires sessions cannot have ForwardTo: let the one that it forwards to require them"
-	case jms.Address{Name: s.ForwardTo}.Wildcard() || jms.Address{Name: s.ForwardDeadLettersTo}.Wildcard():
-		problem = "nothing can be forwarded to a name with a wildcard: name one queue or topic"
-	case a.Kind == jms.Queue && s.ForwardDeadLettersTo == a.Name:
-		problem = "a queue cannot forward its dead letters to itself"
-	default:
-		return nil
-	}
-	return jms.Errorf(jms.Invalid, "%s", problem)
+// brokerSettings are the defaults, with the limit that an entity can only lower.
+func (n *Namespace) brokerSettings() jms.Settings {
+	s := n.cfg.Defaults
+	s.MaxMessageSize = n.cfg.MaxMessageSize
+	return s
 }
 
 // kindOf returns what a name will mean, or else AnyKind.
 func (p *plan) kindOf(name string) jms.Kind {
 	for _, kind := range [...]jms.Kind{jms.Queue, jms.Topic} {
-		if a := (jms.Address{Kind: kind, Name: name}); !a.Temporary() && (p.byAddress[a] != nil || p.declared[a]) {
+		if a := (jms.Address{Kind: kind, Name: name}); !a.Temporary() && (p.byAddress[a] != nil || p.declared[a] != nil) {
 			return kind
 		}
 	}
@@ -105,9 +123,9 @@ func (p *plan) checkForward(from jms.Address, name string) error {
 	switch kind := p.kindOf(name); {
 	case name == "":
 	case kind == jms.AnyKind:
-		return jms.Errorf(jms.Invalid, "ForwardTo names %.100q, which is no queue or topic", name)
+		return definition.Errorf("forward-to", "names %.100q, which is no queue or topic", name)
 	case kind == from.Kind && topic.Matches(from.Name, name):
-		return jms.Errorf(jms.Invalid, "ForwardTo leads back to where the message came from")
+		return definition.Errorf("forward-to", "leads back to where the message came from")
 	}
 	return nil
 }

@@ -74,7 +74,8 @@ type Op struct {
 	Rule       *jms.Rule
 }
 
-// Definition is a queue, a topic or a subscription.
+// Definition is a queue, a topic or a subscription. With an address of no kind, it is
+// the settings for those that are created on first use and match its name.
 type Definition struct {
 	Address  jms.Address
 	Settings jms.Settings

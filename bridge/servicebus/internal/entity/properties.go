@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"jetbus/bridge/servicebus/internal/iso8601"
 	"jetbus/jms"
+	"jetbus/jms/definition/iso8601"
 )
 
 // Property is something that can be set on an entity, by its name in Service Bus.
