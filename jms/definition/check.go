@@ -40,9 +40,9 @@ func Check(s jms.Settings, here Places, inherited jms.Settings) error {
 func CheckEntity(a jms.Address, s, inherited jms.Settings) error {
 	switch {
 	case a.Kind == jms.Queue && s.ForwardDeadLettersTo == a.Name:
-		return Errorf("forward-dead-letters-to", "must name another queue or topic")
+		return Errorf("forward-dead-letters-to", "leads back to the queue itself: name another queue or topic")
 	case a.Kind == jms.Queue && s.ForwardTo == a.Name:
-		return Errorf("forward-to", "must name another queue or topic")
+		return Errorf("forward-to", "leads back to the queue itself: name another queue or topic")
 	}
 	return Check(s, PlaceOf(a), inherited)
 }
