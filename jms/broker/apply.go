@@ -1,9 +1,6 @@
 package broker
 
 import (
-	"slices"
-
-	"jetbus/jms"
 	"jetbus/jms/definition"
 	"jetbus/jms/namespace"
 	"jetbus/jms/op"
@@ -12,16 +9,16 @@ import (
 // Plan is the part of an [Answer] that holds definitions.
 type Plan struct {
 	Stored []definition.Stored
-	// Next is the From of the following [Export], or zero after the last.
-	Next op.EntityID
+	// Onward is the From of the following [Export], or zero after the last.
+	Onward op.EntityID
 }
 
-// Export answers with some of Stored, and Next.
+// Export answers with some of Stored, and Onward.
 type Export struct{ From op.EntityID }
 
 func (r Export) prepare() action {
 	return func(o *owner, a *asking) error {
-		a.answer.Stored, a.answer.Plan.Next = o.ns.Export(r.From)
+		a.answer.Stored, a.answer.Onward = o.ns.Export(r.From)
 		return nil
 	}
 }
@@ -29,18 +26,15 @@ func (r Export) prepare() action {
 // Apply takes the steps of an edit. A mistake in one is a [definition.Error].
 type Apply struct {
 	definition.Edit
-	// Noted are declared with the edit's entities, but get the notes that they have here.
-	Noted []jms.Declaration
 	// DryRun only checks.
 	DryRun bool
 }
 
 func (r Apply) prepare() action {
-	declared := slices.Concat(r.Noted, r.Entities)
-	all := make([]namespace.Declaration, len(declared))
+	all := make([]namespace.Declaration, len(r.Entities))
 	for i := range all {
 		var err error
-		if all[i], err = compileDeclaration(&declared[i]); err != nil {
+		if all[i], err = compileDeclaration(&r.Entities[i]); err != nil {
 			return refuse(err)
 		}
 	}
@@ -56,7 +50,7 @@ func readState(call func(Request) (*Answer, error)) (*definition.State, error) {
 			return nil, err
 		}
 		state.Add(answer.Stored)
-		if request.From = answer.Plan.Next; request.From == 0 {
+		if request.From = answer.Onward; request.From == 0 {
 			return state, nil
 		}
 	}

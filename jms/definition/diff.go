@@ -10,7 +10,7 @@ import (
 
 // Edit is the steps from a [State] to a [Document].
 type Edit struct {
-	// Entities are declared, but keep their notes.
+	// Entities are declared. One without notes keeps those that it has.
 	Entities []jms.Declaration
 	// Delete has each topic before its subscriptions.
 	Delete       []jms.Address

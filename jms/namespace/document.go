@@ -1,6 +1,7 @@
 package namespace
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -53,17 +54,16 @@ func (e *entity) revision() definition.Revision {
 	return definition.Revision{Entity: uint64(e.id), LastRule: e.rules.last, Rules: uint64(len(e.rules.byName))}
 }
 
-// Edit takes all the steps or none, and with dryRun only checks them. all
-// is what to declare, and ends with the edit's own entities, compiled.
+// Edit takes all the steps or none, and with dryRun only checks them. all is its entities, compiled.
 func (n *Namespace) Edit(edit *definition.Edit, all []Declaration, dryRun bool) error {
 	for a, seen := range edit.Seen {
 		if n.byAddress[a].revision() != seen {
 			return definition.Within(jms.Errorf(jms.InUse, "somebody else changed it meanwhile, so nothing was applied: try again"), definition.PathOf(a)...)
 		}
 	}
-	for i := len(all) - len(edit.Entities); i < len(all); i++ {
+	for i := range all {
 		if e := n.byAddress[all[i].Address]; e != nil {
-			all[i].Settings.Notes = e.Settings.Notes
+			all[i].Settings.Notes = cmp.Or(all[i].Settings.Notes, e.Settings.Notes)
 		}
 	}
 	p, patterns := n.newPlan(all), slices.Sorted(maps.Keys(edit.Patterns))

@@ -139,7 +139,7 @@ func (n *Namespace) Defined() op.Position { return n.defined }
 func (n *Namespace) add(id op.EntityID, d op.Definition) *entity {
 	e := &entity{id: id, Definition: d}
 	switch {
-	case d.Address == topicAddress(d.Address):
+	case d.Address == topicAddress(d.Address) || e.isTemplate():
 		if e.topic = topic.New(); id != 0 {
 			n.addQueue(e, nil)
 		}

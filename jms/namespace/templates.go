@@ -15,42 +15,61 @@ import (
 // starts with if it is created on first use. It is stored as an entity whose
 // address has no kind, so checkpoints need not know of it, and no client can reach it.
 
-// MaxTemplates limits them, since a first use may try each.
+// MaxTemplates limits them, since a first use may match each.
 const MaxTemplates = 1000
 
-// templates has the most specific first.
-type templates []*entity
+// templates finds them by name, and by a name that they match.
+type templates struct {
+	named map[string]*entity
+	// index knows each by its topic, which is otherwise unused.
+	index topic.Patterns
+	of    map[*topic.Topic]*entity
+}
 
 func (e *entity) isTemplate() bool { return e.Address.Kind == jms.AnyKind && e.Address.Name != "" }
 
-// bySpecificity puts first the name with more plain words, and then the one with fewer that stand for any number.
-func bySpecificity(e *entity, name string) int {
-	count := func(name string) (plain, open int) {
-		for word := range strings.SplitSeq(name, ".") {
+func (all *templates) add(e *entity) {
+	if all.named == nil {
+		all.named, all.of = map[string]*entity{}, map[*topic.Topic]*entity{}
+	}
+	all.named[e.Address.Name], all.of[e.topic] = e, e
+	all.index.Add(e.Address.Name, e.topic)
+}
+
+func (all *templates) remove(e *entity) {
+	delete(all.named, e.Address.Name)
+	delete(all.of, e.topic)
+	all.index.Remove(e.Address.Name, e.topic)
+}
+
+// settingsFor returns those of the most specific template that matches a name.
+func (all *templates) settingsFor(name string) jms.Settings {
+	matches := all.index.Match(name)
+	if len(matches) == 0 {
+		return jms.Settings{}
+	}
+	best := slices.MinFunc(matches, func(a, b *topic.Topic) int { return bySpecificity(all.of[a].Address.Name, all.of[b].Address.Name) })
+	return all.of[best].Settings
+}
+
+// bySpecificity puts first the pattern with more plain words, then the one with fewer
+// that stand for any number, and then the one whose first wildcard comes later.
+func bySpecificity(a, b string) int {
+	rank := func(pattern string) []int {
+		var plain, open, leading int
+		for i, word := range strings.Split(pattern, ".") {
 			if word == jms.AnyWords || word == jms.AnyWordsClassic {
 				open++
 			} else if word != jms.OneWord {
 				plain++
 			}
+			if plain == i+1 {
+				leading++
+			}
 		}
-		return plain, open
+		return []int{-plain, open, -leading}
 	}
-	ownPlain, ownOpen := count(e.Address.Name)
-	plain, open := count(name)
-	// Among equals, a letter comes before a wildcard.
-	return cmp.Or(plain-ownPlain, ownOpen-open, cmp.Compare(name, e.Address.Name))
-}
-
-func (all *templates) add(e *entity) {
-	i, _ := slices.BinarySearchFunc(*all, e.Address.Name, bySpecificity)
-	*all = slices.Insert(*all, i, e)
-}
-
-func (all *templates) named(name string) *entity {
-	if i, found := slices.BinarySearchFunc(*all, name, bySpecificity); found {
-		return (*all)[i]
-	}
-	return nil
+	return cmp.Or(slices.Compare(rank(a), rank(b)), cmp.Compare(a, b))
 }
 
 // firstUse returns what an entity is created as if nobody has declared it.
@@ -59,9 +78,7 @@ func (n *Namespace) firstUse(a jms.Address) op.Definition {
 	if a.Subscription != "" { // it inherits from its topic
 		return d
 	}
-	if i := slices.IndexFunc(n.templates, func(e *entity) bool { return topic.Matches(e.Address.Name, a.Name) }); i >= 0 {
-		d.Settings = definition.Only(n.templates[i].Settings, definition.PlaceOf(a))
-	}
+	d.Settings = definition.Only(n.templates.settingsFor(a.Name), definition.PlaceOf(a))
 	switch target := n.qualify(jms.Address{Name: d.Settings.ForwardDeadLettersTo}); {
 	case target.Kind == jms.Topic:
 		d.Targets.DeadLettersToTopic = true
@@ -73,10 +90,10 @@ func (n *Namespace) firstUse(a jms.Address) op.Definition {
 
 // checkTemplates takes those that are to be set, and how many are to be dropped.
 func (p *plan) checkTemplates(names []string, set map[string]jms.Settings, dropped int) error {
-	count := len(p.templates) - dropped
+	count := len(p.templates.named) - dropped
 	for _, name := range names {
 		err := definition.CheckPattern(name, set[name], p.brokerSettings())
-		if p.templates.named(name) == nil {
+		if p.templates.named[name] == nil {
 			count, p.created, p.bytes = count+1, p.created+1, p.bytes+len(name)
 		}
 		if count > MaxTemplates {
@@ -90,7 +107,7 @@ func (p *plan) checkTemplates(names []string, set map[string]jms.Settings, dropp
 }
 
 func (n *Namespace) setTemplate(name string, s jms.Settings) {
-	if e := n.templates.named(name); e == nil {
+	if e := n.templates.named[name]; e == nil {
 		n.build(op.Definition{Address: jms.Address{Name: name}, Settings: s}, nil)
 	} else if e.Settings != s {
 		e.Settings, e.Updated = s, n.now
@@ -99,8 +116,8 @@ func (n *Namespace) setTemplate(name string, s jms.Settings) {
 }
 
 func (n *Namespace) dropTemplate(name string) {
-	if e := n.templates.named(name); e != nil {
-		n.templates = slices.DeleteFunc(n.templates, func(other *entity) bool { return other == e })
+	if e := n.templates.named[name]; e != nil {
+		n.templates.remove(e)
 		n.delete(e, nil, n.now)
 	}
 }
