@@ -3,7 +3,6 @@ package jetbus
 import (
 	"context"
 
-	"jetbus/durable"
 	"jetbus/jms/broker"
 	"jetbus/temp"
 )
@@ -13,7 +12,7 @@ func (b *Broker) startCore(ctx context.Context, ns *namespace, lease broker.Leas
 	cfg := b.cfg
 	cfg.Memory /= int64(len(b.namespaces))
 	return broker.Start(ctx, broker.Config{
-		Durable:           durable.NewStore(durable.Config{Journal: ns.journal, Capacity: ns.journal.Capacity(), CacheSize: cfg.cacheSize(), Log: ns.log}),
+		Durable:           ns.newStore(cfg.cacheSize()),
 		Transient:         temp.NewStore(cfg.transientBudget()),
 		Lease:             lease,
 		Defaults:          cfg.internal(),

@@ -15,7 +15,7 @@ type client struct {
 
 // connect opens a connection to the core, which the caller must close.
 func (b *bridge) connect() (*client, error) {
-	conn, err := b.core.Connect(broker.Client{Identity: broker.Self.Identity, Protocol: "nats"})
+	conn, err := b.core.Connect(broker.Self)
 	if err != nil {
 		return nil, err
 	}

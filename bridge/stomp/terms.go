@@ -48,6 +48,7 @@ func (c *conn) parseTerms(f *frame.Frame) (t terms, err error) {
 	}
 	h := &headerReader{Frame: f}
 	t.options = jms.ConsumerOptions{
+		TracksLocks:    true,
 		Browse:         h.flag(false, hdrBrowser),
 		Exclusive:      h.flag(false, "activemq.exclusive", "exclusive", "x-single-active-consumer"),
 		Priority:       int32(h.number(0, math.MinInt32, math.MaxInt32, "activemq.priority", "x-priority")),

@@ -84,6 +84,10 @@ func (c *conn) encodeEvent(e *broker.Event) {
 		c.mu.Lock()
 		c.answers.at(e.Ref).behind = false
 		c.mu.Unlock()
+	case broker.Advanced:
+		c.advance(e.Link.Context.(*subscription), time.Duration(e.Ref))
+	case broker.Cleared:
+		c.clear(e.Link.Context.(*subscription))
 	case broker.Ended:
 		c.end(jms.Interrupted, e.Err)
 		c.encodeReceipts()

@@ -100,7 +100,7 @@ func (o *owner) ask(a *asking) {
 		return
 	}
 	if o.madeBy(a.conn, before); err == nil && len(a.fetch.Missing) > 0 {
-		o.cfg.Durable.Load(a.fetch.Missing, func() { o.loaded = append(o.loaded, a) })
+		o.cfg.Durable.Glance(a.fetch.Missing, func() { o.loaded = append(o.loaded, a) })
 		return
 	}
 	e := Event{Kind: Answered, Ref: a.ref, Err: err}

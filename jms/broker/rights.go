@@ -29,11 +29,15 @@ func (o *owner) permitRequest(p *access.Pass, r Request) error {
 	case PutToken:
 		return nil
 
+	case Publish:
+		return p.Check(access.Send, r.Address)
 	case Schedule:
 		return o.failed(r.Transaction, p.Check(access.Send, r.Address))
 	case Cancel:
 		return p.Check(access.Send, r.Address)
 
+	case Browse:
+		return p.Check(access.Listen, r.Address)
 	case Peek:
 		return p.Check(access.Listen, r.Address)
 	case ReceiveDeferred:
@@ -67,8 +71,16 @@ func (o *owner) permitRequest(p *access.Pass, r Request) error {
 
 	case Describe:
 		return p.Check(access.Monitor, r.Address)
-	case List:
+	case TestRules:
 		return p.Check(access.Monitor, r.Address)
+	case List:
+		return permitList(p, r.Address)
+	case ListConsumers:
+		return permitList(p, r.Address)
+	case Overview:
+		return permitList(p, everything)
+	case ListConnections, Survey:
+		return p.Check(access.Monitor, everything)
 
 	case Create:
 		return permitDeclarations(p, r.Declaration)
@@ -78,11 +90,25 @@ func (o *owner) permitRequest(p *access.Pass, r Request) error {
 		return p.Check(access.Manage, r.Address)
 	case Delete:
 		return p.Check(access.Manage, r.Address)
+	case Purge:
+		return p.Check(access.Manage, r.Address)
+	case DeadLetter:
+		return p.Check(access.Manage, r.Address)
+	case Resubmit:
+		return p.Check(access.Manage, r.Address)
 
-	case Import, DeleteSequences, ListBookmarks, GetBookmark, SetBookmark, Review:
+	case Export, Apply, CloseConnection, Reset, Advance, StoreExpress, Import, DeleteSequences, ListBookmarks, GetBookmark, SetBookmark, Review:
 		return p.Check(access.Manage, everything)
 	}
 	return jms.Errorf(jms.Unauthorized, "no right is known for the request %T", r)
+}
+
+// permitList lets whoever may see anything ask for a list of all, which has only what is visible to that client.
+func permitList(p *access.Pass, a jms.Address) error {
+	if a.Name == "" && p.Has(access.Monitor) {
+		return nil
+	}
+	return p.Check(access.Monitor, a)
 }
 
 // visibleTo returns which entities a connection's lists may show, or nil for all.

@@ -81,7 +81,7 @@ func TestARefusalHasItsStatusAndNamesTheCause(t *testing.T) {
 
 		{"PUT", "/new", queue(property("ForwardTo", "none")), 400, "none"},
 		{"UPDATE", "/q", queue(property("ForwardDeadLetteredMessagesTo", "Q")), 400, "itself"},
-		{"UPDATE", "/q", queue(property("ForwardTo", "sb://example.com/Q")), 400, "ForwardTo leads back"},
+		{"UPDATE", "/q", queue(property("ForwardTo", "sb://example.com/Q")), 400, "forward-to leads back"},
 		{"PUT", "/new", queue(property("ForwardTo", "q") + property("RequiresSession", "true")), 400, "session"},
 		{"PUT", "/new", queue(property("EnableExpress", "true") + property("RequiresDuplicateDetection", "true")), 400, "duplicate"},
 		{"PUT", "/", queue(""), 400, "name"},

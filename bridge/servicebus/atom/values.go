@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"jetbus/bridge/servicebus/internal/entity"
-	"jetbus/bridge/servicebus/internal/iso8601"
 	"jetbus/jms"
+	"jetbus/jms/definition/iso8601"
 	"jetbus/jms/message/codec"
 )
 

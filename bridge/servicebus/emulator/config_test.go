@@ -173,7 +173,7 @@ func TestWhatOnlyTheBrokerCanJudgeIsNamedToo(t *testing.T) {
 	}{
 		{`total > 100`, `total >`, []string{"zürich", "large", "filter"}},
 		{`SET size`, `SETT size`, []string{"zürich", "large", "action"}},
-		{`"ForwardTo": "sales"`, `"ForwardTo": "sails"`, []string{"intake", "forwardto", "sails"}},
+		{`"ForwardTo": "sales"`, `"ForwardTo": "sails"`, []string{"intake", "forward-to", "sails"}},
 		{`"audit"`, `"a,b"`, []string{"a,b"}},
 	} {
 		core := brokertest.New(t, nil)

@@ -56,7 +56,9 @@ func Handler(cfg Config) http.Handler {
 
 type errorLog struct{ zerolog.Logger }
 
-func (l errorLog) Println(cause ...any) { l.Warn().Str("error", fmt.Sprint(cause...)).Msg("cannot serve all metrics") }
+func (l errorLog) Println(cause ...any) {
+	l.Warn().Str("error", fmt.Sprint(cause...)).Msg("cannot serve all metrics")
+}
 
 // collector reads one namespace.
 type collector struct {
