@@ -1,9 +1,8 @@
-// Command jetbus runs the broker, and sends and receives messages.
+// Command jetbus runs the broker, administers it, and sends and receives messages.
 package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,25 +13,36 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"jetbus"
-	"jetbus/cmd/jetbus/internal/exit"
-)
-
-// The exit codes that tests name.
-const (
-	exitFailure = int(exit.Failure)
-	exitUsage   = int(exit.Usage)
+	"jetbus/jms/definition"
 )
 
 type commandLine struct {
-	Serve   serveCommand   `cmd:"" help:"Run the broker."`
-	Send    sendCommand    `cmd:"" help:"Send messages to a queue or topic."`
-	Receive receiveCommand `cmd:"" help:"Print messages from a queue or topic."`
-	Cert    certCommand    `cmd:"" help:"Make a local certificate authority, and a certificate to serve TLS with."`
+	Serve  serveCommand  `cmd:"" group:"broker" help:"Run the broker."`
+	Status statusCommand `cmd:"" group:"broker" help:"Show how a broker is doing."`
 
-	User     userCommands     `embed:""`
-	File     fileCommands     `embed:""`
-	Transfer transferCommands `embed:""`
+	Send    sendCommand    `cmd:"" group:"messages" help:"Send messages to a queue or topic."`
+	Receive receiveCommand `cmd:"" group:"messages" help:"Take messages from a queue or topic, and print them."`
+	Peek    peekCommand    `cmd:"" group:"messages" help:"Look at messages without taking them."`
+	DLQ     dlqCommands    `cmd:"" group:"messages" name:"dlq" help:"Find dead letters, see why they died, and resubmit or purge them."`
+
+	Queue        queueCommands        `cmd:"" group:"entities" set:"kind=queue" help:"Create, list, show, update, delete and purge queues."`
+	Topic        topicCommands        `cmd:"" group:"entities" set:"kind=topic" help:"Create, list, show, update, delete and purge topics."`
+	Subscription subscriptionCommands `cmd:"" group:"entities" set:"kind=subscription" aliases:"sub" help:"Create, list, show, update, delete and purge subscriptions."`
+	Rule         ruleCommands         `cmd:"" group:"entities" help:"Choose which messages a subscription takes, and test that."`
+	File         fileCommands         `embed:"" group:"entities"`
+
+	Connections connectionCommands `cmd:"" group:"clients" help:"List the connected clients, or close one."`
+	User        userCommands       `embed:"" group:"clients"`
+	Cert        certCommand        `cmd:"" group:"clients" help:"Make a local certificate authority, and a certificate to serve TLS with."`
+
+	Transfer transferCommands `embed:"" group:"data"`
+
+	Reset   resetCommand   `cmd:"" group:"dev" help:"Return the broker to how it started."`
+	Advance advanceCommand `cmd:"" group:"dev" help:"Let time pass, so that schedules, expiries and locks fall due."`
+
+	Version    versionCommand    `cmd:"" group:"program" help:"Print this program's version, as --version does."`
+	Completion completionCommand `cmd:"" group:"program" help:"Print a script with which a shell completes commands and names."`
+	Suggest    suggestCommand    `cmd:"" group:"program" hidden:""`
 }
 
 // BeforeReset makes an empty variable count as none, since that is what a
@@ -69,8 +79,11 @@ func run(ctx context.Context, args []string, stdio *streams) (exitCode int) {
 	if len(args) == 0 {
 		args = []string{"help"}
 	}
-	if args[0] == "help" {
+	switch args[0] {
+	case "help":
 		args = append(slices.Clone(args[1:]), "--help")
+	case "--version":
+		args = append([]string{"version"}, args[1:]...)
 	}
 	command, err := newParser(&commandLine{}, stdio).Parse(args)
 	if err == nil {
@@ -80,24 +93,19 @@ func run(ctx context.Context, args []string, stdio *streams) (exitCode int) {
 	if err == nil {
 		return 0
 	}
-	if errors.Is(err, context.Canceled) && errors.Unwrap(err) == nil {
-		err = errors.New("interrupted")
-	}
-	_, _ = fmt.Fprintf(stdio.err, "jetbus: %s\n", escapeLines([]byte(err.Error()))) // there is nowhere else to say it
-	if ctx.Err() != nil {
-		return int(exit.Interrupted)
-	}
-	_, badCommand := errors.AsType[*kong.ParseError](err)
-	if _, badConfig := errors.AsType[*jetbus.ConfigError](err); badCommand || badConfig {
-		return exitUsage
-	}
-	return int(exit.CodeOf(err))
+	text, code := failure(ctx, err)
+	_, _ = fmt.Fprintf(stdio.err, "jetbus: %s\n", escapeLines([]byte(text))) // there is nowhere else to say it
+	return int(code)
 }
 
 func newParser(cli *commandLine, stdio *streams) *kong.Kong {
 	return kong.Must(cli,
 		kong.Name("jetbus"),
-		kong.Description("A message broker for JMS, Azure Service Bus, AMQP 1.0 and STOMP clients, on NATS JetStream."),
+		kong.Description(description),
+		kong.Help(printHelp),
+		groupTitles,
+		kong.Vars{"correlationKeys": strings.Join(definition.CorrelationKeys[:], ", ")},
+		kong.PostBuild(withSettingFlags),
 		kong.Writers(stdio.out, stdio.err),
 		serveDefaults(),
 	)

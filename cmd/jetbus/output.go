@@ -2,10 +2,12 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/rivo/uniseg"
 )
@@ -28,15 +30,21 @@ func (f *outputFlags) print(stdio *streams, value any, describe func(*report)) e
 
 // printJSON writes one value, indented.
 func printJSON(out io.Writer, value any) error {
+	text, err := marshal(value, "  ")
+	if err == nil {
+		_, err = out.Write(append(escapeLines(text), '\n'))
+	}
+	return err
+}
+
+// marshal leaves <, > and & as they are.
+func marshal(value any, indent string) ([]byte, error) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	_, err := out.Write(escapeLines(text.Bytes()))
-	return err
+	encoder.SetIndent("", indent)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(text.Bytes(), []byte{'\n'}), err
 }
 
 // report is text for people. Nothing that is put in it can steer a terminal or begin a line.
@@ -87,3 +95,29 @@ func plural[N int | int64 | uint64](n N, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// age writes the time from one instant to a later one, in at most two units.
+func age(from, to time.Time) string {
+	const day = 24 * time.Hour
+	switch d := max(0, to.Sub(from)); {
+	case from.IsZero():
+		return "-"
+	case d >= day:
+		return fmt.Sprintf("%dd%dh", d/day, d%day/time.Hour)
+	case d >= time.Hour:
+		return fmt.Sprintf("%dh%dm", d/time.Hour, d%time.Hour/time.Minute)
+	default:
+		return d.Truncate(time.Second).String()
+	}
+}
+
+// instant writes a time in this machine's zone, and nothing for none.
+func instant(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format(time.RFC3339)
+}
+
+// orDash keeps an empty cell visible.
+func orDash(text string) string { return cmp.Or(text, "-") }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -22,26 +21,20 @@ const confirmGrace = 2 * time.Second
 
 // endpoint is what send and receive have in common.
 type endpoint struct {
-	Destination string `arg:"" help:"A queue or topic: NAME, /queue/NAME or /topic/NAME."`
+	Destination string `arg:"" predictor:"entity" help:"A queue or topic: NAME, /queue/NAME or /topic/NAME."`
+	Topic       bool   `help:"The destination is a topic."`
 
-	URL       string `env:"JETBUS_URL" default:"amqp://127.0.0.1:5672" help:"The broker: amqp://[USER:PASSWORD@]HOST[:PORT], or amqps://, stomp:// or stomps:// likewise."`
-	TLSCA     string `env:"JETBUS_TLS_CA" name:"tls-ca" placeholder:"FILE" help:"The authority to trust for amqps:// and stomps://, in PEM form (default: the system's)."`
-	Namespace string `env:"JETBUS_NAMESPACE" placeholder:"NAME" help:"The namespace (default: the URL's host). A name that the broker lacks means its default one."`
-	Topic     bool   `help:"The destination is a topic."`
+	URL       string `group:"Connection" env:"JETBUS_URL" default:"amqp://127.0.0.1:5672" placeholder:"URL" help:"The broker: amqp://[USER:PASSWORD@]HOST[:PORT], or amqps://, stomp:// or stomps:// likewise (default ${default})."`
+	Namespace string `group:"Connection" env:"JETBUS_NAMESPACE" placeholder:"NAME" help:"The namespace (default: the URL's host). A name that the broker lacks means its default one."`
+	loginFlags
 }
 
 func (e *endpoint) dial(ctx context.Context) (client.Conn, error) {
-	var roots *x509.CertPool
-	if e.TLSCA != "" {
-		text, err := readText(e.TLSCA)
-		if err != nil {
-			return nil, fmt.Errorf("--tls-ca cannot be read: %w", err)
-		}
-		if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(text) {
-			return nil, fmt.Errorf("--tls-ca %s has no CERTIFICATE in PEM form", e.TLSCA)
-		}
+	config, err := e.tlsConfig()
+	if err != nil {
+		return nil, err
 	}
-	return client.Dial(ctx, e.URL, e.Namespace, roots)
+	return client.Dial(ctx, client.Options{URL: e.URL, Namespace: e.Namespace, User: e.User, Password: string(e.Password), TLS: config})
 }
 
 func (e *endpoint) destination() client.Destination {
@@ -52,14 +45,23 @@ type sendCommand struct {
 	endpoint
 	Bodies []verbatim `arg:"" optional:"" name:"body" help:"A message each. With none, standard input is the message."`
 
-	Lines         bool              `help:"Send each line of standard input as a message."`
-	Property      map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"Set a string property. May be repeated."`
-	TTL           time.Duration     `name:"ttl" placeholder:"DURATION" help:"Time to live, such as 30s or 2h."`
-	Priority      uint8             `default:"4" help:"From 0 to 9, the most urgent."`
-	CorrelationID string            `placeholder:"ID" help:"The id of the message that this one answers."`
-	ReplyTo       string            `placeholder:"DESTINATION" help:"Where an answer should go."`
-	Group         string            `placeholder:"ID" help:"The message group, which is the session id in Service Bus."`
-	Type          string            `placeholder:"TEXT" help:"JMSType, which is the subject or label in Service Bus."`
+	Lines bool          `help:"Send each line of standard input as a message."`
+	TTL   time.Duration `name:"ttl" placeholder:"DURATION" help:"Time to live, such as 30s or 2h."`
+	headerFlags
+	outputFlags
+}
+
+// defaultPriority is JMS's.
+const defaultPriority = 4
+
+// headerFlags describe a message, to send it or to test rules with it.
+type headerFlags struct {
+	Property      properties `placeholder:"NAME=VALUE" help:"Set a property to text, or with NAME:=VALUE to a number or a boolean. May be repeated."`
+	Priority      uint8      `default:"4" help:"From 0 to 9, the most urgent."`
+	CorrelationID string     `placeholder:"ID" help:"The id of the message that this one answers."`
+	ReplyTo       string     `placeholder:"DESTINATION" help:"Where an answer should go."`
+	Group         string     `placeholder:"ID" help:"The message group, which is the session id in Service Bus."`
+	Type          string     `placeholder:"TEXT" help:"JMSType, which is the subject or label in Service Bus."`
 }
 
 // verbatim is an argument's bytes. As a string, kong would force it into UTF-8.
@@ -86,14 +88,17 @@ func (c *sendCommand) Validate() error {
 
 // Run returns nil only once the broker has confirmed every message.
 func (c *sendCommand) Run(ctx context.Context, stdio *streams) error {
-	confirmed, err := c.send(ctx, stdio.in)
+	confirmed, err := c.send(ctx, stdio)
 	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("interrupted at message %d, with all before it stored and the rest in doubt", confirmed+1)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return c.print(stdio, map[string]int{"sent": confirmed}, func(*report) {})
 }
 
-func (c *sendCommand) send(ctx context.Context, in io.Reader) (confirmed int, err error) {
+func (c *sendCommand) send(ctx context.Context, stdio *streams) (confirmed int, err error) {
 	conn, err := c.dial(ctx)
 	if err != nil {
 		return 0, err
@@ -103,6 +108,10 @@ func (c *sendCommand) send(ctx context.Context, in io.Reader) (confirmed int, er
 	if err != nil {
 		return 0, err
 	}
+	progress := &progressLine{}
+	if !stdio.attended || len(c.Bodies) > 0 { // or it would overwrite what is being typed
+		progress = stdio.progress()
+	}
 	var sending sync.Mutex // an interrupt leaves the reading of input running
 	send := func(body []byte) error {
 		sending.Lock()
@@ -110,14 +119,16 @@ func (c *sendCommand) send(ctx context.Context, in io.Reader) (confirmed int, er
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+		progress.set("%d stored", sender.Confirmed())
 		return c.locate(sender, sender.Send(ctx, &client.Outgoing{
 			Body: body, Priority: c.Priority, TTL: c.TTL,
-			CorrelationID: c.CorrelationID, ReplyTo: c.ReplyTo, Group: c.Group, Type: c.Type, Properties: c.Property,
+			CorrelationID: c.CorrelationID, ReplyTo: c.ReplyTo, Group: c.Group, Type: c.Type, Properties: c.Property.typed(),
 		}))
 	}
-	err = interruptibly(ctx, 0, func() error { return c.eachBody(in, send) })
+	err = interruptibly(ctx, 0, func() error { return c.eachBody(stdio.in, send) })
 	sending.Lock()
 	defer sending.Unlock()
+	defer progress.clear()
 	if err == nil {
 		err = c.locate(sender, sender.Confirm(ctx))
 	}

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 	"time"
 
@@ -54,9 +52,5 @@ func (p printer) format(m *client.Incoming) ([]byte, error) {
 	if !p.asJSON {
 		return m.Body()
 	}
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(m)
-	return bytes.TrimSuffix(line.Bytes(), []byte{'\n'}), err
+	return marshal(m, "")
 }

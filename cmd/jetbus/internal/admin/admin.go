@@ -16,11 +16,11 @@ import (
 	"strings"
 	"time"
 
+	"jetbus/bridge/web/api"
 	"jetbus/cmd/jetbus/internal/exit"
 )
 
 const (
-	root           = "/api/v1"
 	connectTimeout = 15 * time.Second
 	// answerTimeout is the wait for an answer of JSON, and for a stream to begin.
 	answerTimeout = 2 * time.Minute
@@ -57,11 +57,11 @@ func New(o Options) (*Client, error) {
 		return nil, errURL
 	}
 	if o.TLS != nil && u.Scheme != "https" {
-		return nil, exit.Errorf(exit.Usage, "--tls-ca and --client-cert need an https:// URL: this one has no TLS")
+		return nil, exit.Errorf(exit.Usage, "--tls-ca or --client-cert needs an https:// URL: this one has no TLS")
 	}
 	password, _ := u.User.Password()
 	return &Client{
-		base:      url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimSuffix(strings.TrimRight(u.Path, "/"), root)},
+		base:      url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimSuffix(strings.TrimRight(u.Path, "/"), api.Prefix)},
 		namespace: o.Namespace, user: cmp.Or(o.User, u.User.Username()), password: cmp.Or(o.Password, password),
 		http: http.Client{
 			// The broker never redirects, and whoever does is not given the login.
@@ -94,11 +94,7 @@ func (c *Client) URL() string { return c.base.String() }
 // Path joins segments, each of which stays one whatever it has in it.
 func Path(segments ...string) (path string) {
 	for _, segment := range segments {
-		if segment == "." || segment == ".." {
-			path += "/" + strings.Repeat("%2E", len(segment))
-		} else {
-			path += "/" + url.PathEscape(segment)
-		}
+		path += "/" + api.Segment(segment)
 	}
 	return path
 }
@@ -152,7 +148,7 @@ func (c *Client) call(ctx context.Context, method, path string, header http.Head
 	if c.namespace != "" {
 		path = withQuery(path, url.Values{"namespace": {c.namespace}})
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.URL()+root+path, body)
+	request, err := http.NewRequestWithContext(ctx, method, c.URL()+api.Prefix+path, body)
 	if err != nil {
 		return nil, err
 	}

@@ -27,10 +27,17 @@ type Error struct {
 
 func (e *Error) Error() string { return strings.ReplaceAll(e.Body.Message, "\n", `\n`) }
 
+// Exists reports whether err refuses a name that is taken.
+func Exists(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Body.Code == "exists"
+}
+
 var exitCodes = map[int]exit.Code{
 	http.StatusBadRequest:         exit.Usage,
 	http.StatusUnauthorized:       exit.NotAllowed,
 	http.StatusForbidden:          exit.NotAllowed,
+	http.StatusTooManyRequests:    exit.NotAllowed,
 	http.StatusNotFound:           exit.NotFound,
 	http.StatusConflict:           exit.Conflict,
 	http.StatusBadGateway:         exit.Unreachable,

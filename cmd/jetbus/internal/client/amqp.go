@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/Azure/go-amqp"
+
+	"jetbus/cmd/jetbus/internal/exit"
 )
 
 type amqpConn struct {
@@ -26,8 +28,12 @@ func openAMQP(ctx context.Context, nc net.Conn, host string, user *url.Userinfo)
 		options.SASLType = amqp.SASLTypePlain(user.Username(), password)
 	}
 	conn, err := amqp.NewConn(ctx, nc, options)
+	// go-amqp has no error values for a login that fails, or for one that is missing.
+	if err != nil && (strings.Contains(err.Error(), "auth failed") || strings.Contains(err.Error(), "no supported auth")) {
+		return nil, exit.With(exit.NotAllowed, refusal("the login is wrong or missing: give --user and JETBUS_PASSWORD, or --client-cert"))
+	}
 	if err != nil {
-		return nil, err
+		return nil, explain(err)
 	}
 	session, err := conn.NewSession(ctx, nil)
 	return &amqpConn{conn, session}, explain(err)
@@ -157,5 +163,5 @@ func explain(err error) error {
 	if remote == nil {
 		return err
 	}
-	return refusal(cmp.Or(remote.Description, string(remote.Condition)))
+	return exit.With(cmp.Or(exitCodes[string(remote.Condition)], exit.Failure), refusal(cmp.Or(remote.Description, string(remote.Condition))))
 }

@@ -32,7 +32,7 @@ func toAMQP(m *Outgoing, id string) *amqp.Message {
 		Header:                &amqp.MessageHeader{Durable: true, Priority: m.Priority},
 		Annotations:           amqp.Annotations{bodyTypeAnnotation: bytesMessage},
 		Properties:            &amqp.MessageProperties{MessageID: id, CorrelationID: parseID(m.CorrelationID), CreationTime: &now},
-		ApplicationProperties: map[string]any{},
+		ApplicationProperties: m.Properties,
 	}
 	if m.isText() {
 		out.Value, out.Annotations[bodyTypeAnnotation] = string(m.Body), textMessage
@@ -58,9 +58,6 @@ func toAMQP(m *Outgoing, id string) *amqp.Message {
 		if name, ok := strings.CutPrefix(m.ReplyTo, prefix); ok {
 			out.Properties.ReplyTo, out.Annotations[replyToAnnotation] = &name, int8(kind)
 		}
-	}
-	for name, value := range m.Properties {
-		out.ApplicationProperties[name] = value
 	}
 	return out
 }

@@ -6,14 +6,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"net/url"
 	"strings"
 	"time"
-	"unicode"
+
+	"jetbus/cmd/jetbus/internal/exit"
 )
 
 const (
@@ -73,12 +72,21 @@ var protocols = map[string]protocol{
 }
 
 // errURL quotes no part of the URL: where it is malformed, any part may be a password.
-var errURL = errors.New("the broker's URL must be amqp://HOST[:PORT], or amqps://, stomp:// or stomps:// likewise, " +
-	"with any USER:PASSWORD@ before the host and percent-encoded; check --url or JETBUS_URL")
+var errURL = exit.Errorf(exit.Usage, "the broker's URL must be amqp://HOST[:PORT], or amqps://, stomp:// or stomps:// likewise, "+
+	"with any USER:PASSWORD@ before the host and percent-encoded; check --url or JETBUS_URL (http:// is for the other commands)")
 
-// Dial connects and logs in. With nil roots, TLS trusts the system's.
-func Dial(ctx context.Context, brokerURL, namespace string, roots *x509.CertPool) (Conn, error) {
-	u, err := url.Parse(brokerURL)
+// Options say which broker to connect to, and as whom.
+type Options struct {
+	URL, Namespace string
+	// User and Password each override that part of the URL.
+	User, Password string
+	// TLS is nil for the system's authorities and no client certificate.
+	TLS *tls.Config
+}
+
+// Dial connects and logs in.
+func Dial(ctx context.Context, o Options) (Conn, error) {
+	u, err := url.Parse(o.URL)
 	if err != nil {
 		return nil, errURL
 	}
@@ -86,8 +94,11 @@ func Dial(ctx context.Context, brokerURL, namespace string, roots *x509.CertPool
 	if !known || u.Hostname() == "" || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
 		return nil, errURL
 	}
-	if roots != nil && !p.secure {
-		return nil, errors.New("--tls-ca needs an amqps:// or stomps:// URL: this one has no TLS")
+	if o.TLS != nil && !p.secure {
+		return nil, exit.Errorf(exit.Usage, "--tls-ca or --client-cert needs an amqps:// or stomps:// URL: this one has no TLS")
+	}
+	if password, _ := u.User.Password(); o.User != "" || o.Password != "" {
+		u.User = url.UserPassword(cmp.Or(o.User, u.User.Username()), cmp.Or(o.Password, password))
 	}
 	address := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), p.port))
 
@@ -95,12 +106,14 @@ func Dial(ctx context.Context, brokerURL, namespace string, roots *x509.CertPool
 	defer cancel()
 	nc, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf(`no broker answers at %s: start one with "jetbus serve", or name another with --url (%w)`, address, err)
+		return nil, exit.Errorf(exit.Unreachable, `no broker answers at %s: start one with "jetbus serve", or name another with --url (%w)`, address, err)
 	}
 	if p.secure {
-		nc = tls.Client(nc, &tls.Config{ServerName: u.Hostname(), RootCAs: roots})
+		config := cmp.Or(o.TLS, &tls.Config{}).Clone()
+		config.ServerName = u.Hostname()
+		nc = tls.Client(nc, config)
 	}
-	conn, err := p.open(ctx, nc, cmp.Or(namespace, u.Hostname()), u.User)
+	conn, err := p.open(ctx, nc, cmp.Or(o.Namespace, u.Hostname()), u.User)
 	if err == nil {
 		return conn, nil
 	}
@@ -109,22 +122,8 @@ func Dial(ctx context.Context, brokerURL, namespace string, roots *x509.CertPool
 		return nil, err
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return nil, fmt.Errorf("cannot trust %s: use a name that its certificate has, and give its authority with --tls-ca (%w)", address, err)
+		return nil, exit.Errorf(exit.Unreachable, "cannot trust %s: use a name that its certificate has, and give its authority with --tls-ca (%w)", address, err)
 	}
-	return nil, fmt.Errorf("cannot log in at %s: check that it is the broker's %s port, and any user and password (%w)",
+	return nil, exit.Errorf(exit.Unreachable, "cannot log in at %s: check that it is the broker's %s port, and any user and password (%w)",
 		address, p.name, err)
 }
-
-// refusal is an error in the broker's words, which are not trusted with a terminal.
-type refusal string
-
-func (r refusal) Error() string {
-	return "the broker says: " + strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, string(r))
-}
-
-func lost(err error) error { return fmt.Errorf("the connection to the broker was lost: %w", err) }

@@ -18,7 +18,8 @@ type Outgoing struct {
 	CorrelationID string
 	ReplyTo       string
 	Group, Type   string
-	Properties    map[string]string
+	// Properties are strings, and over AMQP also int64, float64 and bool.
+	Properties map[string]any
 }
 
 func (m *Outgoing) isText() bool { return utf8.Valid(m.Body) }

@@ -3,11 +3,14 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net"
 	"net/url"
 	"strconv"
 
 	"github.com/go-stomp/stomp/v3/frame"
+
+	"jetbus/cmd/jetbus/internal/exit"
 )
 
 // stompConn uses go-stomp's frames and not its Conn, which waits out each
@@ -41,6 +44,9 @@ func openSTOMP(ctx context.Context, nc net.Conn, host string, user *url.Userinfo
 	}
 	if err != nil {
 		cancel()
+	}
+	if _, refused := errors.AsType[refusal](err); refused { // an ERROR frame has no class, but this one answers a login
+		err = exit.With(exit.NotAllowed, err)
 	}
 	return c, err
 }
@@ -141,7 +147,11 @@ func (s *stompSender) Send(ctx context.Context, m *Outgoing) error {
 	if err := s.confirm(ctx, sendWindow-1); err != nil {
 		return err
 	}
-	return s.request(ctx, s.to.address(toSTOMP(m), "destination-type"))
+	f, err := toSTOMP(m)
+	if err != nil {
+		return err
+	}
+	return s.request(ctx, s.to.address(f, "destination-type"))
 }
 
 func (s *stompSender) Confirm(ctx context.Context) error { return s.confirm(ctx, 0) }

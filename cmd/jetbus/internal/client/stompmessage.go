@@ -9,12 +9,14 @@ import (
 
 	"github.com/Azure/go-amqp"
 	"github.com/go-stomp/stomp/v3/frame"
+
+	"jetbus/cmd/jetbus/internal/exit"
 )
 
 // propertyPrefix makes a header a property, whatever its name.
 const propertyPrefix = "jetbus-property-"
 
-func toSTOMP(m *Outgoing) *frame.Frame {
+func toSTOMP(m *Outgoing) (*frame.Frame, error) {
 	f := frame.New(frame.SEND,
 		frame.ContentLength, strconv.Itoa(len(m.Body)),
 		"amq-msg-type", "bytes",
@@ -33,9 +35,13 @@ func toSTOMP(m *Outgoing) *frame.Frame {
 		f.Header.Add("expiration", strconv.FormatInt(m.TTL.Milliseconds(), 10))
 	}
 	for name, value := range m.Properties {
-		f.Header.Add(propertyPrefix+name, value)
+		text, ok := value.(string)
+		if !ok {
+			return nil, exit.Errorf(exit.Usage, "over STOMP every property is text, and %q is not: use an amqp:// --url", name)
+		}
+		f.Header.Add(propertyPrefix+name, text)
 	}
-	return f
+	return f, nil
 }
 
 func fromSTOMP(f *frame.Frame) *Incoming {

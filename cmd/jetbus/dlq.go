@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"jetbus/bridge/web/api"
+	"jetbus/cmd/jetbus/internal/admin"
+	"jetbus/cmd/jetbus/internal/exit"
+	"jetbus/jms"
+)
+
+type dlqCommands struct {
+	List     listDeadLettersCommand        `cmd:"" aliases:"ls" help:"List where there are dead letters, or those of one queue or subscription with their reasons."`
+	Resubmit resubmitCommand               `cmd:"" help:"Return dead letters to their own queue or subscription, with their delivery counts reset."`
+	Purge    purgeCommand[deadLettersName] `cmd:"" help:"Remove dead letters for good."`
+	Add      deadLetterCommand             `cmd:"" help:"Move stuck messages to the dead-letter queue."`
+}
+
+// deadLettersName means the dead letters, with or without /$DeadLetterQueue.
+type deadLettersName struct{ holderName }
+
+func (n deadLettersName) target() (target, error) {
+	t, err := n.holderName.target()
+	t.DeadLetter = true
+	return t, err
+}
+
+// glimpse is how much of a body a row of a table has.
+const glimpse = 40
+
+type listDeadLettersCommand struct {
+	Address string `arg:"" optional:"" predictor:"holder" help:"A queue, or a subscription as TOPIC::NAME or TOPIC/Subscriptions/NAME."`
+	browseFlags
+	Count count `placeholder:"N" help:"List up to this many (default: all)."`
+	outputFlags
+	adminFlags
+}
+
+// Run lists entities or messages.
+func (c *listDeadLettersCommand) Run(ctx context.Context, stdio *streams) error {
+	broker, err := c.client()
+	if err != nil {
+		return err
+	}
+	if c.Address != "" {
+		return c.listMessages(ctx, stdio, broker)
+	}
+	if c.browseFlags != (browseFlags{}) || c.Count != 0 {
+		return exit.Errorf(exit.Usage, "--selector, --from and --count need a queue or subscription: name one")
+	}
+	holders, err := listAll(ctx, broker, "", "/queues", "/subscriptions")
+	if err != nil {
+		return err
+	}
+	holders = slices.DeleteFunc(holders, func(e api.Entity) bool { return e.DeadLetters == 0 })
+	return c.print(stdio, holders, func(r *report) {
+		if len(holders) == 0 {
+			r.line("There are no dead letters.")
+			return
+		}
+		t := table{{"NAME", "KIND", "DEAD"}}
+		for _, e := range holders {
+			t.add(targetOf(&e).address(), e.Kind, e.DeadLetters)
+		}
+		r.table("", t)
+		r.line("See why with: jetbus dlq list NAME")
+	})
+}
+
+func (c *listDeadLettersCommand) listMessages(ctx context.Context, stdio *streams, broker *admin.Client) error {
+	t, err := deadLettersName{holderName{c.Address}}.target()
+	if err != nil {
+		return err
+	}
+	found, err := c.browse(ctx, stdio, broker, t, c.Count, glimpse)
+	if err != nil {
+		return err
+	}
+	return c.print(stdio, found.Items, func(r *report) {
+		if len(found.Items) > 0 {
+			r.table("", deadLetterTable(found.Items))
+			r.line("See them whole with: jetbus peek %s", shellWord(jms.Address(t).String()))
+		}
+		r.browsed(t, &c.browseFlags, found)
+	})
+}
+
+func deadLetterTable(messages []api.Message) table {
+	t := table{{"SEQUENCE", "ENQUEUED", "REASON", "BODY", "DESCRIPTION"}}
+	for _, m := range messages {
+		properties := map[string]any{jms.ReasonProperty: "-", jms.DescriptionProperty: "-"}
+		_ = json.Unmarshal(m.Properties, &properties) // there may be none
+		body := bodyText(&m)
+		if m.Truncated {
+			body += "..."
+		}
+		t.add(m.Sequence, instant(m.Enqueued), fmt.Sprint(properties[jms.ReasonProperty]), orDash(body), fmt.Sprint(properties[jms.DescriptionProperty]))
+	}
+	return t
+}
+
+type resubmitCommand struct {
+	entityFlags[deadLettersName]
+	selectionFlags
+	Forwarded bool `help:"The queue is one to which dead letters are forwarded, such as ActiveMQ.DLQ. Return its messages to where they died."`
+}
+
+// Run loses nothing, so it does not ask.
+func (c *resubmitCommand) Run(ctx context.Context, stdio *streams) error {
+	broker, t, err := c.open()
+	if err != nil {
+		return err
+	}
+	t.DeadLetter = !c.Forwarded
+	w := work{on: t, step: "resubmit", done: "resubmitted", selection: c.selection()}
+	return w.run(ctx, stdio, broker, &c.outputFlags)
+}
+
+type deadLetterCommand struct {
+	entityFlags[holderName]
+	selectionFlags
+	All    bool   `xor:"selection" help:"Every message."`
+	Reason string `placeholder:"TEXT" help:"What each one's DeadLetterReason will say."`
+}
+
+// Run needs to be told which messages, since it is seldom all.
+func (c *deadLetterCommand) Run(ctx context.Context, stdio *streams) error {
+	broker, t, err := c.open()
+	switch {
+	case err != nil:
+		return err
+	case t.DeadLetter:
+		return exit.Errorf(exit.Usage, "those are dead letters already: name the %s that they are to leave", t.kind())
+	case !c.All && c.Selector == "" && c.Sequence == nil:
+		return exit.Errorf(exit.Usage, "say which messages, with --sequence, --selector or --all\nSee them with: jetbus peek %s", shellWord(t.address()))
+	}
+	w := work{on: t, step: "dead-letter", done: "dead-lettered", selection: c.selection()}
+	w.selection.Reason = c.Reason
+	return w.run(ctx, stdio, broker, &c.outputFlags)
+}

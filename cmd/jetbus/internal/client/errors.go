@@ -1,0 +1,33 @@
+package client
+
+import (
+	"strings"
+	"unicode"
+
+	"jetbus/cmd/jetbus/internal/exit"
+)
+
+// exitCodes are by AMQP's condition.
+var exitCodes = map[string]exit.Code{
+	"amqp:invalid-field":       exit.Usage,
+	"amqp:not-found":           exit.NotFound,
+	"amqp:resource-locked":     exit.Conflict,
+	"amqp:unauthorized-access": exit.NotAllowed,
+	"amqp:connection:forced":   exit.Unreachable,
+}
+
+// refusal is an error in the broker's words, which are not trusted with a terminal.
+type refusal string
+
+func (r refusal) Error() string {
+	return "the broker says: " + strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, string(r))
+}
+
+func lost(err error) error {
+	return exit.Errorf(exit.Unreachable, "the connection to the broker was lost: %w", err)
+}

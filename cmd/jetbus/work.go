@@ -1,0 +1,174 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"jetbus/bridge/web/api"
+	"jetbus/cmd/jetbus/internal/admin"
+	"jetbus/cmd/jetbus/internal/exit"
+)
+
+// selectorText is a flag that cannot be empty, or a script's unset variable would select every message.
+type selectorText string
+
+func (s *selectorText) UnmarshalText(text []byte) error {
+	if *s = selectorText(text); strings.TrimSpace(string(text)) == "" {
+		return errors.New("it is empty; to mean all messages, leave it out")
+	}
+	return nil
+}
+
+// sequence is a flag with one sequence number, which may have the # that peek prints.
+type sequence uint64
+
+func (s *sequence) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimSpace(string(text)), "#"), 10, 64)
+	if err != nil {
+		return fmt.Errorf(`%q is not a sequence number, as "jetbus peek" shows them`, text)
+	}
+	*s = sequence(n)
+	return nil
+}
+
+// sequences is a flag that may be repeated, or have commas. Like a selector, it cannot be empty.
+type sequences []uint64
+
+func (s *sequences) UnmarshalText(text []byte) error {
+	for item := range strings.SplitSeq(string(text), ",") {
+		var n sequence
+		if err := n.UnmarshalText([]byte(item)); err != nil {
+			return err
+		}
+		*s = append(*s, uint64(n))
+	}
+	return nil
+}
+
+// selectionFlags say which messages to work on. With neither, it is all.
+type selectionFlags struct {
+	Selector selectorText `xor:"selection" placeholder:"SELECTOR" help:"Only those that match this JMS selector, such as \"region = 'west'\"."`
+	Sequence sequences    `xor:"selection" placeholder:"N,..." help:"Only those with these sequence numbers."`
+}
+
+func (f *selectionFlags) selection() api.Selection {
+	return api.Selection{Selector: string(f.Selector), Sequences: slices.Compact(slices.Sorted(slices.Values(f.Sequence)))}
+}
+
+// work is something done to messages, in as many requests as it takes.
+type work struct {
+	on target
+	// step ends the path of a request, and done says what became of a message.
+	step, done string
+	selection  api.Selection
+}
+
+func (w *work) run(ctx context.Context, stdio *streams, broker *admin.Client, output *outputFlags) error {
+	total, err := w.repeat(ctx, stdio, broker)
+	if err != nil {
+		return err
+	}
+	return w.conclude(stdio, output, total)
+}
+
+// conclude reports how much was done, and fails if a message was refused, or was named by number and left.
+func (w *work) conclude(stdio *streams, output *outputFlags, total api.Progress) error {
+	err := output.print(stdio, total, func(r *report) {
+		r.line("%s in %v.", w.tally(total), w.on)
+		if total.Skipped > 0 {
+			r.line("%d more stayed, held by consumers.", total.Skipped)
+		}
+	})
+	switch named := len(w.selection.Sequences); {
+	case err != nil:
+		return err
+	case total.Refused > 0:
+		return fmt.Errorf("%d could not be %s, the first of them since %s", total.Refused, w.done, escapeControls([]byte(total.Refusal)))
+	case total.Count >= named:
+		return nil
+	case total.Skipped > 0:
+		return exit.Errorf(exit.Conflict, "a consumer holds %d of the %d named\nSee which with: jetbus %s show %s",
+			total.Skipped, named, w.on.kind(), shellWord(w.on.address()))
+	default:
+		_, noun := w.on.messages()
+		return exit.Errorf(exit.NotFound, "%v has no %s for %d of the %d sequence numbers", w.on, noun, named-total.Count, named)
+	}
+}
+
+func (w *work) repeat(ctx context.Context, stdio *streams, broker *admin.Client) (total api.Progress, err error) {
+	progress := stdio.progress()
+	defer progress.clear()
+	path, _ := w.on.messages()
+	for selection := w.selection; ctx.Err() == nil; {
+		// An interrupt lets the step in hand end, so that the count is exact.
+		var step api.Progress
+		if err := broker.Do(context.WithoutCancel(ctx), http.MethodPost, path+"/"+w.step, selection, &step); err != nil {
+			if selection.Cursor == "" {
+				return total, w.on.explain(ctx, broker, err)
+			}
+			return total, fmt.Errorf("stopped after %s; run it again for the rest: %w", w.tally(total), err)
+		}
+		total.Count, total.Skipped = total.Count+step.Count, total.Skipped+step.Skipped
+		total.Refused, total.Refusal = total.Refused+step.Refused, cmp.Or(total.Refusal, step.Refusal)
+		if selection.Cursor = step.Cursor; step.Cursor == "" {
+			return total, nil
+		}
+		progress.set("%s so far", w.tally(total))
+	}
+	return total, fmt.Errorf("interrupted after %s; run it again for the rest", w.tally(total))
+}
+
+func (w *work) tally(total api.Progress) string {
+	_, noun := w.on.messages()
+	return plural(total.Count, noun) + " " + w.done
+}
+
+type purgeCommand[N naming] struct {
+	entityFlags[N]
+	selectionFlags
+	forceFlag
+}
+
+// Run asks first if there are messages.
+func (c *purgeCommand[N]) Run(ctx context.Context, stdio *streams) error {
+	broker, t, err := c.open()
+	if err != nil {
+		return err
+	}
+	w := work{on: t, step: "purge", done: "purged", selection: c.selection()}
+	if !c.Force {
+		e, err := t.get(ctx, broker)
+		if err != nil {
+			return err
+		}
+		held := waiting(e.Depth)
+		if t.DeadLetter {
+			held = e.DeadLetters
+		}
+		if held == 0 { // and one that comes just now is not lost unasked
+			return w.conclude(stdio, &c.outputFlags, api.Progress{})
+		}
+		if err := stdio.confirm(ctx, c.describePurge(t, held)); err != nil {
+			return err
+		}
+	}
+	return w.run(ctx, stdio, broker, &c.outputFlags)
+}
+
+func (f *selectionFlags) describePurge(t target, held int) string {
+	_, noun := t.messages()
+	switch all := fmt.Sprintf("the %s in %v", plural(held, noun), t); {
+	case f.Selector != "":
+		return "remove what matches the selector among " + all
+	case f.Sequence != nil:
+		return fmt.Sprintf("remove %d of %s", len(f.selection().Sequences), all)
+	default:
+		return "remove " + all
+	}
+}
