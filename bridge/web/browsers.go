@@ -1,12 +1,15 @@
 package web
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+
+	"jetbus/bridge/web/rest"
 )
 
 // AnyOrigin in Browsers.Origins lets in every page.
@@ -15,7 +18,7 @@ const AnyOrigin = "*"
 // Browsers says which web pages may use the broker. Any page can have a
 // visitor's browser call a loopback address, and any credentials are accepted.
 type Browsers struct {
-	// Origins are let in, besides the broker's own.
+	// Origins may open WebSockets, besides the broker's own.
 	Origins []string
 	// AnyHost says that other machines reach the broker, by names that it cannot know.
 	AnyHost bool
@@ -27,24 +30,43 @@ func IsOrigin(text string) bool {
 	return text == AnyOrigin || err == nil && u.Host != "" && !strings.Contains(u.Host, "*") && strings.EqualFold(text, u.Scheme+"://"+u.Host)
 }
 
-func (b *Browsers) check(r *http.Request) error {
-	own := "http://" + r.Host
-	if r.TLS != nil {
-		own = "https://" + r.Host
-	}
+// checkMessaging is for the WebSockets.
+func (b *Browsers) checkMessaging(r *http.Request) error {
 	switch origin := r.Header.Get("Origin"); {
-	case b.allow(origin):
+	case b.lists(AnyOrigin) || b.lists(origin):
+		return nil
 	case origin != "" && !isOriginOf(origin, r.Host):
 		return notAllowed(origin)
-	// By DNS rebinding, a page's own name can lead here. With TLS the certificate rules that out.
-	case !b.AnyHost && r.TLS == nil && !isFixed(r.Host) && isBrowser(r.Header) && !b.allow(own):
+	}
+	return b.checkHost(r)
+}
+
+// checkAdmin lets in the broker's own pages alone. A listed origin counts only as another name of the broker.
+func (b *Browsers) checkAdmin(r *http.Request) error {
+	// An image or a no-cors fetch has no Origin.
+	switch origin, site := r.Header.Get("Origin"), r.Header.Get("Sec-Fetch-Site"); {
+	case site == "same-origin" && b.lists(origin): // behind a proxy that changes the host
+		return nil
+	case site == "same-origin" && origin != "" && !isOriginOf(origin, r.Host):
+		return notAllowed(origin)
+	case site == "cross-site" || site == "same-site" || origin != "" && !isOriginOf(origin, r.Host):
+		return errOtherOrigin
+	}
+	return b.checkHost(r)
+}
+
+var errOtherOrigin = errors.New("a web page from another origin may not administer this broker, even with --allow-origin")
+
+// checkHost is against DNS rebinding, by which a page's own name can lead here. With TLS the certificate rules that out.
+func (b *Browsers) checkHost(r *http.Request) error {
+	if own := "http://" + r.Host; !b.AnyHost && r.TLS == nil && !isFixed(r.Host) && rest.IsBrowser(r.Header) && !b.lists(own) {
 		return notAllowed(own)
 	}
 	return nil
 }
 
-func (b *Browsers) allow(origin string) bool {
-	return slices.ContainsFunc(b.Origins, func(o string) bool { return o == AnyOrigin || strings.EqualFold(o, origin) })
+func (b *Browsers) lists(origin string) bool {
+	return slices.ContainsFunc(b.Origins, func(o string) bool { return strings.EqualFold(o, origin) })
 }
 
 func notAllowed(origin string) error {
@@ -57,17 +79,10 @@ func isOriginOf(origin, host string) bool {
 	return strings.EqualFold(from, host)
 }
 
-// isFixed reports whether no DNS server has a say in where host leads.
+// isFixed reports whether no DNS server has a say in where host leads. It leaves out 0.0.0.0
+// and ::ffff:127.0.0.1, which lead to loopback, but to which a browser sends no Sec-Fetch-Site.
 func isFixed(host string) bool {
 	name := strings.ToLower((&url.URL{Host: host}).Hostname())
-	_, err := netip.ParseAddr(name)
-	return err == nil || name == "localhost" || strings.HasSuffix(name, ".localhost")
-}
-
-// isBrowser looks for headers that a page cannot take away. A GET to the page's
-// own origin over plain HTTP has only Accept-Language. Node's fetch sends that
-// too, but with a Sec-Fetch-Mode, which a page cannot add.
-func isBrowser(h http.Header) bool {
-	has := func(name string) bool { return len(h.Values(name)) > 0 }
-	return has("Origin") || has("Sec-Fetch-Site") || has("Accept-Language") && !has("Sec-Fetch-Mode")
+	ip, err := netip.ParseAddr(name)
+	return err == nil && !ip.IsUnspecified() && !ip.Is4In6() || name == "localhost" || strings.HasSuffix(name, ".localhost")
 }

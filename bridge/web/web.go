@@ -3,51 +3,48 @@ package web
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"net/http"
 	"strings"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/singleflight"
+
+	"jetbus/bridge/web/api"
+	"jetbus/bridge/web/console"
+	"jetbus/bridge/web/rest"
 )
 
 // Site is what the routes lead to.
 type Site struct {
-	// Serving reports whether the broker takes clients. Admin, AMQP and STOMP are used only once it has.
+	// Serving reports whether the broker takes clients. Ready, Admin, REST, AMQP and STOMP are used only once it has.
 	Serving func() bool
 	// Health reports whether every namespace is served, and which of them by this node.
 	Health func() (healthy bool, owned []string)
-	// Admin is the Service Bus admin API.
-	Admin http.HandlerFunc
+	// Ready says why a client that connects now would not be served.
+	Ready func(context.Context) error
+	// Admin is the Service Bus admin API. It and the other handlers ask for a login themselves.
+	Admin, REST, Metrics http.Handler
+	// Profiles is nil if they are off.
+	Profiles http.Handler
 	// AMQP and STOMP speak on a WebSocket until that is over.
 	AMQP, STOMP func(context.Context, net.Conn)
 	Browsers    Browsers
 	Log         zerolog.Logger
-}
 
-// guard lets through the requests that may reach the broker.
-func (s *Site) guard(next http.HandlerFunc) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch err := s.Browsers.check(r); {
-		case err != nil:
-			// A browser does not show the page this answer.
-			s.Log.Warn().Str("remote", r.RemoteAddr).Err(err).Msg("refused a web page")
-			http.Error(w, err.Error(), http.StatusForbidden)
-		case !s.Serving():
-			notServing(w)
-		default:
-			next(w, r)
-		}
-	})
+	admission admission
+	probes    singleflight.Group
 }
 
 // ServiceBus returns the routes of an AMQP port, which has only what Azure has.
 func (s *Site) ServiceBus() http.Handler {
-	return s.guard(func(w http.ResponseWriter, r *http.Request) {
+	admin := s.guardAdmin(refuseInText, s.whenServing(refuseInText, s.Admin))
+	messaging := s.guardMessaging(func(w http.ResponseWriter, r *http.Request) { amqpBinding.upgrade(w, r, s.AMQP) })
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if isAMQPPath(r) {
-			amqpBinding.upgrade(w, r, s.AMQP)
+			messaging.ServeHTTP(w, r)
 		} else {
-			s.Admin(w, r)
+			admin.ServeHTTP(w, r)
 		}
 	})
 }
@@ -58,7 +55,7 @@ func isAMQPPath(r *http.Request) bool {
 
 // WebSTOMP returns the routes of a STOMP port: a WebSocket on any path.
 func (s *Site) WebSTOMP() http.Handler {
-	return s.guard(func(w http.ResponseWriter, r *http.Request) {
+	return s.guardMessaging(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Upgrade") != "" {
 			stompBinding.upgrade(w, r, s.STOMP)
 			return
@@ -71,44 +68,28 @@ func (s *Site) WebSTOMP() http.Handler {
 
 // All returns the routes of the HTTP port.
 func (s *Site) All() http.Handler {
-	own := http.NewServeMux()
-	own.Handle("GET /{$}", http.RedirectHandler("/healthz", http.StatusFound))
+	own, pages := http.NewServeMux(), console.Handler()
+	own.Handle("GET /{$}", pages)
+	own.Handle("GET /console/", pages)
 	own.HandleFunc("GET /healthz", s.healthz)
 	own.HandleFunc("GET /health", s.health)
+	own.HandleFunc("GET /readyz", s.readyz)
 	own.Handle("GET /ws", s.WebSTOMP())
-	serviceBus := s.ServiceBus()
+	own.Handle("GET /metrics", s.guardAdmin(refuseInText, s.Metrics))
+	if s.Profiles != nil {
+		own.Handle("/debug/pprof/", s.guardAdmin(refuseInText, s.Profiles))
+	}
+	serviceBus, restAPI := s.ServiceBus(), s.guardAdmin(rest.Refuse, s.whenServing(rest.Refuse, s.REST))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
 		// The path cannot decide, since a queue may be named "health".
-		if r.URL.Query().Has("api-version") || isAMQPPath(r) {
+		case r.URL.Query().Has("api-version") || isAMQPPath(r):
 			serviceBus.ServeHTTP(w, r)
-		} else {
+		// A ServeMux would redirect the DELETE of a subscription named ".." to its topic.
+		case strings.HasPrefix(r.URL.Path+"/", api.Prefix+"/"):
+			restAPI.ServeHTTP(w, r)
+		default:
 			own.ServeHTTP(w, r)
 		}
 	})
-}
-
-func (s *Site) healthz(w http.ResponseWriter, _ *http.Request) {
-	healthy, owned := s.Health()
-	w.Header().Set("Jetbus-Owns", strings.Join(owned, ","))
-	if !healthy {
-		notServing(w)
-		return
-	}
-	_, _ = fmt.Fprintln(w, "ok") // a client that left needs no answer
-}
-
-// health answers as the Service Bus emulator does.
-func (s *Site) health(w http.ResponseWriter, _ *http.Request) {
-	code, status := http.StatusOK, "healthy"
-	if healthy, _ := s.Health(); !healthy {
-		code, status = http.StatusServiceUnavailable, "unhealthy"
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(code)
-	_, _ = fmt.Fprintf(w, `{"status":%q}`, status) // as above
-}
-
-func notServing(w http.ResponseWriter) {
-	w.Header().Set("Retry-After", "1")
-	http.Error(w, "not serving", http.StatusServiceUnavailable)
 }

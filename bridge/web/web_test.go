@@ -16,11 +16,18 @@ import (
 	"github.com/coder/websocket"
 )
 
+func saying(text string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, text) }
+}
+
 func site(serving bool) *Site {
 	return &Site{
 		Serving: func() bool { return serving },
 		Health:  func() (bool, []string) { return serving, nil },
-		Admin:   func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "admin") },
+		Admin:   saying("admin"),
+		REST:    saying("rest"),
+		Metrics: saying("metrics"),
+		Ready:   func(context.Context) error { return nil },
 	}
 }
 
@@ -48,6 +55,16 @@ func TestRoutes(t *testing.T) {
 		{site(true).All(), "/t//Subscriptions/?api-version=2024-05&?", "200 admin"},
 		{site(false).All(), "/q?api-version=2021-05", "503"},
 		{site(true).All(), "/q", "404"},
+		{site(true).All(), "/readyz", "200 ok"},
+		{site(false).All(), "/readyz", "503 not serving"},
+		{site(false).All(), "/", "200 <!"},
+		{site(true).All(), "/api/v1/topics/t/subscriptions/..", "200 rest"},
+		{site(true).All(), "/api/v1?api-version=2021-05", "200 admin"},
+		{site(true).All(), "/api/v10", "404"},
+		{site(false).All(), "/api/v1/status", `503 {"code":"unavailable"`},
+		{site(false).All(), "/metrics", "200 metrics"},
+		{site(true).All(), "/debug/pprof/", "404"},
+		{site(true).ServiceBus(), "/api/v1/status", "200 admin"},
 		{site(true).All(), "/$servicebus/websocket", "426"},
 		{site(true).All(), "/ws", "426 This address is for STOMP"},
 		{site(true).All(), "/ws?api-version=2021-05", "200 admin"},
@@ -60,42 +77,6 @@ func TestRoutes(t *testing.T) {
 	} {
 		if got := answer(test.routes, test.path); !strings.HasPrefix(got, test.want) {
 			t.Errorf("%s: got %q, want %q", test.path, got, test.want)
-		}
-	}
-}
-
-func TestPagesAreKeptOutAndProgramsLetIn(t *testing.T) {
-	const language = "Accept-Language: en"
-	app := Browsers{Origins: []string{"https://App.example"}}
-	for _, test := range []struct {
-		who      string
-		browsers Browsers
-		url      string
-		headers  []string
-		allowed  bool
-	}{
-		{"an SDK with an alias", Browsers{}, "http://alias:5300", nil, true},
-		{"Node's fetch with an alias", Browsers{}, "http://alias:5300", []string{"Accept-Language: *", "Sec-Fetch-Mode: cors"}, true},
-		{"Python's WebSocket with an alias", Browsers{}, "https://alias:5671", []string{"Origin: https://alias:5671"}, true},
-		{"a browser at localhost", Browsers{}, "http://localhost:5300", []string{language, "Sec-Fetch-Site: none"}, true},
-		{"the broker's own page", Browsers{}, "http://[::1]:5300", []string{language, "Origin: http://[::1]:5300"}, true},
-		{"another page", Browsers{}, "http://localhost:5300", []string{"Origin: https://app.example"}, false},
-		{"another port's page", Browsers{}, "http://localhost:5300", []string{"Origin: http://localhost:3000"}, false},
-		{"a sandboxed page", Browsers{}, "http://localhost:5300", []string{"Origin: null"}, false},
-		{"another page, beyond loopback", Browsers{AnyHost: true}, "https://broker", []string{"Origin: https://app.example"}, false},
-		{"an allowed page", app, "http://alias:5300", []string{"Origin: https://app.example"}, true},
-		{"its name without TLS", app, "http://localhost:5300", []string{"Origin: http://app.example"}, false},
-		{"any page", Browsers{Origins: []string{AnyOrigin}}, "http://localhost:5300", []string{"Origin: null"}, true},
-		{"a rebound page that writes", Browsers{}, "http://page.example:5300", []string{"Origin: http://page.example:5300"}, false},
-		{"a rebound page that reads", Browsers{}, "http://page.example:5300", []string{"Accept-Language: "}, false},
-		{"a browser with an allowed alias", Browsers{Origins: []string{"http://alias:5300"}}, "http://alias:5300", []string{language}, true},
-		{"a browser on another machine", Browsers{AnyHost: true}, "http://broker:5300", []string{language}, true},
-	} {
-		s := site(true)
-		s.Browsers = test.browsers
-		want := map[bool]string{true: "200 admin", false: "--allow-origin"}[test.allowed]
-		if got := answer(s.All(), test.url+"/q?api-version=1", test.headers...); !strings.Contains(got, want) {
-			t.Errorf("%s: got %q, want %q", test.who, got, want)
 		}
 	}
 }

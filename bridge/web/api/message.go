@@ -61,7 +61,7 @@ type Messages struct {
 // Selection says which messages to work on. With neither a selector nor sequence numbers, it is all.
 type Selection struct {
 	Selector  string   `json:"selector,omitempty"`
-	Sequences []uint64 `json:"sequences,omitempty"`
+	Sequences []uint64 `json:"sequences,omitzero"`
 	// Reason is for dead-lettering.
 	Reason string `json:"reason,omitempty"`
 	// Cursor is that of the last [Progress].
@@ -74,7 +74,7 @@ type Progress struct {
 	// Skipped were selected, but a consumer holds them.
 	Skipped int `json:"skipped"`
 	// Refused counts the dead letters that cannot be resubmitted, and Refusal says why for the first.
-	Refused int    `json:"refused,omitempty"`
+	Refused int    `json:"refused"`
 	Refusal string `json:"refusal,omitempty"`
 	// Cursor is set if the request has to be repeated with it.
 	Cursor string `json:"cursor,omitempty"`

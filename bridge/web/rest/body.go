@@ -1,0 +1,156 @@
+package rest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"jetbus/jms"
+	"jetbus/jms/access"
+	"jetbus/jms/broker"
+	"jetbus/jms/definition"
+)
+
+const jsonType = "application/json"
+
+// The limits on a body, in bytes. That on a message follows the broker's.
+const (
+	maxBody = 1 << 20
+	// maxLargeBody is for a subscription with its rules, and for a message to test them with.
+	maxLargeBody   = 16 << 20
+	maxDefinitions = 64 << 20
+)
+
+// permitLargeBody asks ahead, so that only a caller with the right gets to fill the memory.
+func (x *exchange) permitLargeBody(right access.Right) (err error) {
+	if x.r.ContentLength > maxBody || x.r.ContentLength < 0 {
+		_, err = x.call(broker.Permit{Right: right, Address: x.address})
+	}
+	return err
+}
+
+// decode reads the request's body, which must be an object with only the keys of into.
+func (x *exchange) decode(into any, limit int64) error {
+	// No form and no simple request of another origin's page can have this type.
+	if media, _, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type")); media != jsonType && media != "application/merge-patch+json" {
+		return statusError{http.StatusUnsupportedMediaType, errors.New("this request needs a body with Content-Type: application/json, as curl --json sends it")}
+	}
+	tooLarge := jms.Errorf(jms.TooLarge, "the body is larger than the limit of %d bytes", limit)
+	if x.r.ContentLength > limit {
+		return tooLarge
+	}
+	text, err := io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, limit))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge
+	} else if err != nil {
+		return invalid("cannot read the body: %v", err)
+	}
+	return unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), into)
+}
+
+func unmarshal(text []byte, into any) error {
+	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		return invalid("the body is not UTF-8 text")
+	}
+	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		return invalid("the body must be a JSON object, such as {}")
+	}
+	decoder := decoderOf(text)
+	if err := decoder.Decode(into); err != nil {
+		return explain(err, text)
+	}
+	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
+		return invalid("more follows the end of the body's JSON object")
+	}
+	return checkKeys(decoderOf(text), reflect.TypeOf(into).Elem(), nil)
+}
+
+func decoderOf(text []byte) *json.Decoder {
+	d := json.NewDecoder(bytes.NewReader(text))
+	d.UseNumber()
+	return d
+}
+
+func explain(err error, text []byte) error {
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return invalid("line %d of the body is not JSON: %v", bytes.Count(text[:e.Offset-1], []byte("\n"))+1, e)
+	}
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return invalid("%s cannot be this %.60s: it must be %s", strings.TrimPrefix(e.Field, "Content."), e.Value, typeName(e.Type))
+	}
+	if jms.CodeOf(err) != jms.Internal {
+		return err
+	}
+	return invalid("cannot read the body as JSON: %v", err)
+}
+
+func typeName(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case kind == reflect.String:
+		return "a string"
+	case kind == reflect.Bool:
+		return "true or false"
+	case t == reflect.TypeFor[[]byte]():
+		return "a string in base64"
+	case kind == reflect.Slice:
+		return "an array"
+	case kind == reflect.Map || kind == reflect.Struct:
+		return "an object"
+	}
+	return "a whole number in its range"
+}
+
+var anyType = reflect.TypeFor[any]()
+
+// checkKeys reads a value that has been decoded as t. It refuses what package json lets pass:
+// a key that is unknown or differs in case, and one that comes twice.
+func checkKeys(d *json.Decoder, t reflect.Type, path []string) error {
+	opening, _ := d.Token() // it has been read once
+	if _, nested := opening.(json.Delim); !nested {
+		return nil
+	}
+	fields, seen := fieldsOf(t), map[string]bool{}
+	for d.More() {
+		inner, at := anyType, path
+		if opening == json.Delim('{') {
+			token, _ := d.Token()
+			key, _ := token.(string)
+			switch at = append(path, key); { //nolint:gocritic // the keys share one stack
+			case seen[key]:
+				return definition.Within(definition.Errorf("", "comes twice"), at...)
+			case fields[key] != nil:
+				inner = fields[key]
+			case len(fields) > 0:
+				return definition.Within(definition.Unknown(key, "a key of this request", slices.Sorted(maps.Keys(fields))), at...)
+			}
+			seen[key] = true
+		}
+		if err := checkKeys(d, inner, at); err != nil {
+			return err
+		}
+	}
+	_, err := d.Token()
+	return err
+}
+
+// fieldsOf returns a struct's keys with their types. One without tags checks its keys itself.
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	fields := map[string]reflect.Type{}
+	for _, f := range reflect.VisibleFields(t) {
+		if key, _, _ := strings.Cut(f.Tag.Get("json"), ","); key != "" && key != "-" {
+			fields[key] = f.Type
+		}
+	}
+	return fields
+}
