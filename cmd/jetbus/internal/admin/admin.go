@@ -22,7 +22,7 @@ import (
 
 const (
 	connectTimeout = 15 * time.Second
-	// answerTimeout is the wait for an answer of JSON, and for a stream to begin.
+	// answerTimeout is the wait for an answer of JSON.
 	answerTimeout = 2 * time.Minute
 )
 
@@ -72,7 +72,6 @@ func New(o Options) (*Client, error) {
 				TLSClientConfig:       o.TLS,
 				TLSHandshakeTimeout:   connectTimeout,
 				ExpectContinueTimeout: connectTimeout,
-				ResponseHeaderTimeout: answerTimeout,
 				IdleConnTimeout:       connectTimeout,
 			},
 		},

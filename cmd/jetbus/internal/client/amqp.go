@@ -33,10 +33,10 @@ func openAMQP(ctx context.Context, nc net.Conn, host string, user *url.Userinfo)
 		return nil, exit.With(exit.NotAllowed, refusal("the login is wrong or missing: give --user and JETBUS_PASSWORD, or --client-cert"))
 	}
 	if err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	session, err := conn.NewSession(ctx, nil)
-	return &amqpConn{conn, session}, explain(err)
+	return &amqpConn{conn, session}, Explain(err)
 }
 
 func (d Destination) capabilities() []string {
@@ -48,7 +48,7 @@ func (d Destination) capabilities() []string {
 
 func (c *amqpConn) Sender(ctx context.Context, to Destination) (Sender, error) {
 	link, err := c.session.NewSender(ctx, to.Name, &amqp.SenderOptions{TargetCapabilities: to.capabilities()})
-	return &amqpSender{link: link}, explain(err)
+	return &amqpSender{link: link}, Explain(err)
 }
 
 type amqpSender struct {
@@ -67,7 +67,7 @@ func (s *amqpSender) Send(ctx context.Context, m *Outgoing) error {
 			"send a smaller one, or raise the broker's --max-message-size", s.link.MaxMessageSize())
 	}
 	if err != nil {
-		return cmp.Or(s.confirm(ctx, 0), explain(err))
+		return cmp.Or(s.confirm(ctx, 0), Explain(err))
 	}
 	s.unconfirmed = append(s.unconfirmed, receipt)
 	return nil
@@ -82,10 +82,10 @@ func (s *amqpSender) confirm(ctx context.Context, left int) error {
 	for ; len(s.unconfirmed) > left; s.unconfirmed = s.unconfirmed[1:] {
 		state, err := s.unconfirmed[0].Wait(ctx)
 		if err != nil {
-			return explain(err)
+			return Explain(err)
 		}
 		if rejected, ok := state.(*amqp.StateRejected); ok && rejected.Error != nil {
-			return explain(rejected.Error)
+			return Explain(rejected.Error)
 		}
 		if _, accepted := state.(*amqp.StateAccepted); !accepted {
 			return fmt.Errorf("the broker did not accept a message: its outcome is %v", state)
@@ -104,7 +104,7 @@ func (c *amqpConn) Receiver(ctx context.Context, from Destination, prefetch int)
 	})
 	r := &amqpReceiver{link: link}
 	r.settling, r.fail = context.WithCancelCause(context.WithoutCancel(ctx))
-	return r, explain(err)
+	return r, Explain(err)
 }
 
 type amqpReceiver struct {
@@ -122,7 +122,7 @@ func (r *amqpReceiver) Receive(ctx context.Context) (_ *Incoming, err error) {
 	defer cancel()
 	defer context.AfterFunc(r.settling, cancel)()
 	r.last, err = r.link.Receive(ctx, nil)
-	if err = cmp.Or(context.Cause(r.settling), explain(err)); err == nil {
+	if err = cmp.Or(context.Cause(r.settling), Explain(err)); err == nil {
 		return fromAMQP(r.last), nil
 	}
 	// go-amqp has no error value for this, and closes the link.
@@ -136,7 +136,7 @@ func (r *amqpReceiver) Accept(context.Context) error {
 	m := r.last
 	r.accepts.Go(func() {
 		if err := r.link.AcceptMessage(r.settling, m); err != nil {
-			r.fail(explain(err))
+			r.fail(Explain(err))
 		}
 	})
 	return nil
@@ -145,11 +145,11 @@ func (r *amqpReceiver) Accept(context.Context) error {
 func (r *amqpReceiver) Finish(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { r.fail(ctx.Err()) })()
 	r.accepts.Wait()
-	return cmp.Or(context.Cause(r.settling), explain(r.link.Close(ctx)))
+	return cmp.Or(context.Cause(r.settling), Explain(r.link.Close(ctx)))
 }
 
-// explain digs the broker's own words out of go-amqp's errors.
-func explain(err error) error {
+// Explain digs the broker's own words out of go-amqp's errors.
+func Explain(err error) error {
 	remote, _ := errors.AsType[*amqp.Error](err)
 	if e, ok := errors.AsType[*amqp.LinkError](err); ok {
 		remote = e.RemoteErr
