@@ -1,7 +1,7 @@
 import { refresh, startPolling } from "./core/poll.js";
 import { currentRoute } from "./core/route.js";
 import { readStatus } from "./core/status.js";
-import { connectionsPage } from "./pages/connections.js";
+import { connectionsPage, consumersPage } from "./pages/connections.js";
 import { entityPage } from "./pages/entity.js";
 import { queuesPage, topicsPage } from "./pages/lists.js";
 import { mapPage } from "./pages/map.js";
@@ -19,6 +19,7 @@ const sections = new Map([
   ["queues", queuesPage],
   ["topics", topicsPage],
   ["map", mapPage],
+  ["consumers", consumersPage],
   ["connections", connectionsPage],
 ]);
 

@@ -32,10 +32,8 @@ export const events = new EventTarget();
  * @param {Query} query
  */
 function locate(path, query) {
-  // A browser resolves these even when they are escaped, so a request would reach another entity.
-  const dots = path.find((name) => name === "." || name === "..");
-  if (dots) throw new Refusal(400, `A browser cannot ask for the name "${dots}". Use the command line.`);
-  const url = new URL(`api/v1/${joinPath(path)}`, document.baseURI);
+  // A browser would resolve "." and "..", so the API takes them with a "$" in front.
+  const url = new URL(`api/v1/${joinPath(path.map((name) => name.replace(/^\$*\.\.?$/, "$$$&")))}`, document.baseURI);
   for (const [key, value] of Object.entries({ ...query, namespace: currentRoute().namespace })) {
     if (value) url.searchParams.set(key, `${value}`);
   }
@@ -50,8 +48,7 @@ function locate(path, query) {
  * @returns {Promise<any>}
  */
 export async function call(method, path, body, query = {}) {
-  // X-Requested-With keeps the broker from making the browser show its own password box.
-  const headers = new Headers({ "X-Requested-With": "jetbus-console" });
+  const headers = new Headers();
   const login = currentLogin();
   if (login) headers.set("Authorization", login.authorization);
   if (body) headers.set("Content-Type", "application/json");

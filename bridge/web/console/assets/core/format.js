@@ -1,6 +1,6 @@
 import { stringify } from "./json.js";
 
-/** @import { Rule, Value, Values } from "./types.js" */
+/** @import { Rule } from "./types.js" */
 
 const whole = new Intl.NumberFormat("en");
 const rough = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3, maximumFractionDigits: 2, roundingPriority: "lessPrecision" });
@@ -56,7 +56,5 @@ export function shorten(text, length) {
 export function filterText({ sql, correlation }) {
   if (!correlation) return sql ?? "every message";
   const { properties = {}, ...system } = correlation;
-  /** @type {[string, Value | Values][]} */
-  const terms = [...Object.entries(system), ...Object.entries(properties)];
-  return terms.map(([name, value]) => `${name} = ${stringify(value)}`).join(", ");
+  return [...Object.entries(system), ...Object.entries(properties)].map(([name, value]) => `${name} = ${stringify(value)}`).join(", ");
 }

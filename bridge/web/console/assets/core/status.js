@@ -10,7 +10,7 @@ export const latest = {};
 
 let clockAhead = 0;
 
-/** The time by the broker's clock, which may be another machine's, or have been advanced. */
+/** The time by the broker's clock, which may be another machine's. */
 export const now = () => Date.now() + clockAhead;
 
 export async function readStatus() {

@@ -24,7 +24,7 @@
  * @typedef {Depth & {
  *   version: string, node?: string, namespace: string, namespaces: string[], user?: string, dev: boolean,
  *   started: string, now: string, queues: number, topics: number, subscriptions: number, connections: number,
- *   consumers: number, counters: Counters, diskUsed: number, diskCapacity: number,
+ *   consumers: number, counters: Counters, waitingProducers: number, diskUsed: number, diskLimit: number,
  * }} Status
  */
 
@@ -35,24 +35,37 @@
  * }} Content
  */
 /** @typedef {Content & {ttl?: string, delay?: string}} Outgoing */
-/** @typedef {Content & {sequence: number, state: string, enqueued: string, expires?: string, deliveryCount: number, size: number, truncated?: boolean}} Message */
+
+/**
+ * @typedef {Content & {
+ *   sequence: number, state: string, enqueued: string, due?: string, expires?: string, deliveryCount: number,
+ *   size: number, bodyType: string, truncated?: boolean,
+ * }} Message
+ */
 /** @typedef {{items: Message[], next?: number}} Messages */
 /** @typedef {{selector?: string, sequences?: number[]}} Selection */
-/** @typedef {{count: number, skipped: number, cursor?: string}} Progress */
+/** @typedef {{count: number, skipped: number, refused: number, refusal?: string, cursor?: string}} Progress */
 /** @typedef {{subscription: string, copies: {rule: string, properties: Values | null}[], reasons: string[]}} Verdict */
 
 /**
  * @typedef {{
- *   id: number, protocol: string, remote: string, user?: string, clientId?: string, opened: string,
+ *   id: number, protocol: string, remote: string, user?: string, clientId?: string, opened?: string,
  *   producers: number, consumers: number, locks: number, transactions: number,
  * }} Connection
  */
-/** @typedef {{sequence: number, until?: string}} Lock */
-/** @typedef {{connection: Connection, mode: string, selector?: string, session?: string, credit: number, held: number, locks: Lock[]}} Consumer */
+/** @typedef {{sequence: number, since?: string, until?: string}} Lock */
+
+/**
+ * @typedef {{
+ *   connection: Connection, kind: Kind, address: string, temporary: boolean, ready: number, mode: string,
+ *   selector?: string, session?: string, credit: number, held: number, locks: Lock[],
+ * }} Consumer
+ */
 
 /** @typedef {{key: string, type: string, places: Kind[], help: string, choices?: string[]}} Setting */
-/** @typedef {Record<string, Value | Values> & {properties?: Values}} Correlation */
-/** @typedef {{sql?: string, correlation?: Correlation, action?: string}} Rule */
+/** @typedef {Record<string, Value | Values>} TypedValues A value may name its type, as in {"date": "2027-01-31T12:00:00Z"}. */
+/** @typedef {Record<string, Value | TypedValues> & {properties?: TypedValues}} Correlation */
+/** @typedef {{sql?: string, parameters?: TypedValues, correlation?: Correlation, action?: string, "action-parameters"?: TypedValues}} Rule */
 /** @typedef {Rule & {name: string}} NamedRule */
 
 /** @typedef {{"forward-to"?: string, "forward-dead-letters-to"?: string, rules?: Record<string, Rule>, subscriptions?: Definitions}} Definition */

@@ -22,7 +22,7 @@ export function composer() {
   const encoding = select([["text", "Text"], ["bytes", "Bytes (UTF-8)"]], "text");
   const properties = propertyEditor();
   const headers = HEADERS.map(([key, label]) => ({ key, label, input: textInput() }));
-  const priority = select([["", "default"], ...Array.from("0123456789", (digit) => /** @type {[string, string]} */ ([digit, digit]))], "");
+  const priority = select([["", "default"], ..."0123456789"], "");
   const ttl = textInput({ placeholder: "such as 10m" });
   const delay = textInput({ placeholder: "such as 30s" });
 

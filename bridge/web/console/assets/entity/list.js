@@ -32,27 +32,40 @@ export function traits({ effective }) {
 /** @param {number} [perSecond] */
 const rate = (perSecond) => (perSecond ? compact(perSecond) : muted(perSecond === 0 ? "0" : "–"));
 
+/** @param {Row} row */
+const bytes = (row) => (row.bytes ? size(row.bytes) : muted("–"));
+
+/** @type {Record<string, (row: Row) => Child>} */
+const TOPIC_NUMBERS = {
+  "Subscriptions": (row) => (row.subscriptions ? entityLink(row, "subscriptions", count(row.subscriptions)) : amount(0)),
+  "Non-durable subscribers": (row) => amount(row.consumers),
+  "Scheduled": (row) => amount(row.scheduled),
+  "In/s": (row) => rate(row.rates?.enqueued),
+  "Copies/s": (row) => rate(row.rates?.delivered),
+  "Size": bytes,
+};
+
+/** @type {Record<string, (row: Row) => Child>} */
+const QUEUE_NUMBERS = {
+  "Consumers": (row) => amount(row.consumers),
+  "Ready": (row) => amount(row.ready),
+  "Locked": (row) => amount(row.locked),
+  "Scheduled": (row) => amount(row.scheduled),
+  "Dead letters": (row) => (row.deadLetters ? h("span", { class: "bad" }, entityLink(row, "dead-letters", count(row.deadLetters))) : amount(0)),
+  "In/s": (row) => rate(row.rates?.enqueued),
+  "Completed/s": (row) => rate(row.rates?.completed),
+  "Oldest": (row) => (row.oldest ? distance(row.oldest) : muted("–")),
+  "Size": bytes,
+};
+
 /**
  * @param {Kind} kind
  * @returns {Column<Row>[]}
  */
 function columns(kind) {
-  const isTopic = kind === "topic";
-  /** @type {[string, (row: Row) => Child][]} */
-  const numbers = [
-    isTopic ? ["Subscriptions", (row) => amount(row.subscriptions)] : ["Consumers", (row) => amount(row.consumers)],
-    ["Ready", (row) => amount(row.ready)],
-    ["Locked", (row) => amount(row.locked)],
-    ["Scheduled", (row) => amount(row.scheduled)],
-    ["Dead letters", (row) => (row.deadLetters ? h("span", { class: "bad" }, entityLink(row, isTopic ? "subscriptions" : "dead-letters", count(row.deadLetters))) : amount(0))],
-    ["In/s", (row) => rate(row.rates?.enqueued)],
-    ["Completed/s", (row) => rate(row.rates?.completed)],
-    ["Oldest", (row) => (row.oldest ? distance(row.oldest) : muted("–"))],
-    ["Size", (row) => (row.bytes ? size(row.bytes) : muted("–"))],
-  ];
   return [
     { title: "Name", cell: (row) => h("span", { class: "traits" }, entityLink(row, "", row.name), traits(row)) },
-    ...numbers.map(([title, cell]) => ({ title, cell, class: "number" })),
+    ...Object.entries(kind === "topic" ? TOPIC_NUMBERS : QUEUE_NUMBERS).map(([title, cell]) => ({ title, cell, class: "number" })),
   ];
 }
 
@@ -87,6 +100,7 @@ export function entityList(kind, none, topic, actions) {
   return pagedList({
     path: pathOf({ kind, topic, name: "" }).slice(0, -1),
     noun: `${kind}s`,
+    searchable: true,
     render, none, actions,
     refused: (refusal) => [
       explain(refusal),

@@ -48,10 +48,12 @@ function headers(message) {
   return facts([
     ["State", stateBadge(message)],
     ["Arrived", timestamp(message.enqueued)],
+    ["Due", message.due && timestamp(message.due)],
     ["Expires", message.expires && timestamp(message.expires)],
     ["Deliveries", count(message.deliveryCount)],
     ["Priority", message.priority?.toString()],
     ["Size", size(message.size)],
+    ["Body type", message.bodyType],
     ...HEADERS.map(([key, label]) => /** @type {[string, Child]} */ ([label, message[key]])),
   ]);
 }

@@ -36,7 +36,7 @@ const COLUMNS = [
 /**
  * @typedef {object} Shelf What differs between messages and dead letters.
  * @property {Box} box
- * @property {Work[]} works
+ * @property {(shown: Message[]) => Work[]} works
  * @property {Column<Message>} column
  * @property {(entity: Entity) => number} total
  * @property {string} example A selector.
@@ -46,7 +46,8 @@ const COLUMNS = [
 /** @type {Shelf} */
 const MESSAGES = {
   box: "messages",
-  works: [DEAD_LETTER, PURGE],
+  // Dead letters that were forwarded to a queue can be resubmitted from there.
+  works: (shown) => [...(shown.some(({ properties }) => properties?.DeadLetterSource) ? [RESUBMIT] : []), DEAD_LETTER, PURGE],
   column: { title: "State", cell: stateBadge },
   total: (entity) => entity.ready + entity.locked + entity.deferred + entity.scheduled,
   example: "region = 'eu'",
@@ -54,9 +55,12 @@ const MESSAGES = {
 };
 
 /** @type {Shelf} */
+const SCHEDULED = { ...MESSAGES, works: () => [], advice: "A topic holds only the messages that are scheduled for later. The others are in its subscriptions." };
+
+/** @type {Shelf} */
 const DEAD_LETTERS = {
   box: "dead-letters",
-  works: [RESUBMIT, PURGE],
+  works: () => [RESUBMIT, PURGE],
   column: {
     title: "Reason",
     class: "reason",
@@ -133,35 +137,34 @@ function browser({ box, works, column, total, example, advice }, address, descri
 
   /**
    * The buttons act on the rows that are ticked, or else on all that the shown rows were chosen by.
+   * @param {Message[]} shown
    * @param {string} filter
    */
-  function workButtons(filter) {
+  function workButtons(shown, filter) {
     const selection = selected.size ? { sequences: [...selected] } : { selector: filter || undefined };
     const scope = selected.size ? `${count(selected.size)} selected` : filter ? "all that match" : "all";
-    return works.map((work) => button(`${work.verb} ${scope}`, () => start(work, selection), { class: work.danger ? "danger" : undefined }));
+    return works(shown).map((work) => button(`${work.verb} ${scope}`, () => start(work, selection), { class: work.danger ? "danger" : undefined }));
   }
 
   /** @param {Message} message */
   function opener(message) {
-    const open = () => showMessage(path, noun, message, works, (work) => start(work, { sequences: [message.sequence] }));
+    const open = () => showMessage(path, noun, message, works([message]), (work) => start(work, { sequences: [message.sequence] }));
     return button(`${message.sequence}`, open, { class: "link", "aria-label": `Open ${noun} ${message.sequence}` });
   }
 
   /** @param {Messages & {filter: string}} page */
   function render({ items, next, filter }) {
-    patch(buttons, (items.length > 0 || Boolean(next)) && workButtons(filter));
+    patch(buttons, (items.length > 0 || Boolean(next)) && workButtons(items, filter));
     const pages = pager("", starts.length > 1 && (() => go(starts.slice(0, -1))), next ? () => go([...starts, next]) : false);
     if (!items.length) {
       if (next) return [empty("None so far", "The broker looks through a part at a time. Next goes on from there."), pages];
       if (filter) return [empty(`No ${noun} matches`, "A selector minds case and types: a string stands in single quotes."), pages];
       return [starts.length > 1 ? empty(`No more ${noun}s`) : empty(`No ${noun}s`, advice), pages];
     }
-    return [table(capitalize(`${noun}s`), [
-      { title: checkbox("Select this page", items), class: "tick", cell: (message) => checkbox(`Select ${noun} ${message.sequence}`, [message]) },
-      { title: "Sequence", cell: opener },
-      column,
-      ...COLUMNS,
-    ], items, ({ sequence }) => sequence), pages];
+    /** @type {Column<Message>} */
+    const ticks = { title: checkbox("Select this page", items), class: "tick", cell: (message) => checkbox(`Select ${noun} ${message.sequence}`, [message]) };
+    const columns = [...(works(items).length ? [ticks] : []), { title: "Sequence", class: "tick", cell: opener }, column, ...COLUMNS];
+    return [table(capitalize(`${noun}s`), columns, items, ({ sequence }) => sequence), pages];
   }
 
   const buttons = h("div", { class: "actions" });
@@ -189,5 +192,7 @@ function browser({ box, works, column, total, example, advice }, address, descri
 }
 
 export const messagesTab = browser.bind(undefined, MESSAGES);
+
+export const scheduledTab = browser.bind(undefined, SCHEDULED);
 
 export const deadLettersTab = browser.bind(undefined, DEAD_LETTERS);

@@ -13,11 +13,12 @@ import { toast } from "../ui/toast.js";
 /** @import { Address, Correlation, NamedRule } from "../core/types.js" */
 
 const CORRELATION_KEYS = ["correlation-id", "message-id", "label", "to", "reply-to", "session-id", "reply-to-session-id", "content-type"];
+const NAMED_TYPES = ["int", "long", "double", "date", "duration", "uuid"];
 
 /** @param {Correlation} initial */
 function correlationEditor(initial = {}) {
   const inputs = CORRELATION_KEYS.map((key) => textInput({ name: key, value: `${initial[key] ?? ""}` }));
-  const properties = propertyEditor(initial.properties);
+  const properties = propertyEditor(initial.properties, NAMED_TYPES);
 
   /** @returns {Correlation} */
   function read() {
@@ -44,18 +45,19 @@ function edit(path, rule) {
     rule?.correlation ? "correlation" : rule && !rule.sql ? "all" : "sql", { onchange: showKind });
 
   function showKind() {
-    sqlField.hidden = sql.disabled = kind.value !== "sql";
+    sqlField.hidden = kind.value !== "sql";
     correlation.element.hidden = kind.value !== "correlation";
   }
 
   async function action() {
     if (kind.value === "sql" && !sql.value.trim()) throw new Mistake("Write a condition, or choose Every message.");
     const body = {
-      ...rule,
       name: rule?.name ?? name.value.trim(),
       sql: kind.value === "sql" ? sql.value.trim() : undefined,
+      parameters: kind.value === "sql" ? rule?.parameters : undefined,
       correlation: kind.value === "correlation" ? correlation.read() : undefined,
       action: change.value.trim() || undefined,
+      "action-parameters": change.value.trim() ? rule?.["action-parameters"] : undefined,
     };
     await (rule ? call("PUT", [...path, rule.name], body) : call("POST", path, body));
     toast(`Saved the rule ${body.name}.`);
@@ -101,7 +103,7 @@ export function rulesTab(address) {
   ], rules, ({ name }) => name);
 
   return pagedList({
-    path, render, noun: "rules",
+    path, render, noun: "rules", searchable: true,
     none: () => empty("No rules", "This subscription gets nothing until a rule lets messages in."),
     actions: [h("a", { href: href(["topics", address.topic ?? "", "test"]) }, "Test rules"), button("New rule", () => edit(path))],
   });

@@ -1,16 +1,16 @@
 import { call } from "../core/api.js";
-import { capitalize, count, plural } from "../core/format.js";
+import { capitalize, count } from "../core/format.js";
 import { pathOf } from "../core/route.js";
 import { h, patch } from "../ui/dom.js";
 import { form } from "../ui/fields.js";
-import { finder } from "../ui/list.js";
+import { pager } from "../ui/list.js";
 import { badge, card, code, empty, entityLink, muted } from "../ui/parts.js";
 import { propertyList } from "../ui/properties.js";
 import { composer } from "./compose.js";
 
-/** @import { Address, Items, Verdict, View } from "../core/types.js" */
+/** @import { Address, Items, Outgoing, Verdict, View } from "../core/types.js" */
 
-const PAGE_SIZE = 25;
+const PAGE_SIZE = 50;
 
 /**
  * @param {string} topic
@@ -30,31 +30,26 @@ function verdictItem(topic, { subscription, copies, reasons }) {
  */
 export function ruleTestTab(topic) {
   const { properties, more, read } = composer();
-  const results = h("div", {}, empty("Which subscriptions would get a message?", "Give it the properties that your rules look at. Nothing is sent."));
-  const summary = h("span", { role: "status" });
-  const { input, place, pages } = finder("Search subscriptions", PAGE_SIZE, draw);
-  const toolbar = h("div", { class: "toolbar", hidden: true }, summary, input);
-  /** @type {Verdict[]} Those that get the message come first. */
-  let verdicts = [];
-
-  function draw() {
-    const found = verdicts.filter(({ subscription }) => subscription.toLowerCase().includes(place.search.toLowerCase()));
-    const shown = found.slice(place.skip, place.skip + PAGE_SIZE);
-    patch(results,
-      h("ul", { class: "verdicts" }, shown.map((verdict) => verdictItem(topic.name, verdict))),
-      pages(shown.length, found.length > place.skip + PAGE_SIZE));
-  }
+  const results = h("div", { "aria-live": "polite" }, empty("Which subscriptions would get a message?", "Give it the properties that your rules look at. Nothing is sent."));
+  /** @type {{message: Outgoing, starts: number[]} | undefined} Set while the pager submits, so that the form shows its errors too. */
+  let wanted;
 
   async function test() {
-    const message = read();
+    const { message, starts } = wanted ?? { message: read(), starts: [0] };
+    const skip = starts[starts.length - 1];
     /** @type {Items<Verdict>} */
-    const { items } = await call("POST", [...pathOf(topic), "test"], message);
-    verdicts = items.sort((a, b) => Math.sign(b.copies.length) - Math.sign(a.copies.length));
-    toolbar.hidden = false;
-    patch(summary, `${count(verdicts.filter(({ copies }) => copies.length).length)} of ${plural(verdicts.length, "subscription")} would get it.`);
-    draw();
+    const { items, more: goesOn } = await call("POST", [...pathOf(topic), "test"], message, { skip, top: PAGE_SIZE });
+    /** @param {number[]} pages */
+    const turnTo = (pages) => () => {
+      wanted = { message, starts: pages };
+      editor.requestSubmit();
+      wanted = undefined;
+    };
+    patch(results,
+      items.length ? h("ul", { class: "verdicts" }, items.map((verdict) => verdictItem(topic.name, verdict))) : empty("No subscriptions", "The message would go nowhere."),
+      pager("Those that get it come first.", skip > 0 && turnTo(starts.slice(0, -1)), goesOn && turnTo([...starts, skip + items.length])));
   }
 
   const editor = form([properties, more], h("button", { class: "primary" }, "Test"), test);
-  return { element: h("div", { class: "pair" }, card("Message", editor), card("Result", toolbar, results)), refresh: async () => {} };
+  return { element: h("div", { class: "pair" }, card("Message", editor), card("Result", results)), refresh: async () => {} };
 }

@@ -31,7 +31,7 @@ function settingField({ key, type, help, choices }, entity) {
   const options = type === "switch" ? ["true", "false"] : type === "choice" ? choices : undefined;
   const attributes = { name: key, "data-saved": own };
   const control = options
-    ? select([["", unset], ...options.map((option) => /** @type {[string, string]} */ ([option, option]))], own, attributes)
+    ? select([["", unset], ...options], own, attributes)
     : textInput({ ...attributes, value: own, placeholder: unset });
   return field(key, control, [capitalize(help).replace(/\.?$/, ". "), EXAMPLES[type]]);
 }

@@ -4,7 +4,7 @@ import { count, plural } from "../core/format.js";
 import { fullName, pathOf } from "../core/route.js";
 import { ask } from "../ui/dialog.js";
 import { h, patch } from "../ui/dom.js";
-import { field, textInput } from "../ui/fields.js";
+import { field, Mistake, textInput } from "../ui/fields.js";
 import { code } from "../ui/parts.js";
 import { toast } from "../ui/toast.js";
 
@@ -18,7 +18,7 @@ export const PURGE = { route: "purge", verb: "Purge", done: "Purged", effect: "W
 /** @type {Work} */
 export const RESUBMIT = {
   route: "resubmit", verb: "Resubmit", done: "Resubmitted",
-  effect: "Each goes back for another try, with its delivery count reset. No other queue or subscription gets a copy.",
+  effect: "Each goes back to where it failed, with its delivery count reset. No other queue or subscription gets a copy.",
 };
 
 /** @type {Work} */
@@ -56,6 +56,8 @@ export function startWork(work, address, box, selection, { total, after } = {}) 
   /** @param {AbortSignal} cancelled */
   async function action(cancelled) {
     let skipped = 0;
+    let refused = 0;
+    let refusal = "";
     /** @type {string | undefined} */
     let cursor;
     try {
@@ -65,12 +67,15 @@ export function startWork(work, address, box, selection, { total, after } = {}) 
         const piece = await call("POST", [...pathOf(address), box, work.route], { ...selection, reason: reason.value || undefined, cursor });
         done += piece.count;
         skipped += piece.skipped;
+        refused += piece.refused;
+        refusal ||= piece.refusal ?? "";
         cursor = piece.cursor;
       } while (cursor && !cancelled.aborted);
     } finally {
       patch(progress, done > 0 && `${work.done} ${plural(done, noun)}.`);
       await after?.();
     }
+    if (refused) throw new Mistake(`${plural(refused, noun)} cannot go back: ${refusal}`);
     const left = skipped ? ` Left ${count(skipped)} that a consumer holds.` : "";
     toast(`${cursor ? "Stopped. " : ""}${work.done} ${plural(done, noun)}.${left}`);
   }

@@ -7,7 +7,7 @@ import { consumersTab } from "../entity/consumers.js";
 import { createButton } from "../entity/create.js";
 import { deleteButton } from "../entity/delete.js";
 import { entityList, traits } from "../entity/list.js";
-import { deadLettersTab, messagesTab } from "../entity/messages.js";
+import { deadLettersTab, messagesTab, scheduledTab } from "../entity/messages.js";
 import { rulesTab } from "../entity/rules.js";
 import { ruleTestTab } from "../entity/ruletest.js";
 import { sendButton } from "../entity/send.js";
@@ -44,6 +44,8 @@ const TABS = [
   { path: "", label: "Summary", open: summaryTab },
   { path: "subscriptions", label: "Subscriptions", kinds: ["topic"], open: subscriptionsTab, count: (e) => e.subscriptions },
   { path: "test", label: "Test rules", kinds: ["topic"], open: ruleTestTab },
+  { path: "messages", label: "Scheduled", kinds: ["topic"], open: scheduledTab, count: (e) => e.scheduled },
+  { path: "consumers", label: "Subscribers", kinds: ["topic"], open: consumersTab, count: (e) => e.consumers },
   { path: "messages", label: "Messages", kinds: QUEUES, open: messagesTab, count: (e) => e.ready + e.locked + e.deferred + e.scheduled },
   { path: "dead-letters", label: "Dead letters", kinds: QUEUES, open: deadLettersTab, count: (e) => e.deadLetters },
   { path: "consumers", label: "Consumers", kinds: QUEUES, open: consumersTab, count: (e) => e.consumers },
@@ -70,7 +72,10 @@ function notices({ notices: all = [] }) {
 }
 
 /** @param {Refusal} refusal */
-const refused = ({ status, message }) => callout(status === 403 ? "plain" : "bad", capitalize(message));
+function refused({ status, message }) {
+  last = undefined;
+  return callout(status === 403 ? "plain" : "bad", capitalize(message));
+}
 
 /**
  * @param {Address} address

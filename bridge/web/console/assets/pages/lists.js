@@ -1,7 +1,6 @@
 import { createButton } from "../entity/create.js";
 import { entityList } from "../entity/list.js";
-import { h } from "../ui/dom.js";
-import { empty, heading } from "../ui/parts.js";
+import { empty, titled } from "../ui/parts.js";
 
 /** @import { Page } from "../core/types.js" */
 
@@ -13,7 +12,7 @@ import { empty, heading } from "../ui/parts.js";
  */
 function listPage(kind, title, subtitle) {
   const list = entityList(kind, () => empty(`No ${kind}s yet`, "Create one here, or let a client create it by using its name."));
-  return { title, element: h("div", { class: "stack" }, heading(title, subtitle, createButton(kind)), list.element), refresh: list.refresh };
+  return titled(title, subtitle, list, createButton(kind));
 }
 
 export const queuesPage = () => listPage("queue", "Queues", "A queue holds each message until one consumer has completed it.");

@@ -5,7 +5,7 @@ import { fullName, href, joinPath, pathOf } from "../core/route.js";
 import { h, svg } from "../ui/dom.js";
 import { finder } from "../ui/list.js";
 import { live } from "../ui/live.js";
-import { button, empty, heading } from "../ui/parts.js";
+import { button, empty, titled } from "../ui/parts.js";
 import { buildGraph, findRoots, growTree } from "./graph.js";
 
 /** @import { Entity, Items, Page } from "../core/types.js" */
@@ -116,6 +116,6 @@ export function mapPage() {
   // Not polled: the definitions of a large namespace are large.
   const region = live(load, render);
   const toolbar = h("div", { class: "toolbar" }, input, button("Refresh", region.refresh));
-  const top = heading("Map", "Where messages go: from topics through rules to subscriptions, and on by forwards.");
-  return { title: "Map", element: h("div", { class: "stack" }, top, h("div", { class: "card" }, toolbar, region.element)), refresh: region.ensure };
+  const view = { element: h("div", { class: "card" }, toolbar, region.element), refresh: region.ensure };
+  return titled("Map", "Where messages go: from topics through rules to subscriptions, and on by forwards.", view);
 }

@@ -2,10 +2,10 @@ import { count, plural, size } from "../core/format.js";
 import { historyOf } from "../core/history.js";
 import { href } from "../core/route.js";
 import { latest } from "../core/status.js";
-import { charts } from "../ui/chart.js";
+import { charts, QUEUE_CHARTS } from "../ui/chart.js";
 import { h, patch } from "../ui/dom.js";
 import { explain } from "../ui/live.js";
-import { card, distance, heading, tiles } from "../ui/parts.js";
+import { callout, card, distance, heading, tiles } from "../ui/parts.js";
 import { attention } from "./attention.js";
 
 /** @import { Page, Status } from "../core/types.js" */
@@ -20,15 +20,23 @@ const link = (section, text) => h("a", { href: href([section]) }, text);
 
 /** @param {Status} status */
 function figures(status) {
-  const diskFull = status.diskCapacity > 0 && status.diskUsed > DISK_NEARLY_FULL * Number(status.diskCapacity);
   return tiles([
     { label: "Ready", value: count(status.ready), note: `${count(status.locked)} locked, ${count(status.scheduled)} scheduled` },
     { label: "Dead letters", value: count(status.deadLetters), note: "set aside, unprocessed", tone: status.deadLetters ? "bad" : "plain" },
     { label: "Queues", value: count(status.queues), note: link("queues", "List queues") },
     { label: "Topics", value: count(status.topics), note: link("topics", plural(status.subscriptions, "subscription")) },
     { label: "Consumers", value: count(status.consumers), note: link("connections", plural(status.connections, "connection")) },
-    { label: "Disk", value: size(status.diskUsed), note: status.diskCapacity > 0 && `of ${size(status.diskCapacity)}`, tone: diskFull ? "bad" : "plain" },
+    { label: "Disk", value: size(status.diskUsed), note: `of ${size(status.diskLimit)}` },
   ]);
+}
+
+/** @param {Status} status */
+function warnings({ diskUsed, diskLimit, waitingProducers }) {
+  return [
+    diskUsed > DISK_NEARLY_FULL * Number(diskLimit) &&
+      callout("bad", `The store is filling up: sends are refused at ${size(diskLimit)}. Consume or purge messages, or raise --max-disk.`),
+    waitingProducers > 0 && callout("warn", `The broker holds back ${plural(waitingProducers, "producer")}, since a destination is full or a subscriber is slow.`),
+  ];
 }
 
 /** @param {Status} status */
@@ -38,8 +46,8 @@ const summary = ({ namespace, node, version, started }) =>
 /** @returns {Page} */
 export function overviewPage() {
   const subtitle = h("span");
-  const top = h("div");
-  const graphs = charts(historyOf([]));
+  const top = h("div", { class: "stack" });
+  const graphs = charts(QUEUE_CHARTS, historyOf([]));
   const findings = attention();
 
   function draw() {
@@ -48,7 +56,7 @@ export function overviewPage() {
     graphs.element.hidden = Boolean(refused);
     graphs.draw();
     if (refused) patch(top, h("div", { class: "card" }, explain(refusal)));
-    else if (status) patch(top, figures(status));
+    else if (status) patch(top, warnings(status), figures(status));
     patch(subtitle, !refused && status && summary(status));
   }
 

@@ -1,25 +1,43 @@
-import { compact, count, duration } from "../core/format.js";
+import { compact, count, duration, size } from "../core/format.js";
 import { GAP, SPAN } from "../core/history.js";
 import { h, patch, svg } from "./dom.js";
 import { muted } from "./parts.js";
 
 /** @import { History, Sample } from "../core/history.js" */
 /** @typedef {{label: string, colour: string, value: (sample: Sample) => number | undefined}} Series */
+/** @typedef {{title: string, lines: Series[], format: (value: number) => string}} Chart */
 
-/** @type {Series[]} */
-const RATES = [
-  { label: "In", colour: "blue", value: ({ rates }) => rates?.enqueued },
-  { label: "Completed", colour: "green", value: ({ rates }) => rates?.completed },
-  { label: "Redelivered", colour: "amber", value: ({ rates }) => rates?.redelivered },
-  { label: "Dead-lettered", colour: "red", value: ({ rates }) => rates?.deadLettered },
+/** @type {Series} */
+const IN = { label: "In", colour: "blue", value: ({ rates }) => rates?.enqueued };
+
+/** @type {Chart[]} */
+export const QUEUE_CHARTS = [
+  {
+    title: "Messages per second",
+    format: compact,
+    lines: [
+      IN,
+      { label: "Completed", colour: "green", value: ({ rates }) => rates?.completed },
+      { label: "Redelivered", colour: "amber", value: ({ rates }) => rates?.redelivered },
+      { label: "Dead-lettered", colour: "red", value: ({ rates }) => rates?.deadLettered },
+    ],
+  },
+  {
+    title: "Messages held",
+    format: count,
+    lines: [
+      { label: "Ready", colour: "blue", value: ({ reading }) => reading.ready },
+      { label: "Locked", colour: "green", value: ({ reading }) => reading.locked },
+      { label: "Scheduled", colour: "amber", value: ({ reading }) => reading.scheduled },
+      { label: "Dead letters", colour: "red", value: ({ reading }) => reading.deadLetters },
+    ],
+  },
 ];
 
-/** @type {Series[]} */
-const DEPTH = [
-  { label: "Ready", colour: "blue", value: ({ reading }) => reading.ready },
-  { label: "Locked", colour: "green", value: ({ reading }) => reading.locked },
-  { label: "Scheduled", colour: "amber", value: ({ reading }) => reading.scheduled },
-  { label: "Dead letters", colour: "red", value: ({ reading }) => reading.deadLetters },
+/** @type {Chart[]} */
+export const TOPIC_CHARTS = [
+  { title: "Messages per second", format: compact, lines: [IN, { label: "Copies made", colour: "green", value: ({ rates }) => rates?.delivered }] },
+  { title: "Bytes held", format: size, lines: [{ label: "With the subscriptions", colour: "blue", value: ({ reading }) => reading.bytes }] },
 ];
 
 /** The time axis grows by these steps as samples come in. */
@@ -56,12 +74,10 @@ function stretches(samples, series) {
 }
 
 /**
- * @param {string} title
- * @param {Series[]} lines
- * @param {(value: number) => string} format
+ * @param {Chart} chart
  * @param {History} history
  */
-function chart(title, lines, format, history) {
+function chart({ title, lines, format }, history) {
   const legend = h("dl", { class: "legend" });
   const moment = muted();
   const values = h("div", { class: "values", "aria-hidden": "true" });
@@ -119,10 +135,11 @@ function chart(title, lines, format, history) {
 }
 
 /**
- * The charts of rates and of depth, side by side.
+ * Two charts side by side.
+ * @param {Chart[]} which
  * @param {History} history
  */
-export function charts(history) {
-  const both = [chart("Messages per second", RATES, compact, history), chart("Messages held", DEPTH, count, history)];
+export function charts(which, history) {
+  const both = which.map((each) => chart(each, history));
   return { element: h("div", { class: "pair" }, both.map(({ element }) => element)), draw: () => both.forEach(({ draw }) => draw()) };
 }

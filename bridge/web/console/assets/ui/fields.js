@@ -5,7 +5,7 @@ import { callout } from "./parts.js";
 
 /** @import { Attributes, Child } from "./dom.js" */
 
-/** A mistake in a form that the console finds by itself. */
+/** A reason, of the console's own finding, why a form cannot be done with. */
 export class Mistake extends Error {}
 
 let fields = 0;
@@ -33,12 +33,13 @@ export const textInput = (attributes) => h("input", { type: "text", ...verbatim,
 export const textArea = (text, attributes) => h("textarea", { rows: 2, ...verbatim, ...attributes }, text);
 
 /**
- * @param {[value: string, label: string][]} options
+ * @param {(string | [value: string, label: string])[]} options
  * @param {string} chosen
  * @param {Attributes} [attributes]
  */
 export function select(options, chosen, attributes) {
-  return h("select", attributes, options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  const pairs = options.map((option) => (typeof option === "string" ? [option, option] : option));
+  return h("select", attributes, pairs.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
 }
 
 /**

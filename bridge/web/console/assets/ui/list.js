@@ -34,7 +34,6 @@ export function finder(label, pageSize, changed) {
 
   /** @param {number} skip */
   function move(skip) {
-    if (!input.isConnected) return;
     Object.assign(place, { search: input.value.trim(), skip });
     remember({ search: place.search, skip: skip ? `${skip}` : "" });
     changed();
@@ -44,7 +43,7 @@ export function finder(label, pageSize, changed) {
     type: "search", class: "search", placeholder: label, "aria-label": label, value: place.search,
     oninput() {
       clearTimeout(timer);
-      timer = setTimeout(move, TYPING_PAUSE, 0);
+      timer = setTimeout(() => input.isConnected && move(0), TYPING_PAUSE);
     },
   });
 
@@ -69,11 +68,12 @@ export function finder(label, pageSize, changed) {
  * @param {string} list.noun In the plural.
  * @param {(items: T[]) => Child} list.render
  * @param {() => Child} list.none What to say if the list is empty.
+ * @param {boolean} [list.searchable]
  * @param {Child} [list.actions]
  * @param {(refusal: Refusal) => Child} [list.refused]
  * @returns {View}
  */
-export function pagedList({ path, noun, render, none, actions, refused }) {
+export function pagedList({ path, noun, render, none, searchable, actions, refused }) {
   const { input, place, pages } = finder(`Search ${noun}`, PAGE_SIZE, () => region.refresh());
 
   /** @param {Items<T>} page */
@@ -84,6 +84,6 @@ export function pagedList({ path, noun, render, none, actions, refused }) {
   }
 
   const region = live(() => get(path, { ...place, top: PAGE_SIZE }), draw, refused);
-  const toolbar = h("div", { class: "toolbar" }, input, h("div", { class: "actions" }, actions));
+  const toolbar = searchable && h("div", { class: "toolbar" }, input, h("div", { class: "actions" }, actions));
   return { element: h("div", { class: "card" }, toolbar, region.element), refresh: region.refresh };
 }

@@ -4,7 +4,7 @@ import { fullName, href, pathOf } from "../core/route.js";
 import { now } from "../core/status.js";
 import { h } from "./dom.js";
 
-/** @import { Address } from "../core/types.js" */
+/** @import { Address, Page, View } from "../core/types.js" */
 /** @import { Attributes, Child } from "./dom.js" */
 /** @typedef {"plain" | "info" | "good" | "warn" | "bad"} Tone */
 
@@ -17,6 +17,18 @@ export function heading(title, subtitle, actions) {
   return h("header", { class: "heading" },
     h("div", {}, h("h1", { tabindex: -1 }, title), subtitle && h("div", { class: "subtitle" }, subtitle)),
     h("div", { class: "actions" }, actions));
+}
+
+/**
+ * A page that is one view under a heading.
+ * @param {string} title
+ * @param {string} subtitle
+ * @param {View} view
+ * @param {Child} [actions]
+ * @returns {Page}
+ */
+export function titled(title, subtitle, { element, refresh }, actions) {
+  return { title, element: h("div", { class: "stack" }, heading(title, subtitle, actions), element), refresh };
 }
 
 export const focusHeading = () => document.querySelector("h1")?.focus();

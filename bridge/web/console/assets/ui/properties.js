@@ -4,7 +4,9 @@ import { h } from "./dom.js";
 import { Mistake, select, textInput } from "./fields.js";
 import { button, facts, muted } from "./parts.js";
 
-/** @import { Value, Values } from "../core/types.js" */
+/** @import { TypedValues, Value, Values } from "../core/types.js" */
+
+const JSON_TYPES = ["string", "number", "boolean"];
 
 /** @param {unknown} value */
 const typeOf = (value) => (typeof value === "bigint" ? "number" : typeof value);
@@ -19,9 +21,10 @@ export function propertyList(properties) {
  * @param {string} name
  * @param {string} type
  * @param {string} text
- * @returns {Value}
+ * @returns {Value | Values}
  */
 function convert(name, type, text) {
+  if (!JSON_TYPES.includes(type)) return { [type]: text.trim() };
   if (type === "string") return text;
   if (type === "boolean" && !/^\s*(true|false)\s*$/.test(text)) throw new Mistake(`The property "${name}" must be true or false.`);
   if (type === "number" && !(/^\s*-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?\s*$/i.test(text) && Number.isFinite(Number(text)))) {
@@ -30,8 +33,11 @@ function convert(name, type, text) {
   return parse(text);
 }
 
-/** @param {Values} initial */
-export function propertyEditor(initial = {}) {
+/**
+ * @param {TypedValues} initial
+ * @param {string[]} namedTypes Those to offer besides JSON's own.
+ */
+export function propertyEditor(initial = {}, namedTypes = []) {
   /** @type {Set<{name: HTMLInputElement, type: HTMLSelectElement, value: HTMLInputElement}>} */
   const rows = new Set();
   const add = button("Add a property", () => addRow("", "").focus(), { class: "small" });
@@ -39,12 +45,13 @@ export function propertyEditor(initial = {}) {
 
   /**
    * @param {string} name
-   * @param {Value} value
+   * @param {Value | Values} given
    */
-  function addRow(name, value) {
+  function addRow(name, given) {
+    const [type, value] = given && typeof given === "object" ? Object.entries(given)[0] : [typeOf(given), given];
     const row = {
       name: textInput({ value: name, placeholder: "Name", "aria-label": "Property name" }),
-      type: select([["string", "String"], ["number", "Number"], ["boolean", "Boolean"]], typeOf(value), { "aria-label": "Property type" }),
+      type: select([...JSON_TYPES, ...namedTypes], type, { "aria-label": "Property type" }),
       value: textInput({ value: `${value}`, placeholder: "Value", "aria-label": "Property value" }),
     };
     const remove = () => {

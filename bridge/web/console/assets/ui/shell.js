@@ -9,7 +9,7 @@ import { badge, button, callout, focusHeading, muted } from "./parts.js";
 import { themeSwitch } from "./theme.js";
 import { toasts } from "./toast.js";
 
-const SECTIONS = [["", "Overview"], ["queues", "Queues"], ["topics", "Topics"], ["map", "Map"], ["connections", "Connections"]];
+const SECTIONS = [["", "Overview"], ["queues", "Queues"], ["topics", "Topics"], ["map", "Map"], ["consumers", "Consumers"], ["connections", "Connections"]];
 
 function links() {
   const { section } = currentRoute();
@@ -19,7 +19,7 @@ function links() {
 function namespacePicker() {
   const names = latest.status?.namespaces ?? [];
   const { section, namespace } = currentRoute();
-  return names.length > 1 && select(names.map((name) => [name, name]), namespace || "default", {
+  return names.length > 1 && select(names, namespace || "default", {
     "aria-label": "Namespace",
     "data-key": namespace,
     onchange: (event) => location.assign(href([section], { namespace: event.target.value })),
