@@ -18,7 +18,7 @@ func get(target string, header http.Header) *httptest.ResponseRecorder {
 }
 
 // reference finds what a page links to, what a module imports, and what a style sheet loads.
-var reference = regexp.MustCompile(`(?:href=|src=|\bfrom |url\()"([^"]+)"`)
+var reference = regexp.MustCompile(`(?:href=|src=|\} from |url\()"([^"]+)"`)
 
 // A browser refuses a module that is missing or has the wrong type, and then shows nothing at all.
 func TestThePageLeadsToEveryFileAndNoOther(t *testing.T) {
