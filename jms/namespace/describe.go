@@ -64,7 +64,7 @@ func (n *Namespace) Survey(after uint32) (readings []jms.Reading, more bool) {
 	readings = make([]jms.Reading, 0, min(n.byID.Len(), jms.MaxPage))
 	for _, slot := range n.byID.From(uint64(after) + 1) {
 		switch e := *slot; {
-		case e.Deleted || n.ownerOf(e) != e:
+		case e.Deleted || e.Address.Kind == jms.AnyKind: // the latter is a dead-letter queue or a template
 		case len(readings) == jms.MaxPage:
 			return readings, true
 		default:

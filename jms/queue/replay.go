@@ -71,7 +71,6 @@ func (q *Queue) Resume(now jms.Time) (giveBack func()) {
 		}
 	}
 	q.resumeSessions()
-	q.Touch()
 	return func() {
 		blamed := map[uint32]bool{op.PatientHolder: true}
 		slices.Sort(held) // into the order of delivery
@@ -81,6 +80,7 @@ func (q *Queue) Resume(now jms.Time) (giveBack func()) {
 			q.giveBack(seq, verdictAfter(jms.Lost, !blamed[holder]), now)
 			blamed[holder] = true
 		}
+		q.sum(q.depth())
 	}
 }
 
