@@ -126,7 +126,7 @@ type List struct {
 func (r List) prepare() action {
 	l := namespace.Listing{Subscriptions: r.Subscriptions, Search: strings.ToLower(r.Search), Paging: r.Begin()}
 	return inTurns(func(o *owner, a *asking) (done bool, err error) {
-		l.Address = o.spell(a.conn, r.Address)
+		l.Address, l.Visible = o.spell(a.conn, r.Address), o.visibleTo(a.conn)
 		done, err = o.ns.List(&l)
 		a.answer.Entities, a.answer.More = l.Entities, l.More
 		return done, err

@@ -21,11 +21,10 @@ type Report struct {
 // inTurns is an action that takes one step in each of the owner's turns until it is done.
 func inTurns(step func(*owner, *asking) (done bool, err error)) action {
 	return func(o *owner, a *asking) error {
-		for {
-			if done, err := step(o, a); done || err != nil {
-				return err
-			}
+		if done, err := step(o, a); done || err != nil {
+			return err
 		}
+		return errUnfinished
 	}
 }
 
@@ -153,7 +152,9 @@ func (r ListConsumers) prepare() action {
 // sources returns the test for what the consumers read that a connection asks for.
 func (o *owner) sources(c *Conn, address jms.Address) (wanted func(jms.Address) bool, err error) {
 	if address.Name == "" {
-		return func(jms.Address) bool { return true }, nil
+		// Whoever knows a temporary destination's name can send to it, so that is only for those who see everything.
+		visible := o.visibleTo(c)
+		return func(source jms.Address) bool { return visible == nil || (!source.Temporary() && visible(source)) }, nil
 	}
 	d, err := o.ns.Describe(o.spell(c, address))
 	return func(source jms.Address) bool {

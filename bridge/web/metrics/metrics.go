@@ -105,7 +105,7 @@ func (c *collector) read(ctx context.Context, core *broker.Broker) (*jms.Overvie
 	}
 	var readings []jms.Reading
 	for after, idle, more := uint32(0), 0, true; more; {
-		answer, err := core.Call(ctx, broker.Client{}, broker.Survey{After: after})
+		answer, err := core.Call(ctx, broker.Self, broker.Survey{After: after})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -120,7 +120,7 @@ func (c *collector) read(ctx context.Context, core *broker.Broker) (*jms.Overvie
 		}
 		more = answer.More
 	}
-	answer, err := core.Call(ctx, broker.Client{}, broker.Overview{})
+	answer, err := core.Call(ctx, broker.Self, broker.Overview{})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -169,7 +169,7 @@ func TestThePageIsWhatTheManualSays(t *testing.T) {
 			}
 		}
 		for _, name := range regexp.MustCompile(`jetbus_\w*[a-z]\b`).FindAllString(string(manual), -1) {
-			if !strings.Contains(page, "\n"+name+"{") {
+			if families[strings.TrimSuffix(name, "_bucket")] == nil {
 				n.Errorf("the manual uses %s, which is not served", name)
 			}
 		}
