@@ -9,6 +9,7 @@ import (
 	"jetbus/jms"
 	"jetbus/jms/broker"
 	"jetbus/jms/queue"
+	"jetbus/temp"
 )
 
 // wantNotices checks that there is one notice for each part of a text, in that order.
@@ -149,6 +150,18 @@ func TestNoticesSayWhyMessagesDoNotArrive(t *testing.T) {
 		f.update("q", jms.Settings{ForwardTo: "target", ForwardDeadLettersTo: "target"})
 		f.connect().SendAll("q", "has nowhere to go")
 		f.wantNotices("q", "dead-lettered instead", "Dead letters cannot be forwarded", "dead-letter queue")
+		f.update("target", jms.Settings{MaxSize: 1})
+		f.wantNotices("q", "dead-lettered instead", "dead-letter queue")
+	})
+}
+
+func TestNoticesSayThatSubscribersHoldUpATopic(t *testing.T) {
+	withBroker(t, func(cfg *broker.Config) { cfg.Transient, cfg.SubscriberBacklog = temp.NewStore(4000), 1000 }, func(f *fixture) {
+		f.connect().Consumer("/topic/t", peekLock, 0)
+		c := f.connect()
+		c.SendText(withCredit(c, at("/topic/t")), strings.Repeat("x", 3000), 0)
+		c.Flush()
+		f.wantNotices("/topic/t", "has fallen behind", "holding back 1 producer", "--memory")
 	})
 }
 

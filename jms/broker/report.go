@@ -173,6 +173,9 @@ func (o *owner) producerNotices(a jms.Address) (notices []string) {
 	}
 	if waiting > 0 {
 		notices = append(notices, fmt.Sprintf("The broker is holding back %s.", queue.Count(waiting, "producer")))
+		if o.cfg.Transient.Full() {
+			notices = append(notices, "Temporary queues and non-durable subscriptions have filled their share of --memory.")
+		}
 	}
 	if disk := o.cfg.Durable.Disk(); disk.Used >= disk.Limit-disk.Limit/20 {
 		notices = append(notices, "The store is full or nearly so, and then refuses every send: consume some messages, or raise --max-disk.")

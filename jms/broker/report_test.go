@@ -7,6 +7,7 @@ import (
 
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
+	"jetbus/jms/access"
 	"jetbus/jms/broker"
 )
 
@@ -201,6 +202,26 @@ func TestLongListsArePagedAndSearched(t *testing.T) {
 			surveyed, after, more = surveyed+len(answer.Readings), answer.Readings[len(answer.Readings)-1].ID, answer.More
 		}
 		f.equal("surveyed", surveyed, count+7)
+	})
+}
+
+func TestListsHaveOnlyWhatTheAskerMaySee(t *testing.T) {
+	own, err := access.ParsePattern("own.#")
+	if err != nil {
+		t.Fatal(err)
+	}
+	policy := &access.Policy{Users: map[string]*access.User{"": {Grants: map[string]access.Grants{access.EveryNamespace: {access.Manage: {own}}}}}}
+	withBroker(t, func(cfg *broker.Config) { cfg.Policy = func() *access.Policy { return policy } }, func(f *fixture) {
+		admin := brokertest.ConnectAs(f, f.broker, broker.Self)
+		for _, name := range []string{"other", "own.a", "own.b", "private"} {
+			admin.Consumer(name, peekLock, 0)
+		}
+		admin.OpenConsumer(jms.Address{Kind: jms.Queue}, jms.ConsumerOptions{Temporary: true}, nil)
+		admin.Expect(broker.Opened)
+		f.wantList(queues, jms.Page{Skip: 1, Top: 1}, false, "own.b")
+		seen := f.consumersOf(jms.Address{})
+		f.equal("consumers", []any{len(seen), seen[0].Address.Name}, []any{2, "own.a"})
+		f.equal("all consumers", len(admin.Answer(broker.ListConsumers{Page: everything}).Consumers), 5)
 	})
 }
 

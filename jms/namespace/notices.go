@@ -70,8 +70,14 @@ func (n *Namespace) noticeQueue(e *entity, all *notices) {
 		}
 	}
 	if to := e.queue.Settings().ForwardDeadLettersTo; to != "" && to != jms.OwnDeadLetterQueue && e.queue.DeadLetters.Len() > 0 {
-		if _, err := n.forwardTarget(entityOf(e.queue.DeadLetters)); err != nil {
-			all.say("Dead letters cannot be forwarded: %v.", err)
-		}
+		n.noticeDeadLetters(e, all)
+	}
+}
+
+// noticeDeadLetters knows that a plain queue takes dead letters even when it is full, and is created if it is missing.
+func (n *Namespace) noticeDeadLetters(e *entity, all *notices) {
+	to, err := n.forwardTarget(entityOf(e.queue.DeadLetters))
+	if err != nil && (e.deadLetterAddress().Kind == jms.Topic || (to != nil && (to.readsMessages() || to.Check() != nil))) {
+		all.say("Dead letters cannot be forwarded: %v.", err)
 	}
 }
