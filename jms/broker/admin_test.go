@@ -45,14 +45,14 @@ func TestEntitiesAreListedByName(t *testing.T) {
 func TestADeclarationWithAMistakeAppliesNothing(t *testing.T) {
 	rules := []jms.Rule{sqlRule("r", "", ""), sqlRule("R", "", "")}
 	for hint, bad := range map[string]jms.Declaration{
-		`forward-to names "none"`:        {Address: at("q"), Settings: jms.Settings{ForwardTo: "none"}},
-		"leads back":                     {Address: at("q"), Settings: jms.Settings{ForwardTo: "q"}},
-		"cannot stand beside forward-to": {Address: at("q"), Settings: jms.Settings{ForwardTo: "good", RequiresSession: true}},
-		"cannot stand beside express":    {Address: at("q"), Settings: jms.Settings{Express: true, DetectDuplicates: true}},
-		"only by its topic":              {Address: at("t/Subscriptions/q"), Settings: express},
-		"two rules":                      {Address: at("t/Subscriptions/q"), Rules: rules},
-		"at character 4":                 {Address: at("t/Subscriptions/q"), Rules: []jms.Rule{sqlRule("r", "a ==", "")}},
-		"not a plain name":               {Address: jms.Address{Kind: jms.Queue, Name: "t/Subscriptions/q"}},
+		`forward-to names "none"`:         {Address: at("q"), Settings: jms.Settings{ForwardTo: "none"}},
+		"leads back":                      {Address: at("q"), Settings: jms.Settings{ForwardTo: "q"}},
+		"cannot stand beside forward-to":  {Address: at("q"), Settings: jms.Settings{ForwardTo: "good", RequiresSession: true}},
+		"cannot stand beside express":     {Address: at("q"), Settings: jms.Settings{Express: true, DetectDuplicates: true}},
+		"means nothing on a subscription": {Address: at("t/Subscriptions/q"), Settings: express},
+		"two rules":                       {Address: at("t/Subscriptions/q"), Rules: rules},
+		"at character 4":                  {Address: at("t/Subscriptions/q"), Rules: []jms.Rule{sqlRule("r", "a ==", "")}},
+		"not a plain name":                {Address: jms.Address{Kind: jms.Queue, Name: "t/Subscriptions/q"}},
 	} {
 		withBroker(t, nil, func(f *fixture) {
 			text := f.connect().Refusal(broker.Declare{Entities: []jms.Declaration{{Address: at("good")}, bad}}, jms.Invalid)

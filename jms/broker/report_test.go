@@ -210,7 +210,9 @@ func TestListsHaveOnlyWhatTheAskerMaySee(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	policy := &access.Policy{Users: map[string]*access.User{"": {Grants: map[string]access.Grants{access.EveryNamespace: {access.Manage: {own}}}}}}
+	user := &access.User{Grants: map[string]access.Grants{access.EveryNamespace: {access.Manage: {own}, access.Send: {own}}}}
+	user.Secrets[jms.Password] = "hash"
+	policy := &access.Policy{Users: map[string]*access.User{"u": user}}
 	withBroker(t, func(cfg *broker.Config) { cfg.Policy = func() *access.Policy { return policy } }, func(f *fixture) {
 		admin := brokertest.ConnectAs(f, f.broker, broker.Self)
 		for _, name := range []string{"other", "own.a", "own.b", "private"} {
@@ -218,8 +220,10 @@ func TestListsHaveOnlyWhatTheAskerMaySee(t *testing.T) {
 		}
 		admin.OpenConsumer(jms.Address{Kind: jms.Queue}, jms.ConsumerOptions{Temporary: true}, nil)
 		admin.Expect(broker.Opened)
-		f.wantList(queues, jms.Page{Skip: 1, Top: 1}, false, "own.b")
-		seen := f.consumersOf(jms.Address{})
+		c := brokertest.ConnectAs(f, f.broker, broker.Client{Identity: jms.Identity{User: "u", Proof: jms.Password}})
+		page := c.Answer(broker.List{Address: queues, Page: jms.Page{Skip: 1, Top: 1}})
+		f.equal("queues", []any{page.Entities[0].Address.Name, page.More}, []any{"own.b", false})
+		seen := c.Answer(broker.ListConsumers{Page: everything}).Consumers
 		f.equal("consumers", []any{len(seen), seen[0].Address.Name}, []any{2, "own.a"})
 		f.equal("all consumers", len(admin.Answer(broker.ListConsumers{Page: everything}).Consumers), 5)
 	})
