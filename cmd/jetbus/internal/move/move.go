@@ -1,0 +1,282 @@
+// Package move drains a queue of one AMQP 1.0 broker into another.
+//
+// A message is settled at the source only once the target has accepted it. So
+// whatever fails, none is lost, and at worst some are at both ends.
+package move
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/Azure/go-amqp"
+
+	"jetbus/cmd/jetbus/internal/exit"
+)
+
+const (
+	// windowBytes narrows the window once large messages have been seen.
+	windowBytes = 64 << 20
+	// grace is how long the messages that are under way have after an interruption or a failure.
+	grace = 10 * time.Second
+)
+
+// Options say how much to move, and how patiently.
+type Options struct {
+	// Count is zero for no limit.
+	Count int
+	// Follow goes on until the context ends. Otherwise a silence of Wait is the end.
+	Follow bool
+	Wait   time.Duration
+	// Timeout is for one message to be sent, to be confirmed, or to be settled.
+	Timeout time.Duration
+	// Window is the most messages that are taken from the source and not yet settled.
+	Window int
+	// Progress is called for each message that has moved, on the goroutine of [Mover.Run].
+	Progress func(Result)
+}
+
+// Result is how far a move got.
+type Result struct {
+	// Moved counts the messages that the target has accepted, and Bytes is their size.
+	Moved int   `json:"moved"`
+	Bytes int64 `json:"bytes"`
+	// MayRepeat is how many may be at both ends.
+	MayRepeat int `json:"mayRepeat"`
+	// Overtook counts those of Moved that came behind one that the target refused.
+	Overtook int `json:"overtook"`
+}
+
+// Mover is a link from a source, and one to a target.
+type Mover struct {
+	source, target peer
+	receiver       *amqp.Receiver
+	sender         *amqp.Sender
+
+	options Options
+	result  Result
+	// These count the messages that the source was allowed to send, and was told to remove.
+	credited, settled int
+	largest           int
+	refused           bool
+	// underWay counts those that have been received, and await the target's outcome.
+	underWay atomic.Int64
+
+	// The rest is for the goroutine that sends, until that ends.
+	received int
+	// cutOff says that the connection broke while one was being sent.
+	cutOff bool
+}
+
+// Open connects to both brokers. It takes no message yet.
+func Open(ctx context.Context, from, to End) (*Mover, error) {
+	m := &Mover{source: peer{End: from, role: "source", flag: "--from"}, target: peer{End: to, role: "target", flag: "--to"}}
+	if err := cmp.Or(m.source.parse(), m.target.parse()); err != nil {
+		return nil, err
+	}
+	if err := m.attach(ctx); err != nil {
+		m.close()
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Mover) attach(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	for _, p := range []*peer{&m.source, &m.target} {
+		if err := p.connect(ctx); err != nil {
+			return err
+		}
+	}
+	if sameBroker(&m.source, &m.target) && feeds(m.target.address, m.source.address) {
+		return exit.Errorf(exit.Usage, "this would move %q into itself: the source and the target are the same broker and namespace", m.source.address)
+	}
+	// Without the capability Artemis would make a new address a topic, and drop what is sent there.
+	queue, unsettled := []string{"queue"}, amqp.SenderSettleModeUnsettled.Ptr()
+	m.receiver, err = m.source.session.NewReceiver(ctx, m.source.address,
+		&amqp.ReceiverOptions{Credit: -1, SourceCapabilities: queue, RequestedSenderSettleMode: unsettled})
+	if err != nil {
+		return m.source.blame(err)
+	}
+	m.sender, err = m.target.session.NewSender(ctx, m.target.address, &amqp.SenderOptions{TargetCapabilities: queue, SettlementMode: unsettled})
+	return m.target.blame(err)
+}
+
+func (m *Mover) close() {
+	m.source.close()
+	m.target.close()
+}
+
+// transit is a message that the target has yet to confirm.
+type transit struct {
+	original *amqp.Message
+	size     int
+	receipt  amqp.SendReceipt
+}
+
+// Run moves messages, and closes the connections. When ctx ends it first finishes those that are under way.
+func (m *Mover) Run(ctx context.Context, options Options) (Result, error) {
+	defer m.close()
+	m.options = options
+	taking, stop := context.WithCancel(ctx)
+	defer stop()
+	finishing, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	context.AfterFunc(taking, func() { time.AfterFunc(grace, giveUp) })
+
+	var sendErr error
+	sent := make(chan transit, options.Window)
+	err := m.extendCredit()
+	go func() {
+		defer close(sent)
+		sendErr = m.sendAll(taking, finishing, sent)
+	}()
+	for t := range sent {
+		if err = cmp.Or(err, m.confirm(finishing, t)); err == nil && taking.Err() == nil {
+			err = m.extendCredit()
+		}
+		if err != nil {
+			stop()
+		}
+	}
+	err = cmp.Or(err, sendErr, m.leaveSource(ctx))
+	if err == nil && ctx.Err() != nil && !options.Follow {
+		err = fmt.Errorf("interrupted: %w", ctx.Err())
+	}
+	return m.result, err
+}
+
+// extendCredit starts with one message, to learn how large they are, and never asks for more than are to move.
+func (m *Mover) extendCredit() error {
+	window := min(m.options.Window, m.settled+1, max(1, windowBytes/max(1, m.largest)))
+	limit := m.settled + window
+	if m.options.Count > 0 {
+		limit = min(limit, m.options.Count)
+	}
+	more := limit - m.credited
+	if more <= 0 {
+		return nil
+	}
+	m.credited = limit
+	return m.source.blame(m.receiver.IssueCredit(uint32(more)))
+}
+
+// sendAll returns nil when the source is empty, the count is reached, or taking ends.
+func (m *Mover) sendAll(taking, finishing context.Context, sent chan<- transit) error {
+	for taking.Err() == nil && (m.options.Count == 0 || m.received < m.options.Count) {
+		original, err := m.next(taking)
+		if original == nil {
+			return err
+		}
+		m.received++
+		m.underWay.Add(1)
+		encoded := passOn(slices.Concat(original.Data...), time.Now())
+		original.Data = nil
+		ctx, cancel := context.WithTimeout(finishing, m.options.Timeout)
+		receipt, err := m.sender.SendWithReceipt(ctx, &amqp.Message{Format: original.Format, Data: [][]byte{encoded}}, nil)
+		cancel()
+		if err != nil {
+			return m.whyUnsent(err, len(encoded))
+		}
+		sent <- transit{original, len(encoded), receipt}
+	}
+	return nil
+}
+
+func (m *Mover) whyUnsent(err error, size int) error {
+	e, _ := errors.AsType[*amqp.Error](err)
+	switch {
+	case e != nil && e.Condition == amqp.ErrCondMessageSizeExceeded:
+		return fmt.Errorf("a message of %d bytes is over the target's limit of %d", size, m.sender.MaxMessageSize())
+	case e != nil && e.Condition == amqp.ErrCondTransferLimitExceeded:
+		return errors.New("the target takes no more messages: it may be full")
+	}
+	m.cutOff = true
+	return m.target.blame(err)
+}
+
+// next returns no message if the source is empty, or ctx has ended.
+func (m *Mover) next(ctx context.Context) (*amqp.Message, error) {
+	for {
+		// The source may be silent for want of credit, or since it holds a group back behind one that is unsettled.
+		transfers, busy := m.source.wire.transfers.Load(), m.underWay.Load() > 0
+		wait, cancel := context.WithTimeout(ctx, m.options.Wait)
+		original, err := m.receiver.Receive(wait, nil)
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+			if m.options.Follow || busy {
+				continue
+			}
+			if err = m.ping(ctx); err == nil && transfers != m.source.wire.transfers.Load() {
+				continue
+			} else if err == nil {
+				original = m.receiver.Prefetched()
+			}
+		}
+		if ctx.Err() != nil {
+			err = nil
+		}
+		return original, m.source.blame(err)
+	}
+}
+
+// ping tells a source that is empty from one that is stalled. A drain would, but go-amqp's takes the credit away first.
+func (m *Mover) ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, m.options.Timeout)
+	defer cancel()
+	session, err := m.source.conn.NewSession(ctx, nil)
+	if err != nil {
+		return err
+	}
+	return session.Close(ctx)
+}
+
+// confirm waits for the target's outcome, and settles the message at the source if that is good.
+func (m *Mover) confirm(ctx context.Context, t transit) error {
+	defer m.underWay.Add(-1)
+	ctx, cancel := context.WithTimeout(ctx, m.options.Timeout)
+	defer cancel()
+	state, err := t.receipt.Wait(ctx)
+	if err != nil {
+		m.result.MayRepeat++
+		return m.target.blame(err)
+	}
+	if _, accepted := state.(*amqp.StateAccepted); !accepted {
+		m.refused = true
+		if rejected, ok := state.(*amqp.StateRejected); ok && rejected.Error != nil {
+			return m.target.blame(rejected.Error)
+		}
+		return fmt.Errorf("the target did not accept a message: its outcome is %v", state)
+	}
+	m.result.Moved, m.result.Bytes, m.largest = m.result.Moved+1, m.result.Bytes+int64(t.size), max(m.largest, t.size)
+	if m.refused {
+		m.result.Overtook++
+	}
+	m.options.Progress(m.result)
+	if err := m.receiver.AcceptMessage(ctx, t.original); err != nil {
+		m.result.MayRepeat++
+		return m.source.blame(err)
+	}
+	m.settled++
+	return nil
+}
+
+// leaveSource closes the link, whose answer says that the source has had every settlement.
+func (m *Mover) leaveSource(ctx context.Context) error {
+	if m.cutOff {
+		m.result.MayRepeat++
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	err := cmp.Or(m.ping(ctx), m.receiver.Close(ctx))
+	if err != nil {
+		// Credit follows settlements, so the source had those that are a window behind its last message.
+		m.result.MayRepeat += m.settled - min(m.settled, max(0, m.received-m.options.Window))
+	}
+	return m.source.blame(err)
+}
