@@ -1,6 +1,7 @@
 package durable_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"jetbus/durable"
 	"jetbus/internal/brokertest"
 	"jetbus/internal/memjournal"
 	"jetbus/jms"
@@ -71,6 +73,8 @@ type chaos struct {
 	lossless bool
 
 	journal *memjournal.Journal
+	// watched, if set, is the journal as the broker gets it.
+	watched durable.Journal
 	// resume ends the journal's stall, if it has one.
 	resume  func()
 	broker  *broker.Broker
@@ -129,7 +133,7 @@ func (c *chaos) idOf(d jms.Delivery) int { return (&history{T: c.T}).idOf(broker
 
 func (c *chaos) start() {
 	c.broker = brokertest.New(c.T, func(cfg *broker.Config) {
-		*cfg = tinyStore(c.journal)
+		*cfg = tinyStore(cmp.Or(c.watched, durable.Journal(c.journal)))
 		c.durable = &auditedStore{DurableStore: cfg.Durable, references: references{c.T, map[op.BodyID]int{}}}
 		c.memory = &auditedMemory{TransientStore: cfg.Transient, references: references{c.T, map[op.BodyID]int{}}}
 		cfg.Durable, cfg.Transient, cfg.Defaults.Expired = c.durable, c.memory, jms.DeadLetterExpired
