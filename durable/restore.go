@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -144,24 +145,23 @@ func (s *Store) Replace(ctx context.Context, r *Restore, backup io.Reader) error
 }
 
 // succeed claims the journal from the store itself, which has been closed.
-func (s *Store) succeed(ctx context.Context) (h header, err error) {
+func (s *Store) succeed(ctx context.Context) (header, error) {
+	var failure error
 	// The upkeep may have had a record in flight, which can still take the claim's number.
 	for range 2 {
-		var last uint64
-		if _, last, err = s.Journal.Bounds(ctx); err != nil {
-			return h, err
+		_, last, err := s.Journal.Bounds(ctx)
+		if err != nil {
+			return header{}, err
 		}
-		if h, err = s.readHeader(ctx, last); err != nil {
-			return h, err
+		h, err := s.readHeader(ctx, last)
+		if err != nil || h.epoch != s.epoch {
+			return header{}, cmp.Or(err, failure, ErrTakenOver)
 		}
-		if h.epoch != s.epoch {
-			return h, ErrTakenOver
-		}
-		if h, err = s.claim(ctx, h); err == nil {
-			break
+		if h, failure = s.claim(ctx, h); failure == nil {
+			return h, nil
 		}
 	}
-	return h, err
+	return header{}, failure
 }
 
 // ErrTakenOver means that the journal has had another owner since the store was closed.

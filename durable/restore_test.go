@@ -98,7 +98,9 @@ func TestARefusedRestoreWritesNothing(t *testing.T) {
 			"unknown kind 60":           forged(1, "\x3c"),
 			"no operation":              forged(1, "\x42\x00"),
 			"has no body":               forged(1, queue+"\x04\x02\x01\x07\x01\x04\x00\x00"),
-			"does not make a namespace": forged(1, "\x01\x02\x02\x01t\x01s\x00\x00"), // a subscription without its topic
+			"the stored subscription": forged(1, "\x01\x02\x02\x01t\x01s\x00\x03\x00\x00\x01("), // with the selector (
+			// A message of a session that its queue does not have.
+			"does not make a namespace": forged(1, "\x01\x02\x01\x01q\x00\x01\x80\x02\x00"+"\x03\x07\x00"+"\x04\x02\x01\x07\x01\x04\x00\x10\x09"),
 			"too large for a store":     forged(1, strings.Repeat(queue, capacity/8)),
 			"does not fit beside":       backupOf(t, kept),
 		} {
