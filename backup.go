@@ -29,7 +29,7 @@ func (b *Broker) backup(ctx context.Context, name string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if _, err := t.core.Call(ctx, broker.Client{}, broker.StoreExpress{}); err != nil {
+	if _, err := t.core.Call(ctx, broker.Self, broker.StoreExpress{}); err != nil {
 		return err
 	}
 	file := backupfile.NewWriter(out)
