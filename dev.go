@@ -15,7 +15,7 @@ import (
 // first use. It fails unless [Config.Dev] is set.
 func (b *Broker) Reset(ctx context.Context) error {
 	return b.inDev("reset", func(ns *namespace, core *broker.Broker) error {
-		if _, err := core.Call(ctx, broker.Client{}, broker.Reset{Entities: ns.entities}); err != nil {
+		if _, err := core.Call(ctx, broker.Self, broker.Reset{Entities: ns.entities}); err != nil {
 			return err
 		}
 		return natsbridge.Prepare(ctx, core, ns.bridge)
@@ -25,16 +25,16 @@ func (b *Broker) Reset(ctx context.Context) error {
 // Advance has time pass at once in every namespace, and returns when the schedules,
 // expiries and locks that fell due have taken effect. The broker and its clients keep
 // the real clock: what the broker holds grows older instead. The result is the
-// real time plus d. It fails unless [Config.Dev] is set.
-func (b *Broker) Advance(ctx context.Context, d time.Duration) (time.Time, error) {
-	err := b.inDev("advanced", func(_ *namespace, core *broker.Broker) error {
-		_, err := core.Call(ctx, broker.Client{}, broker.Advance{By: d})
+// real time plus all advances since the start or the last reset. It fails unless [Config.Dev] is set.
+func (b *Broker) Advance(ctx context.Context, d time.Duration) (now time.Time, err error) {
+	err = b.inDev("advanced", func(_ *namespace, core *broker.Broker) error {
+		answer, err := core.Call(ctx, broker.Self, broker.Advance{By: d})
+		if err == nil {
+			now = time.UnixMilli(int64(answer.Times[0]))
+		}
 		return err
 	})
-	if err != nil {
-		return time.Time{}, err
-	}
-	return time.Now().Add(d), nil
+	return now, err
 }
 
 func (b *Broker) inDev(what string, do func(*namespace, *broker.Broker) error) error {

@@ -12,7 +12,8 @@ import (
 
 // Advance has time pass at once, and is answered when all that fell due has
 // happened. The clock stays real: what the namespace holds grows older instead.
-// That is not stored, so the store must be one that is thrown away.
+// That is not stored, so the store must be one that is thrown away. It answers
+// with one of Times: the real time plus all advances since the start or the last reset.
 type Advance struct{ By time.Duration }
 
 func (r Advance) prepare() action {
@@ -22,7 +23,7 @@ func (r Advance) prepare() action {
 	advanced := false
 	return func(o *owner, a *asking) error {
 		if !advanced {
-			advanced = true
+			advanced, o.advanced = true, o.advanced.Add(r.By)
 			o.ns.Advance(r.By)
 			o.tellTrackers(Event{Kind: Advanced, Ref: uint64(r.By)})
 		}
@@ -30,14 +31,18 @@ func (r Advance) prepare() action {
 			o.runQueues()
 		}
 		o.ns.AwaitForwards(&a.fetch)
+		a.answer.Times = []jms.Time{o.now + o.advanced}
 		return nil
 	}
 }
 
 // Reset removes all messages, session states and duplicate ids, and leaves the
-// Entities as they are declared. Connections stay, and so do their links,
+// Entities and Patterns as they are given. Connections stay, and so do their links,
 // with the entities that those would create on first use. A transaction that has sent something fails.
-type Reset struct{ Entities []jms.Declaration }
+type Reset struct {
+	Entities []jms.Declaration
+	Patterns map[string]jms.Settings
+}
 
 var errReset = jms.Errorf(jms.NotAllowed, "the broker was reset")
 
@@ -60,8 +65,9 @@ func (r Reset) prepare() action {
 				}
 			}
 		}
+		o.advanced = 0
 		o.tellTrackers(Event{Kind: Cleared})
-		err := o.ns.Reset(declared, listened)
+		err := o.ns.Reset(declared, r.Patterns, listened)
 		o.appendOps()
 		o.runQueues() // so that the links that have lost their entities hear of it first
 		return err

@@ -37,6 +37,8 @@ type owner struct {
 	sends   []namespace.Send // room for those of one command
 	// transacted is the weight of the sends in open transactions.
 	transacted int64
+	// advanced is the milliseconds of every [Advance] since the start or the last [Reset].
+	advanced jms.Time
 	// discards and waits are sampled apart, so that neither crowds the other out.
 	discards, waits zerolog.Logger
 
@@ -54,6 +56,7 @@ func newOwner(cfg Config) *owner {
 		done:  make(chan struct{}),
 		ns: namespace.New(namespace.Config{
 			Defaults: cfg.Defaults, SubscriberBacklog: cfg.SubscriberBacklog, MaxHeld: cfg.MaxUnstored, Salt: rand.Uint64(),
+			MaxMessageSize: int64(cfg.MaxMessageSize),
 		}),
 		conns: map[*Conn]struct{}{},
 

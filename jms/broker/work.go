@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"jetbus/jms"
+	"jetbus/jms/access"
 	"jetbus/jms/message"
 	"jetbus/jms/namespace"
 	"jetbus/jms/queue"
@@ -109,8 +110,9 @@ type Resubmit struct {
 }
 
 func (r Resubmit) prepare() action {
-	return onSelection(r.Address, r.Selection, func(o *owner, _ *Conn, w *namespace.Work) (jms.Progress, error) {
-		return o.ns.Resubmit(w, func(jms.Address) error { return nil })
+	return onSelection(r.Address, r.Selection, func(o *owner, c *Conn, w *namespace.Work) (jms.Progress, error) {
+		// A consumer can rewrite a message's source, so that must not lend it a right.
+		return o.ns.Resubmit(w, func(source jms.Address) error { return c.pass.Check(access.Send, source) })
 	})
 }
 
@@ -152,7 +154,7 @@ func (r TestRules) prepare() action {
 			return err
 		}
 		send := namespace.Send{Target: target, Message: &r.Message, Origin: &jms.Origin{ClientID: r.ClientID}}
-		a.answer.Verdicts, a.answer.More, err = o.ns.Try(&send, r.Page)
+		a.answer.Verdicts, a.answer.More, err = o.ns.Try(&send, r.Page, o.visibleTo(a.conn))
 		return err
 	}
 }

@@ -11,13 +11,14 @@ import (
 // never. Its time to live starts anew. An absolute time holds while it is ahead,
 // and then gives the life that it gave from the message's creation.
 func (v *View) Revive(now jms.Time) jms.Time {
-	switch ttl, at, created := v.header().TTL, v.AbsoluteExpiry(), v.Created(); {
+	sent := View{message: v.message}
+	switch ttl, at, created := v.header().TTL, sent.AbsoluteExpiry(), sent.Created(); {
 	case ttl != 0:
 		return now + jms.Time(ttl)
 	case at > now:
 		return at
 	case created > 0 && at > created:
-		return now + at - created
+		return now + min(at-created, jms.EndOfTime)
 	}
 	return 0
 }

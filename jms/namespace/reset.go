@@ -8,10 +8,18 @@ import (
 	"jetbus/jms/rule"
 )
 
-// Reset leaves the declared entities, as they are declared and with no message,
+// Reset leaves the declared entities and patterns, as they are declared and with no message,
 // session state or duplicate id. The queues that are listened to stay too, as their
 // first use made them, and so does what ends with its owner. Bookmarks stay, so that no stream is imported again.
-func (n *Namespace) Reset(declared []Declaration, listened []*queue.Queue) error {
+func (n *Namespace) Reset(declared []Declaration, patterns map[string]jms.Settings, listened []*queue.Queue) error {
+	for name := range n.templates.named {
+		if _, ok := patterns[name]; !ok {
+			n.dropTemplate(name)
+		}
+	}
+	for name, s := range patterns {
+		n.setTemplate(name, s)
+	}
 	declared = n.withListened(declared, listened)
 	wanted := make(map[jms.Address]*Declaration, len(declared))
 	for i := range declared {
@@ -49,7 +57,7 @@ func (n *Namespace) withListened(declared []Declaration, listened []*queue.Queue
 			return
 		}
 		if add(e.parent); e.id != 0 && !has[e.Address] {
-			has[e.Address], declared = true, append(declared, Declaration{Address: e.Address})
+			has[e.Address], declared = true, append(declared, Declaration{Address: e.Address, Settings: n.firstUse(e.Address).Settings})
 		}
 	}
 	for _, q := range listened {

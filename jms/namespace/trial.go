@@ -37,15 +37,15 @@ type trial struct {
 
 // Try says what the subscriptions would do with a message that is sent to a
 // topic now, and changes nothing. Those that get anything come first, and then
-// the order is by name. A page that takes long to explain ends early.
-func (n *Namespace) Try(s *Send, p jms.Page) (page []jms.Verdict, more bool, err error) {
+// the order is by name. A page that takes long to explain ends early. visible is nil for all.
+func (n *Namespace) Try(s *Send, p jms.Page, visible func(jms.Address) bool) (page []jms.Verdict, more bool, err error) {
 	if s.Target.topic == nil {
 		return nil, false, jms.Errorf(jms.NotAllowed, "%q is a queue, which has no subscriptions or rules: name a topic", s.Target.Address)
 	}
 	t := trial{Namespace: n, send: s, copies: map[*queue.Queue][]topic.Copy{}, skipped: map[*queue.Queue]error{}}
 	defer n.releaseRoutes(nil)
 	t.run()
-	subscriptions, more := pageOf(t.first(min(max(p.Skip, 0), MaxEntities)+jms.MaxPage+1), p)
+	subscriptions, more := pageOf(t.first(min(max(p.Skip, 0), MaxEntities)+jms.MaxPage+1, visible), p)
 	for _, e := range subscriptions {
 		if t.explainer.Cost > maxTrialCost {
 			return page, true, nil
@@ -85,7 +85,7 @@ func (t *trial) run() {
 }
 
 // first returns so many subscriptions in the order of the verdicts, without sorting all the others.
-func (t *trial) first(count int) []*entity {
+func (t *trial) first(count int, visible func(jms.Address) bool) []*entity {
 	type ranked struct {
 		*entity
 		rank int
@@ -104,7 +104,7 @@ func (t *trial) first(count int) []*entity {
 			if t.copies[q] == nil {
 				r.rank = 1
 			}
-			if r.expendable || (worst.entity != nil && compare(r, worst) > 0) {
+			if r.expendable || (worst.entity != nil && compare(r, worst) > 0) || (visible != nil && !visible(r.Address)) {
 				continue
 			}
 			if best = append(best, r); len(best) == 2*count {

@@ -39,5 +39,6 @@ func (q *Queue) AwaitForward(f *Fetch) {
 	}
 	if rank, ok := q.forwarder.next(0); ok {
 		f.Missing = append(f.Missing, q.entries.Get(seqOf(rank)).Body)
+		q.Touch() // if the body has just come, it may be evicted again after this turn
 	}
 }

@@ -54,8 +54,10 @@ func (e *evaluator) explain(n *node) (result truth, facts syntax.Facts) {
 			if t == truthOf(!and) {
 				return t, more
 			}
-			if (and && t < result) || (!and && t > result) {
-				result = t
+			if and && t < result {
+				result, facts = t, nil
+			} else if !and {
+				result = max(result, t)
 			}
 			if !and || t == result {
 				facts.Add(more...)

@@ -38,8 +38,10 @@ func (e *evaluator) explain(n *node, v *message.View) (result truth, facts synta
 			if t == truthOf(!and) {
 				return t, more
 			}
-			if t == isUnknown {
-				result = t
+			if and && t < result {
+				result, facts = t, nil
+			} else if !and {
+				result = max(result, t)
 			}
 			if !and || t == result {
 				facts.Add(more...)
@@ -85,7 +87,7 @@ func (e *evaluator) fact(n, parent *node, v *message.View) string {
 	}
 	fact += ", which cannot be compared with " + describe(literal)
 	if convertPair(parent.op, &x, &literal); x.Type == literal.Type || (isNumber(&x) && isNumber(&literal)) {
-		fact += " unless the selector begins with " + jms.ConvertStrings
+		fact += " unless the selector begins with " + strconv.Quote(jms.ConvertStrings)
 	}
 	return fact
 }
