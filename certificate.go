@@ -3,6 +3,7 @@ package jetbus
 import (
 	"bytes"
 	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"os"
 	"time"
@@ -37,7 +38,28 @@ func (c *Config) loadTLS(now time.Time) (*tls.Config, error) {
 	case now.Before(pair.Leaf.NotBefore):
 		return nil, mistake("tls-cert", "%s is not valid until %s: check this machine's clock", c.TLSCert, pair.Leaf.NotBefore.Format(time.RFC3339))
 	}
-	return &tls.Config{Certificates: []tls.Certificate{pair}}, nil
+	secure := &tls.Config{Certificates: []tls.Certificate{pair}}
+	if c.TLSClientCA == "" {
+		return secure, nil
+	}
+	authorities, err := readPEM("tls-client-ca", c.TLSClientCA, "CERTIFICATE")
+	if err != nil {
+		return nil, err
+	}
+	// A resumed session would not show its certificate to the authorities of a later reading.
+	secure.ClientAuth, secure.ClientCAs, secure.SessionTicketsDisabled = tls.VerifyClientCertIfGiven, x509.NewCertPool(), true
+	if !secure.ClientCAs.AppendCertsFromPEM(authorities) {
+		return nil, mistake("tls-client-ca", "%s has no certificate that can be read", c.TLSClientCA)
+	}
+	return secure, nil
+}
+
+// currentTLS follows [Broker.Reload]. It returns nil if there is no certificate.
+func (b *Broker) currentTLS() *tls.Config {
+	if b.secure.Load() == nil {
+		return nil
+	}
+	return &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return b.secure.Load(), nil }}
 }
 
 func readPEM(setting, path, kind string) ([]byte, error) {

@@ -199,6 +199,14 @@ func (c *Config) checkPorts() error {
 		return mistake("tls-cert", "needs --tls-key")
 	case c.TLSKey != "" && c.TLSCert == "":
 		return mistake("tls-key", "needs --tls-cert")
+	case c.TLSOnly && c.TLSCert == "":
+		return mistake("tls-only", needsCertificate)
+	case c.TLSClientCA != "" && c.TLSCert == "":
+		return mistake("tls-client-ca", needsCertificate)
+	case c.TLSClientCA != "" && c.Users == "":
+		return mistake("tls-client-ca", "needs --users, which says whose each certificate is")
+	case c.Users != "" && c.AllowAnonymous:
+		return mistake("allow-anonymous", "cannot stand beside --users: to let such clients in, give the user anonymous rights in that file")
 	case c.AMQPS != "" && c.TLSCert == "":
 		return mistake("amqps", needsCertificate)
 	case c.STOMPS != "" && c.TLSCert == "":

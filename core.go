@@ -15,6 +15,8 @@ func (b *Broker) startCore(ctx context.Context, ns *namespace, lease broker.Leas
 		Durable:           ns.newStore(cfg.cacheSize()),
 		Transient:         temp.NewStore(cfg.transientBudget()),
 		Lease:             lease,
+		Policy:            b.gate.Policy,
+		Namespace:         ns.name,
 		Defaults:          cfg.internal(),
 		NoAutoCreate:      cfg.NoAutoCreate,
 		MaxMessageSize:    int(cfg.MaxMessageSize),

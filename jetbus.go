@@ -5,6 +5,7 @@ package jetbus
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,17 +13,22 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"jetbus/internal/users"
 	"jetbus/nats"
 	"jetbus/nats/cluster"
 )
 
-const defaultNamespace = "default"
+const defaultNamespace = users.DefaultNamespace
 
 // Broker is a running broker.
 type Broker struct {
 	cfg                              Config
 	amqp, amqps, stomp, stomps, http listener
 	scratch                          string // the data directory, if it is to be thrown away
+	gate                             *users.Gate
+	// secure is the latest reading of the certificates, or nil.
+	secure    atomic.Pointer[tls.Config]
+	reloading sync.Mutex
 	// namespaces begin with the default one.
 	namespaces []*namespace
 	// These are set once ready is closed. cluster stays nil for a broker that is alone.
@@ -54,6 +60,10 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
+	policy, err := cfg.loadUsers()
+	if err != nil {
+		return nil, err
+	}
 	namespaces, err := cfg.namespaces()
 	if err != nil {
 		return nil, err
@@ -61,8 +71,11 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	// Connections outlast the cores, so that they can pass on their last answers.
 	connections, hangUp := context.WithCancel(context.Background())
 	b := &Broker{
-		cfg: cfg, maxConnections: maxConnections(), hangUp: hangUp,
+		cfg: cfg, maxConnections: maxConnections(), hangUp: hangUp, gate: users.NewGate(cfg.namespaceOf, cfg.Log),
 		ready: make(chan struct{}), progress: make(chan struct{}, 1), done: make(chan struct{}),
+	}
+	if b.secure.Store(secure); policy != nil {
+		b.gate.Set(policy)
 	}
 	for _, ns := range namespaces {
 		ns.bridge.Log = cfg.Log.With().Str("namespace", ns.name).Logger()
@@ -70,7 +83,7 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	}
 	// Ports come first: a clash shows at once, and /healthz answers during a long recovery.
 	if err = b.listen(); err == nil {
-		b.route(connections, secure)
+		b.route(connections)
 		err = b.useScratch()
 	}
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -32,7 +33,7 @@ type listener struct {
 }
 
 // resolve returns nil for a listener that is off.
-func resolve(setting, address string, allowAnonymous bool) (*net.TCPAddr, error) {
+func resolve(setting, address string, mayBeReached bool) (*net.TCPAddr, error) {
 	if address == "" {
 		return nil, nil
 	}
@@ -40,9 +41,9 @@ func resolve(setting, address string, allowAnonymous bool) (*net.TCPAddr, error)
 	switch {
 	case err != nil:
 		return nil, mistake(setting, "must be HOST:PORT, such as 127.0.0.1:0 for a free port: %v", err)
-	case !resolved.IP.IsLoopback() && !allowAnonymous:
+	case !resolved.IP.IsLoopback() && !mayBeReached:
 		return nil, mistake(setting, "%s can be reached from other machines, and any credentials are accepted: "+
-			"use a loopback address such as 127.0.0.1, or add --allow-anonymous", address)
+			"use a loopback address such as 127.0.0.1, or add --users or --allow-anonymous", address)
 	}
 	return resolved, nil
 }
@@ -50,7 +51,7 @@ func resolve(setting, address string, allowAnonymous bool) (*net.TCPAddr, error)
 func (b *Broker) listen() (err error) {
 	open := func(protocol, address string) (l listener) {
 		if err == nil {
-			l, err = listen(protocol, strings.ToLower(protocol), address, b.cfg.AllowAnonymous)
+			l, err = listen(protocol, strings.ToLower(protocol), address, b.cfg.mayBeReached())
 		}
 		return l
 	}
@@ -60,17 +61,24 @@ func (b *Broker) listen() (err error) {
 	return err
 }
 
+// hasOtherNames reports whether clients may call the broker by names that it cannot know.
+func (b *Broker) hasOtherNames() bool {
+	return b.cfg.AllowAnonymous || slices.ContainsFunc([]listener{b.amqp, b.amqps, b.stomp, b.stomps, b.http}, func(l listener) bool {
+		return l.TCPListener != nil && !l.Addr().(*net.TCPAddr).IP.IsLoopback()
+	})
+}
+
 // probe tries an address that the embedded server is to listen on, so that a clash reads like any other.
-func probe(protocol, setting, address string, allowAnonymous bool) (*net.TCPAddr, error) {
-	l, err := listen(protocol, setting, address, allowAnonymous)
+func probe(protocol, setting, address string, mayBeReached bool) (*net.TCPAddr, error) {
+	l, err := listen(protocol, setting, address, mayBeReached)
 	if l.close(); err != nil {
 		return nil, err
 	}
-	return resolve(setting, address, allowAnonymous)
+	return resolve(setting, address, mayBeReached)
 }
 
-func listen(protocol, setting, address string, allowAnonymous bool) (listener, error) {
-	resolved, err := resolve(setting, address, allowAnonymous)
+func listen(protocol, setting, address string, mayBeReached bool) (listener, error) {
+	resolved, err := resolve(setting, address, mayBeReached)
 	if resolved == nil {
 		return listener{}, err
 	}

@@ -164,7 +164,7 @@ func (n *NATS) checkCredentials() *ConfigError {
 	cert, key := given{"nats-tls-cert", n.TLSCert != ""}, given{"nats-tls-key", n.TLSKey != ""}
 	switch logins := n.logins(); {
 	case len(logins) > 0 && !hasRemote:
-		return mistake(logins[0], "needs %s, where it signs in; --nats-listen takes any client", remote)
+		return mistake(logins[0], "needs %s, where it signs in; who may use --nats-listen is for --users to say", remote)
 	case len(logins) > 1:
 		return mistake(logins[1], "cannot stand beside --%s: sign in one way", logins[0])
 	}

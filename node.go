@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"jetbus/jms"
-	"jetbus/jms/access"
 	"jetbus/jms/broker"
 	"jetbus/nats/cluster"
 )
@@ -24,12 +23,6 @@ const (
 
 // node is the broker as its bridges see it. It is a relay.Node.
 type node struct{ *Broker }
-
-func (node) Authenticate(_ context.Context, c access.Credentials) (jms.Identity, error) {
-	return jms.Identity{User: c.User}, nil
-}
-
-func (node) Permit(jms.Identity, access.Right) error { return nil }
 
 func (n node) Find(ctx context.Context, name string) (*broker.Broker, net.Conn, error) {
 	ns, err := n.namespace(strings.ToLower(name))

@@ -2,18 +2,17 @@ package jetbus
 
 import (
 	"context"
-	"crypto/tls"
 	"net"
 
 	"jetbus/bridge/port"
 )
 
 // route starts to accept on each port. Until the bridges are ready, HTTP answers 503 and the others wait.
-func (b *Broker) route(ctx context.Context, secure *tls.Config) {
+func (b *Broker) route(ctx context.Context) {
 	site := b.site()
-	seats := make(port.Seats, maxHTTPConnections)
+	seats := make(port.Seats, httpSeats)
 	share := func(l listener, limit int64, p port.Port) {
-		p.TLS, p.TLSOnly, p.Seats, p.Log = secure, l == b.amqps || l == b.stomps, seats, b.acceptLog(l.protocol)
+		p.TLS, p.TLSOnly, p.Seats, p.Log = b.currentTLS(), b.cfg.TLSOnly || l == b.amqps || l == b.stomps, seats, b.acceptLog(l.protocol)
 		b.serving.Go(func() { b.accept(ctx, l, limit, p.Serve) })
 	}
 	serveAMQP := func(ctx context.Context, conn net.Conn) { b.bridges.amqp.Serve(ctx, conn) }

@@ -14,7 +14,7 @@ import (
 
 // startSubstrate reaches JetStream, and the other nodes if there can be any.
 func (b *Broker) startSubstrate(ctx context.Context) (err error) {
-	if b.substrate, err = b.cfg.openSubstrate(ctx); err != nil {
+	if b.substrate, err = b.cfg.openSubstrate(ctx, b.natsDoor()); err != nil {
 		return err
 	}
 	if b.substrate.Shared() {
@@ -35,7 +35,7 @@ func (b *Broker) startSubstrate(ctx context.Context) (err error) {
 	return nil
 }
 
-func (c *Config) openSubstrate(ctx context.Context) (_ *nats.Substrate, err error) {
+func (c *Config) openSubstrate(ctx context.Context, door nats.Door) (_ *nats.Substrate, err error) {
 	n := &c.NATS
 	credentials := nats.Credentials{
 		User: n.User, Password: n.Password, Token: n.Token, NKey: n.NKey, Creds: n.Creds,
@@ -48,10 +48,10 @@ func (c *Config) openSubstrate(ctx context.Context) (_ *nats.Substrate, err erro
 		})
 	}
 	e := nats.Embedded{
-		Dir: c.Data, ClientDisk: cmp.Or(n.MaxDisk, DefaultNATSDisk), ClientPayload: n.MaxPayload,
+		Dir: c.Data, Door: door, ClientDisk: cmp.Or(n.MaxDisk, DefaultNATSDisk), ClientPayload: n.MaxPayload,
 		Leaf: n.Leaf, Credentials: credentials, Name: n.streamPrefix(), Log: c.Log,
 	}
-	if e.Listen, err = probe("NATS", "nats-listen", n.Listen, c.AllowAnonymous); err != nil {
+	if e.Listen, err = probe("NATS", "nats-listen", n.Listen, c.mayBeReached()); err != nil {
 		return nil, err
 	}
 	if peers := &c.Cluster; peers.Listen != "" {

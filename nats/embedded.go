@@ -35,6 +35,7 @@ type Embedded struct {
 	Dir string
 	// Listen is the port for NATS clients, if any, and ClientDisk what their streams may take.
 	Listen     *net.TCPAddr
+	Door       Door
 	ClientDisk int64
 	// ClientPayload is their max_payload. Zero means the hub's, or else NATS's default.
 	ClientPayload int64
@@ -116,7 +117,7 @@ func (s *Substrate) serverOptions(e *Embedded, password string) (*server.Options
 	}
 	o.MaxPayload = int32(max(payload, maxMessage))
 	if e.Listen != nil {
-		o.NoAuthUser = clientAccount
+		e.Door.configure(o, s, password)
 		o.Host, o.Port = hostOf(e.Listen), cmp.Or(e.Listen.Port, server.RANDOM_PORT)
 	}
 	if e.Cluster != nil {

@@ -17,6 +17,7 @@ const (
 	entityDisabled        wire.Condition = "com.microsoft:entity-disabled"
 	messageLockLost       wire.Condition = "com.microsoft:message-lock-lost"
 	messageNotFound       wire.Condition = "com.microsoft:message-not-found"
+	serverBusy            wire.Condition = "com.microsoft:server-busy"
 	sessionCannotBeLocked wire.Condition = "com.microsoft:session-cannot-be-locked"
 	sessionLockLost       wire.Condition = "com.microsoft:session-lock-lost"
 	timeout               wire.Condition = "com.microsoft:timeout"
@@ -31,6 +32,7 @@ var conditions = map[jms.Code]wire.Condition{
 	jms.NoSuchMessage:   messageNotFound,
 	jms.SessionLocked:   sessionCannotBeLocked,
 	jms.SessionLockLost: sessionLockLost,
+	jms.Slowed:          serverBusy,
 	jms.TimedOut:        timeout,
 }
 
@@ -49,6 +51,7 @@ var statuses = map[wire.Condition]int32{
 	sessionCannotBeLocked:      http.StatusGone,
 	wire.InternalError:         http.StatusInternalServerError,
 	wire.NotImplemented:        http.StatusNotImplemented,
+	serverBusy:                 http.StatusServiceUnavailable,
 	wire.ConnectionForced:      http.StatusServiceUnavailable,
 }
 

@@ -22,14 +22,20 @@ type Options struct {
 
 // NewServer makes an AMQP bridge that serves Service Bus clients as well as all others.
 func NewServer(node relay.Node, log zerolog.Logger, options Options) *amqp.Server {
-	return amqp.NewServer(node, log, amqp.Extension{Mechanisms: []string{"MSSBCBS"}, Node: options.node})
+	return amqp.NewServer(node, log, amqp.Extension{Mechanisms: []string{"MSSBCBS"}, Node: nodes{options, node}.find})
 }
 
-func (o Options) node(peer amqp.Peer, address string, a *wire.Attach) (amqp.Node, error) {
+// nodes are $cbs and $management.
+type nodes struct {
+	Options
+	host relay.Node
+}
+
+func (n nodes) find(peer amqp.Peer, address string, a *wire.Attach) (amqp.Node, error) {
 	path := pathOf(address)
 	if strings.EqualFold(path, "$cbs") {
-		peer.Adopt(dialect{}, jms.Lookup{FoldCase: true, NoCreate: !o.AutoCreate})
-		return o.putToken, nil
+		peer.Adopt(dialect{}, jms.Lookup{FoldCase: true, NoCreate: !n.AutoCreate})
+		return cbs{n, peer}.putToken, nil
 	}
 	if path, ok := cutManagement(path); ok {
 		entity, err := entityOf(path, a)

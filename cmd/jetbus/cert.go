@@ -20,15 +20,19 @@ import (
 	"time"
 
 	"golang.org/x/net/idna"
+
+	"jetbus/cmd/jetbus/internal/exit"
+	"jetbus/internal/users"
 )
 
 // certLifetime is under the 825 days that macOS accepts.
 const certLifetime = 820 * 24 * time.Hour
 
 type certCommand struct {
-	Dir   string `default:"jetbus-tls" placeholder:"DIR" help:"Where to write ca.pem, cert.pem and key.pem (default ${default})."`
-	Host  []host `placeholder:"NAME" help:"A name or IP address of the broker, besides localhost, 127.0.0.1 and ::1. May be repeated."`
-	Force bool   `help:"Replace those files if they exist. Clients must then trust the new ca.pem."`
+	Dir    string   `default:"jetbus-tls" placeholder:"DIR" help:"Where to write ca.pem, cert.pem and key.pem (default ${default})."`
+	Host   []host   `placeholder:"NAME" help:"A name or IP address of the broker, besides localhost, 127.0.0.1 and ::1. May be repeated."`
+	Client []string `placeholder:"NAME" help:"Also write client-NAME.pem: a client's certificate for the subject CN=NAME, and its key. May be repeated."`
+	Force  bool     `help:"Replace those files if they exist. Clients must then trust the new ca.pem."`
 }
 
 // host is a flag with an IP address or a DNS name, as a certificate has it.
@@ -62,20 +66,18 @@ func (c *certCommand) Run(stdio *streams) error {
 		}
 	}
 	now := time.Now()
-	ca, cert, key, err := issue(hosts, now)
+	files, err := issue(dir, hosts, c.Client, now)
 	if err != nil {
 		return err
-	}
-	files := []pemFile{
-		{filepath.Join(dir, "ca.pem"), 0o644, pem.Block{Type: "CERTIFICATE", Bytes: ca}},
-		{filepath.Join(dir, "cert.pem"), 0o644, pem.Block{Type: "CERTIFICATE", Bytes: cert}},
-		{filepath.Join(dir, "key.pem"), 0o600, pem.Block{Type: "PRIVATE KEY", Bytes: key}},
 	}
 	if err := c.write(files); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(stdio.out, certAdvice, strings.Join(hosts, ", "), now.Add(certLifetime).Format(time.DateOnly),
 		shellWord(files[0].path), shellWord(files[1].path), shellWord(files[2].path))
+	if err == nil && len(c.Client) > 0 {
+		_, err = fmt.Fprintf(stdio.out, clientAdvice, shellWord(files[0].path), c.Client[0], shellWord(files[3].path))
+	}
 	return err
 }
 
@@ -91,6 +93,11 @@ Have clients trust its authority, which can sign nothing else, since its key was
   .NET    SSL_CERT_FILE as for Go on Linux; elsewhere add that file to the system's trusted roots
 `
 
+const clientAdvice = `To log in by certificate, serve with --users FILE --tls-client-ca %[1]s, and for each client:
+  jetbus user add %[2]s --users FILE --certificate CN=%[2]s
+  give it %[3]s, which has its key too
+`
+
 var plainWord = regexp.MustCompile(`^[\w/.:-]+$`)
 
 // shellWord quotes a path for pasting into a shell.
@@ -101,8 +108,9 @@ func shellWord(path string) string {
 	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
-// issue makes an authority and has it sign one server certificate. It returns them and the server's key in DER.
-func issue(hosts []string, now time.Time) (ca, cert, key []byte, err error) {
+// issue makes an authority and has it sign the certificates. The files are its
+// own, the server's, the server's key, and then one for each client.
+func issue(dir string, hosts, clients []string, now time.Time) ([]pemFile, error) {
 	// The name is its own, so that a client can trust several of these.
 	authority := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "jetbus local CA " + rand.Text()[:8]},
@@ -110,12 +118,17 @@ func issue(hosts []string, now time.Time) (ca, cert, key []byte, err error) {
 	}
 	ca, authorityKey, err := sign(authority, authority, nil, now)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
-	server := &x509.Certificate{
-		Subject:  pkix.Name{CommonName: hosts[0]},
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	leaf := func(subject *x509.Certificate) (cert, key []byte, err error) {
+		subject.KeyUsage = x509.KeyUsageDigitalSignature
+		cert, private, err := sign(subject, authority, authorityKey, now)
+		if err == nil {
+			key, err = x509.MarshalPKCS8PrivateKey(private)
+		}
+		return encodePEM("CERTIFICATE", cert), encodePEM("PRIVATE KEY", key), err
 	}
+	server := &x509.Certificate{Subject: pkix.Name{CommonName: hosts[0]}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
 	for _, h := range hosts {
 		if ip, err := netip.ParseAddr(h); err == nil {
 			server.IPAddresses = append(server.IPAddresses, ip.AsSlice())
@@ -123,12 +136,29 @@ func issue(hosts []string, now time.Time) (ca, cert, key []byte, err error) {
 			server.DNSNames = append(server.DNSNames, h)
 		}
 	}
-	cert, serverKey, err := sign(server, authority, authorityKey, now)
+	cert, key, err := leaf(server)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
-	key, err = x509.MarshalPKCS8PrivateKey(serverKey)
-	return ca, cert, key, err
+	files := []pemFile{
+		{filepath.Join(dir, "ca.pem"), 0o644, encodePEM("CERTIFICATE", ca)},
+		{filepath.Join(dir, "cert.pem"), 0o644, cert},
+		{filepath.Join(dir, "key.pem"), 0o600, key},
+	}
+	for _, name := range clients {
+		if err := users.CheckName(name); err != nil {
+			return nil, exit.Errorf(exit.Usage, "--client: %w", err)
+		}
+		if cert, key, err = leaf(&x509.Certificate{Subject: pkix.Name{CommonName: name}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}); err != nil {
+			return nil, err
+		}
+		files = append(files, pemFile{filepath.Join(dir, "client-"+name+".pem"), 0o600, append(cert, key...)})
+	}
+	return files, nil
+}
+
+func encodePEM(kind string, der []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})
 }
 
 // sign completes a certificate for a new key. With no issuerKey it signs itself.
@@ -152,9 +182,9 @@ func sign(subject, issuer *x509.Certificate, issuerKey *ecdsa.PrivateKey, now ti
 }
 
 type pemFile struct {
-	path  string
-	mode  fs.FileMode
-	block pem.Block
+	path string
+	mode fs.FileMode
+	text []byte
 }
 
 // write looks at all the files before it writes one.
@@ -172,7 +202,7 @@ func (c *certCommand) write(files []pemFile) error {
 		if err := os.Remove(f.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if err := os.WriteFile(f.path, pem.EncodeToMemory(&f.block), f.mode); err != nil {
+		if err := os.WriteFile(f.path, f.text, f.mode); err != nil {
 			return err
 		}
 	}

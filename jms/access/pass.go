@@ -14,7 +14,7 @@ const (
 	// Grace is how long a connection that has not logged in may take to present a token. It is Azure's.
 	Grace = 20 * time.Second
 	// MaxTokens limits those that one connection holds, each for a scope of its own.
-	MaxTokens = 1 << 16
+	MaxTokens = 10_000
 )
 
 // Pass is what one connection may do in a namespace. The zero Pass allows nothing.

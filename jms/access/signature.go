@@ -15,6 +15,9 @@ import (
 // SignaturePrefix begins a shared access signature.
 const SignaturePrefix = "SharedAccessSignature "
 
+// maxScope has room for the names of a topic, a subscription and a rule.
+const maxScope = 4 * jms.MaxNameLength
+
 // Signature is a shared access signature, as a client presents it. No error repeats any part of one.
 type Signature struct {
 	// User is the name of the key.
@@ -58,7 +61,9 @@ func ParseSignature(token string, now jms.Time) (Signature, error) {
 	if err != nil {
 		return Signature{}, jms.Errorf(jms.Unauthorized, "the sr of the shared access signature is not percent-encoded")
 	}
-	s.Host, s.Scope = splitResource(uri)
+	if s.Host, s.Scope = splitResource(uri); len(s.Scope) > maxScope {
+		return Signature{}, jms.Errorf(jms.Unauthorized, "the sr of the shared access signature is longer than any entity's path")
+	}
 	s.signed = resource + "\n" + expiry
 	return s, nil
 }

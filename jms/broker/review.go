@@ -59,6 +59,7 @@ func (r PutToken) prepare() action {
 		if r.Address.Name == "" || !c.pass.Allows(access.Send, r.Address) && !c.pass.Allows(access.Listen, r.Address) {
 			return nil
 		}
+		r.Address.DeadLetter, r.Address.Transfer = false, false
 		_, err := o.ns.Describe(o.spell(c, r.Address))
 		return err
 	}
