@@ -83,10 +83,24 @@ func (*suggestCommand) Run(ctx context.Context, parser *kong.Kong, stdio *stream
 	if err != nil {
 		return err
 	}
+	addAliases(command, parser.Model.Node)
 	completer := complete.New("jetbus", command)
 	completer.Out = stdio.out
 	completer.Complete()
 	return nil
+}
+
+// addAliases lets a command be completed after the short name of one, which has been typed in full.
+func addAliases(command complete.Command, node *kong.Node) {
+	typed := strings.Fields(os.Getenv("COMP_LINE"))
+	for _, child := range node.Children {
+		addAliases(command.Sub[child.Name], child)
+		for _, alias := range child.Aliases {
+			if slices.Contains(typed, alias) {
+				command.Sub[alias] = command.Sub[child.Name]
+			}
+		}
+	}
 }
 
 // bareName matches what needs no quotes. No other name is suggested, since bash would type it in as code.

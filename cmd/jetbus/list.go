@@ -64,8 +64,10 @@ func (f *listFlags) list(ctx context.Context, stdio *streams, kind, path string)
 	}
 	return f.print(stdio, entities, func(r *report) {
 		switch {
+		case len(entities) > 0 && kind == topicKind:
+			r.table("", topicTable(entities))
 		case len(entities) > 0:
-			r.table("", depthTable(kind, entities, now))
+			r.table("", depthTable(entities, now))
 		case f.Search != "":
 			r.line("No %s has %q in its name.", kind, f.Search)
 		default:
@@ -74,14 +76,19 @@ func (f *listFlags) list(ctx context.Context, stdio *streams, kind, path string)
 	})
 }
 
-func depthTable(kind string, entities []api.Entity, now time.Time) table {
-	t := table{{"NAME", "READY", "LOCKED", "DEFERRED", "SCHEDULED", "DEAD", "SIZE", "OLDEST", "CONSUMERS"}}
-	if kind == topicKind {
-		t[0] = append(t[0], "SUBSCRIPTIONS")
+// topicTable has no depth, since a topic's messages wait in its subscriptions.
+func topicTable(topics []api.Entity) table {
+	t := table{{"NAME", "SUBSCRIPTIONS", "NON-DURABLE", "PUBLISHED", "SCHEDULED", "SIZE"}}
+	for _, e := range topics {
+		t.add(e.Name, e.Subscriptions, e.Consumers, e.Counters.Enqueued, e.Scheduled, size(e.Bytes))
 	}
+	return t
+}
+
+func depthTable(entities []api.Entity, now time.Time) table {
+	t := table{{"NAME", "READY", "LOCKED", "DEFERRED", "SCHEDULED", "DEAD", "SIZE", "OLDEST", "CONSUMERS"}}
 	for _, e := range entities {
-		row := []any{targetOf(&e).address(), e.Ready, e.Locked, e.Deferred, e.Scheduled, e.DeadLetters, size(e.Bytes), age(e.Oldest, now), e.Consumers, e.Subscriptions}
-		t.add(row[:len(t[0])]...)
+		t.add(targetOf(&e).address(), e.Ready, e.Locked, e.Deferred, e.Scheduled, e.DeadLetters, size(e.Bytes), age(e.Oldest, now), e.Consumers)
 	}
 	return t
 }

@@ -15,7 +15,7 @@ import (
 // entityCommands are those of queues, of topics or of subscriptions.
 type entityCommands[N naming, Create, List any] struct {
 	Create Create           `cmd:"" aliases:"add" help:"Create a ${kind}."`
-	List   List             `cmd:"" aliases:"ls" help:"List the ${kind}s, with what waits in each."`
+	List   List             `cmd:"" aliases:"ls" help:"List the ${kind}s."`
 	Show   showCommand[N]   `cmd:"" aliases:"info" help:"Show its messages, settings and consumers, and why messages may be stuck."`
 	Update updateCommand[N] `cmd:"" aliases:"edit" help:"Change some of its settings, and keep the rest."`
 	Delete deleteCommand[N] `cmd:"" aliases:"rm" help:"Delete it, with all that it holds."`
@@ -135,12 +135,9 @@ func (c *deleteCommand[N]) Run(ctx context.Context, stdio *streams) error {
 }
 
 func confirmDelete(ctx context.Context, stdio *streams, broker *admin.Client, t target) error {
-	e, err := t.get(ctx, broker)
-	if err != nil || waiting(e.Depth)+e.DeadLetters == 0 {
+	messages, deadLetters, err := t.holds(ctx, broker)
+	if err != nil || messages+deadLetters == 0 {
 		return err
 	}
-	return stdio.confirm(ctx, fmt.Sprintf("delete %v with %s and %s", t, plural(waiting(e.Depth), "message"), plural(e.DeadLetters, "dead letter")))
+	return stdio.confirm(ctx, fmt.Sprintf("delete %v with %s and %s", t, plural(messages, "message"), plural(deadLetters, "dead letter")))
 }
-
-// waiting counts the messages that are not dead letters.
-func waiting(d api.Depth) int { return d.Ready + d.Locked + d.Deferred + d.Scheduled }

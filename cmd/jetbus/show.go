@@ -39,23 +39,32 @@ func (c *showCommand[N]) Run(ctx context.Context, stdio *streams) error {
 		r.line("%v, created %s", t, instant(d.Created))
 		r.notices(t, &d.Entity)
 		r.line("")
-		r.table("", table{
-			{"Messages", describeDepth(d.Depth)},
-			{"Oldest", age(d.Oldest, now)},
-			{"Since start", describeCounters(d.Counters)},
-		})
-		r.settings(&d.Entity)
-		if t.kind() == subscriptionKind {
-			r.section("Rules", ruleTable(d.Rules))
-		}
-		consumers := "Consumers"
 		if t.kind() == topicKind {
-			r.section("Subscriptions", depthTable(subscriptionKind, d.SubscriptionList, now))
-			consumers = "Non-durable subscribers"
+			r.topic(&d, now)
+		} else {
+			r.holder(&d, now)
 		}
-		r.section(consumers, consumerTable(d.ConsumerList))
 		r.locks(d.ConsumerList, now)
 	})
+}
+
+func (r *report) topic(d *details, now time.Time) {
+	r.table("", table{
+		{"Messages", fmt.Sprintf("%d scheduled; %v with those of its subscriptions", d.Scheduled, size(d.Bytes))},
+		{"Since start", fmt.Sprintf("%d published, and %d put into subscriptions", d.Counters.Enqueued, d.Counters.Delivered)},
+	})
+	r.settings(&d.Entity)
+	r.section("Subscriptions", depthTable(d.SubscriptionList, now))
+	r.section("Non-durable subscribers", consumerTable(d.ConsumerList))
+}
+
+func (r *report) holder(d *details, now time.Time) {
+	r.table("", table{{"Messages", describeDepth(d.Depth)}, {"Oldest", age(d.Oldest, now)}, {"Since start", describeCounters(d.Counters)}})
+	r.settings(&d.Entity)
+	if d.Kind == subscriptionKind {
+		r.section("Rules", ruleTable(d.Rules))
+	}
+	r.section("Consumers", consumerTable(d.ConsumerList))
 }
 
 func fetchDetails(ctx context.Context, broker *admin.Client, t target) (d details, err error) {

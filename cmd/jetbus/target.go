@@ -91,6 +91,19 @@ func (t target) get(ctx context.Context, c *admin.Client) (e api.Entity, err err
 	return e, t.explain(ctx, c, c.Do(ctx, http.MethodGet, t.path(), nil, &e))
 }
 
+// holds counts what is in the entity, and in a topic's subscriptions.
+func (t target) holds(ctx context.Context, c *admin.Client) (messages, deadLetters int, err error) {
+	var subscriptions []api.Entity
+	own, err := t.get(ctx, c)
+	if err == nil && t.kind() == topicKind {
+		subscriptions, err = admin.List[api.Entity](ctx, c, t.path("subscriptions"))
+	}
+	for _, e := range append(subscriptions, own) {
+		messages, deadLetters = messages+e.Ready+e.Locked+e.Deferred+e.Scheduled, deadLetters+e.DeadLetters
+	}
+	return messages, deadLetters, err
+}
+
 // explain adds to a refusal how to find the entity that was meant.
 func (t target) explain(ctx context.Context, c *admin.Client, err error) error {
 	if exit.CodeOf(err) != exit.NotFound {

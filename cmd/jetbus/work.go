@@ -143,13 +143,12 @@ func (c *purgeCommand[N]) Run(ctx context.Context, stdio *streams) error {
 	}
 	w := work{on: t, step: "purge", done: "purged", selection: c.selection()}
 	if !c.Force {
-		e, err := t.get(ctx, broker)
+		held, deadLetters, err := t.holds(ctx, broker)
 		if err != nil {
 			return err
 		}
-		held := waiting(e.Depth)
 		if t.DeadLetter {
-			held = e.DeadLetters
+			held = deadLetters
 		}
 		if held == 0 { // and one that comes just now is not lost unasked
 			return w.conclude(stdio, &c.outputFlags, api.Progress{})
