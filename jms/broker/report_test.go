@@ -202,6 +202,12 @@ func TestLongListsArePagedAndSearched(t *testing.T) {
 			surveyed, after, more = surveyed+len(answer.Readings), answer.Readings[len(answer.Readings)-1].ID, answer.More
 		}
 		f.equal("surveyed", surveyed, count+7)
+
+		for i := 1; i < 2500; i++ {
+			c.Answer(broker.Delete{Address: at(fmt.Sprintf("Q%04d", i))})
+		}
+		f.declare("Q1234", jms.Settings{})
+		f.equal("after deletions", list(broker.List{Address: queues, Page: jms.Page{Top: 3}}), []string{"Q0000", "Q1234", "Q2500", "..."})
 	})
 }
 

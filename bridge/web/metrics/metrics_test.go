@@ -226,7 +226,7 @@ func TestASlowDiskShowsAndDoesNotHangAScrape(t *testing.T) {
 		synctest.Wait()
 		resume := n.journal.Stall()
 		n.SendText(l, "", 0)
-		n.Client.Flush()
+		n.Flush()
 		n.wantLines(n.scrape(), `jetbus_namespace_responsive{namespace="a"} 0`)
 		resume()
 		page := n.scrape()
