@@ -1,7 +1,9 @@
 package jetbus_test
 
 import (
+	"encoding/base64"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,6 +24,15 @@ func owned(t *testing.T, b *jetbus.Broker) (namespaces []string, healthy bool) {
 	}
 	defer response.Body.Close()
 	return strings.Fields(strings.ReplaceAll(response.Header.Get("Jetbus-Owns"), ",", " ")), response.StatusCode == http.StatusOK
+}
+
+func page(t *testing.T, b *jetbus.Broker, path string) string {
+	response, err := http.Get("http://" + b.HTTPAddr() + path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	return string(must(io.ReadAll(response.Body)))
 }
 
 func sessionIn(t *testing.T, b *jetbus.Broker, namespace string) *amqp.Session {
@@ -88,6 +99,17 @@ func TestThreeNodesSpreadTheNamespacesAndOutlastAReplacementAndAStop(t *testing.
 	}
 	natstest.Await(t, "each node owns one namespace", eachOwns(1))
 	sendNames(t, nodes[0], names)
+	for _, b := range nodes {
+		for _, namespace := range names {
+			body := `"bytes":"` + base64.StdEncoding.EncodeToString([]byte(namespace))
+			if got := page(t, b, "/api/v1/queues/q/messages?namespace="+namespace); !strings.Contains(got, body) {
+				t.Errorf("a peek into %s got %s", namespace, got)
+			}
+		}
+		if got := page(t, b, "/readyz"); got != "ok\n" {
+			t.Errorf("/readyz says %s", got)
+		}
+	}
 	check(t, nodes[0].Close())
 	nodes = nodes[1:]
 	natstest.Await(t, "the others have taken over", eachOwns(1))

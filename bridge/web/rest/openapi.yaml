@@ -382,16 +382,15 @@ components:
     Restored:
       type: object
       additionalProperties: false
-      required: [namespace, taken, version, queues, topics, subscriptions, messages, bytes]
+      required: [namespace, taken, version, queues, topics, subscriptions, messages]
       properties:
-        namespace: {type: string, description: The one that the backup was taken of}
+        namespace: {type: string}
         taken: {$ref: "#/components/schemas/Time"}
         version: {type: string}
         queues: {type: integer}
         topics: {type: integer}
         subscriptions: {type: integer}
-        messages: {type: integer}
-        bytes: {type: integer}
+        messages: {type: integer, description: "One for each queue and subscription that has it, dead letters too"}
 
 paths:
   /openapi.json:
@@ -675,7 +674,7 @@ paths:
     get: {operationId: listTopicConsumers, tags: [topics], summary: Its non-durable subscribers, parameters: *paging, responses: *consumers}
   /topics/{topic}/messages:
     parameters: *ofTopic
-    get: {operationId: peekTopic, tags: [topics], summary: Peek at what is scheduled on it, parameters: *peeking, responses: *messages}
+    get: {operationId: peekTopic, tags: [topics], summary: Peek at what Service Bus clients have scheduled, parameters: *peeking, responses: *messages}
     post: {<<: *send, operationId: sendToTopic, tags: [topics]}
   /topics/{topic}/messages/purge:
     parameters: *ofTopic
