@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,12 +21,27 @@ import (
 	"jetbus/jms/broker"
 )
 
-// dial returns a connection to a port that serves handler.
-func dial(t *testing.T, handler http.Handler) net.Conn {
+// pipe returns a connection to serve, which the test's end waits for.
+func pipe(t *testing.T, serve func(net.Conn)) net.Conn {
 	near, far := net.Pipe()
-	t.Cleanup(func() { near.Close() })
-	go (&port.Port{HTTP: handler, Seats: make(port.Seats, 4)}).ServeWeb(t.Context(), far)
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		defer far.Close()
+		serve(far)
+	})
+	t.Cleanup(func() {
+		near.Close()
+		serving.Wait()
+	})
 	return near
+}
+
+func serveWeb(t *testing.T, handler http.Handler, conn net.Conn) {
+	(&port.Port{HTTP: handler, Seats: make(port.Seats, 4)}).ServeWeb(t.Context(), conn)
+}
+
+func dial(t *testing.T, handler http.Handler) net.Conn {
+	return pipe(t, func(conn net.Conn) { serveWeb(t, handler, conn) })
 }
 
 // standby is a node that relays to an owner.
@@ -37,14 +53,11 @@ type standby struct {
 }
 
 func (s standby) Find(context.Context, string) (*broker.Broker, net.Conn, error) {
-	near, far := net.Pipe()
-	go func() {
-		defer far.Close()
-		if client, err := relay.Accept(s.t.Context(), far); err == nil {
-			(&port.Port{HTTP: s.owner.Relayed(client.Client, s.core), Seats: make(port.Seats, 4)}).ServeWeb(s.t.Context(), client)
+	return nil, pipe(s.t, func(conn net.Conn) {
+		if client, err := relay.Accept(s.t.Context(), conn); err == nil {
+			serveWeb(s.t, s.owner.Relayed(client.Client, s.core), client)
 		}
-	}()
-	return nil, near, nil
+	}), nil
 }
 
 // onEachNode runs a test, on a fake clock, against an owner and then through another node.
