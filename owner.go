@@ -116,7 +116,10 @@ func (b *Broker) hold(ctx, connections context.Context, ns *namespace, tenure *c
 // own serves a namespace until ctx ends or its core fails. A restore comes between two cores.
 func (b *Broker) own(ctx context.Context, ns *namespace, lease broker.Lease, serving func(*broker.Broker)) error {
 	var last *restoration
-	defer func() { last.answer(false) }()
+	defer func() {
+		last.answer(false)
+		ns.store = nil // or a standby would keep the index
+	}()
 	for {
 		next, err := b.serveTerm(ctx, ns, lease, func(core *broker.Broker) {
 			if serving != nil {

@@ -133,7 +133,7 @@ func (s *Store) Replace(ctx context.Context, r *Restore, backup io.Reader) error
 		return err
 	}
 	start := mark{record: h.counter + 1, offset: s.space.end}
-	w := stager{journal: s.Journal, payloadSize: s.commits.payloadSize, newest: h}
+	w := stager{appender: appender{journal: s.Journal, payloadSize: s.commits.payloadSize, newest: h}}
 	_, err = readBackup(backup, func(int64) error { return nil }, func(_ *op.Op, encoded []byte) error { return w.add(ctx, encoded) })
 	if err != nil && w.err == nil {
 		return jms.Errorf(jms.Internal, "nothing was restored: %v", err)
@@ -169,12 +169,9 @@ var ErrTakenOver = errors.New("another owner has written to the journal")
 
 // stager appends batches while no store runs. It remembers its first failure.
 type stager struct {
-	journal     Journal
-	payloadSize int
-	newest      header
-	items       []byte
-	record      []byte
-	err         error
+	appender
+	items []byte
+	err   error
 }
 
 func (w *stager) add(ctx context.Context, item []byte) error {
@@ -192,19 +189,9 @@ func (w *stager) commit(ctx context.Context, m manifest) error {
 	return w.err
 }
 
-// flush appends the items as a batch, whose last record points to the given manifest.
 func (w *stager) flush(ctx context.Context, flags byte, checkpoint uint64) {
-	h := &w.newest
-	for at := 0; at < len(w.items) && w.err == nil; at += w.payloadSize {
-		end := min(at+w.payloadSize, len(w.items))
-		if h.counter, h.flags = h.counter+1, flags; at == 0 {
-			h.flags |= beginsBatch
-		}
-		if end == len(w.items) {
-			h.flags, h.checkpoint = h.flags|endsBatch, checkpoint
-		}
-		w.record = appendRecord(w.record[:0], *h, w.items[at:end])
-		w.err = w.journal.Append(ctx, h.counter, w.record)
+	if w.err == nil {
+		w.err = w.append(ctx, w.items, flags, checkpoint)
 	}
 	w.items = w.items[:0]
 }

@@ -25,6 +25,8 @@ const (
 	grace = 10 * time.Second
 )
 
+var errFull = errors.New("the target has not taken a message within --timeout: it may be full")
+
 // Options say how much to move, and how patiently.
 type Options struct {
 	// Count is zero for no limit.
@@ -146,7 +148,7 @@ func (m *Mover) Run(ctx context.Context, options Options) (Result, error) {
 	}
 	err = cmp.Or(err, sendErr, m.leaveSource(ctx))
 	if err == nil && ctx.Err() != nil && !options.Follow {
-		err = fmt.Errorf("interrupted: %w", ctx.Err())
+		err = errors.New("interrupted")
 	}
 	return m.result, err
 }
@@ -194,7 +196,7 @@ func (m *Mover) whyUnsent(err error, size int) error {
 	case e != nil && e.Condition == amqp.ErrCondMessageSizeExceeded:
 		return fmt.Errorf("a message of %d bytes is over the target's limit of %d", size, m.sender.MaxMessageSize())
 	case e != nil && e.Condition == amqp.ErrCondTransferLimitExceeded:
-		return errors.New("the target takes no more messages: it may be full")
+		return errFull
 	}
 	m.cutOff = true
 	return m.target.blame(err)
@@ -243,7 +245,9 @@ func (m *Mover) confirm(ctx context.Context, t transit) error {
 	defer cancel()
 	state, err := t.receipt.Wait(ctx)
 	if err != nil {
-		m.result.MayRepeat++
+		if m.result.MayRepeat++; errors.Is(err, context.DeadlineExceeded) {
+			return errFull
+		}
 		return m.target.blame(err)
 	}
 	if _, accepted := state.(*amqp.StateAccepted); !accepted {
