@@ -119,7 +119,7 @@ func (c *Client) Do(ctx context.Context, method, path string, in, out any) error
 	defer func() { _ = answer.Close() }() // it was only read
 	text, err := io.ReadAll(answer)
 	if err != nil {
-		return c.unanswered(err)
+		return c.unanswered(method, err)
 	}
 	if out == nil {
 		return nil
@@ -157,7 +157,7 @@ func (c *Client) call(ctx context.Context, method, path string, header http.Head
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, c.unanswered(errors.Unwrap(err)) // without the URL
+		return nil, c.unanswered(method, errors.Unwrap(err)) // without the URL
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer func() { _ = response.Body.Close() }() // it was only read

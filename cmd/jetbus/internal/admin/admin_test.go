@@ -24,7 +24,7 @@ func TestWhatIsNoBrokerIsUnreachable(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		err = c.Do(t.Context(), http.MethodGet, "/status", nil, &struct{}{})
+		err = c.Do(t.Context(), http.MethodPost, "/queues", nil, &struct{}{})
 		if exit.CodeOf(err) != exit.Unreachable || !strings.Contains(err.Error(), says) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("got %v, want %q", err, says)
 		}

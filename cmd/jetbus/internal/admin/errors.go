@@ -69,7 +69,7 @@ func (c *Client) foreign(answer string) error {
 }
 
 // unanswered explains why a request got no answer, or half of one.
-func (c *Client) unanswered(err error) error {
+func (c *Client) unanswered(method string, err error) error {
 	failed, _ := errors.AsType[*net.OpError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
@@ -80,6 +80,9 @@ func (c *Client) unanswered(err error) error {
 	case failed != nil && failed.Op == "dial":
 		return exit.Errorf(exit.Unreachable, `no broker answers at %s: start one with "jetbus serve", or name another with --url or JETBUS_ADMIN_URL (%w)`, c.URL(), err)
 	}
-	return exit.Errorf(exit.Unreachable, "no answer came from %s, so a change may or may not have been made: "+
-		"check that it is the broker's HTTP port, and whether that takes TLS (%w)", c.URL(), err)
+	doubt := ", so the change may or may not have been made"
+	if method == http.MethodGet {
+		doubt = ""
+	}
+	return exit.Errorf(exit.Unreachable, "no answer came from %s%s: check that it is the broker's HTTP port, and whether that takes TLS (%w)", c.URL(), doubt, err)
 }

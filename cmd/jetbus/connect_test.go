@@ -1,0 +1,69 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/crypto/bcrypt"
+
+	"jetbus"
+	"jetbus/cmd/jetbus/internal/exit"
+)
+
+func TestEveryCommandLogsInAlike(t *testing.T) {
+	dir := t.TempDir()
+	in := func(name string) string { return filepath.Join(dir, name) }
+	certify(t, dir, "--client=bob")
+	hash, _ := bcrypt.GenerateFromPassword([]byte("secret/1"), bcrypt.MinCost)
+	users := "users:\n  ann: {password: '" + string(hash) + "', send: [q], manage: [q]}\n  bob: {certificate: CN=bob, send: [q], manage: [q]}\n"
+	if err := os.WriteFile(in("users.yaml"), []byte(users), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	o := newOperator(t, func(cfg *jetbus.Config) {
+		cfg.Users, cfg.TLSCert, cfg.TLSKey, cfg.TLSClientCA = in("users.yaml"), in("cert.pem"), in("key.pem"), in("ca.pem")
+	})
+	const ann = " --user ann --password secret/1"
+	o.do("queue create q" + ann)
+	o.refuses(exit.NotAllowed, "other", "queue create other"+ann)
+	o.refuses(exit.NotAllowed, "other", "send other a"+ann)
+
+	stomp := o
+	stomp.shell = o.over("stomp")
+	for _, c := range []struct {
+		operator
+		line string
+	}{{o, "queue show q"}, {o, "send q a"}, {stomp, "send q a"}} {
+		c.do(c.line + ann)
+		c.refuses(exit.NotAllowed, "", c.line)
+		c.refuses(exit.Usage, "this one has no TLS", c.line, "--client-cert", in("client-bob.pem"))
+
+		secure := c.operator
+		secure.url, secure.httpURL = strings.Replace(c.url, "://", "s://", 1), strings.Replace(c.httpURL, "://", "s://", 1)
+		secure.do(c.line, "--tls-ca", in("ca.pem"), "--client-cert", in("client-bob.pem"))
+		secure.refuses(exit.Unreachable, "give its authority with --tls-ca", c.line+ann)
+		secure.refuses(exit.Usage, "its unencrypted key", c.line, "--client-cert", in("cert.pem"), "--client-key", in("client-bob.pem"))
+
+		c.url, c.httpURL = strings.Replace(c.url, "//", "//ann:secret%2F1@", 1), strings.Replace(c.httpURL, "//", "//ann:secret%2F1@", 1)
+		c.do(c.line)
+		c.refuses(exit.NotAllowed, "", c.line+" --password secret/2")
+	}
+}
+
+func TestSendAndTheOtherCommandsFailWithTheSameCodes(t *testing.T) {
+	o := newOperator(t, func(cfg *jetbus.Config) { cfg.NoAutoCreate = true })
+	o.refuses(exit.NotFound, `"q"`, "send q a")
+	o.refuses(exit.NotFound, `"q"`, "receive q")
+
+	swapped := o
+	swapped.url, swapped.httpURL = o.httpURL, o.url
+	swapped.refuses(exit.Usage, "JETBUS_URL", "send q a")
+	swapped.refuses(exit.Usage, "JETBUS_ADMIN_URL", "status")
+	swapped.httpURL = "http://" + o.broker.AMQPAddr()
+	swapped.refuses(exit.Unreachable, "the broker's HTTP port", "status")
+
+	o.broker.Close()
+	o.refuses(exit.Unreachable, `start one with "jetbus serve"`, "send q a")
+	o.refuses(exit.Unreachable, `start one with "jetbus serve"`, "status")
+}
