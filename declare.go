@@ -1,12 +1,14 @@
 package jetbus
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"jetbus/bridge/servicebus/emulator"
 	"jetbus/jms"
 	"jetbus/jms/broker"
+	"jetbus/jms/definition"
 )
 
 const maxEntitiesSize = 64 << 20
@@ -25,27 +27,58 @@ func (c *Config) declarations() (all []jms.Declaration, err error) {
 	// To Service Bus clients, names that differ in case are the same.
 	folded := func(a jms.Address) jms.Address { return jms.Address{Kind: a.Kind, Name: strings.ToLower(a.Name)} }
 	inFile := map[jms.Address]bool{}
-	for _, d := range all {
-		inFile[folded(d.Address)] = true
+	for i := range all {
+		inFile[folded(all[i].Address)] = true
+		// This file says all of an entity's notes, which one without any would keep.
+		all[i].Settings.Notes = cmp.Or(all[i].Settings.Notes, emptyNotes(all[i].Address))
 	}
-	for _, e := range c.topLevel().entities() {
-		if inFile[folded(e.address)] {
-			return nil, &ConfigError{Entity: e.path, Problem: c.Entities + " lists it too: keep it in one of the two"}
+	for _, d := range c.topLevel().declarations() {
+		if inFile[folded(d.Address)] {
+			return nil, mistake("", "%s lists it too: keep it in one of the two", c.Entities).within(definition.PathOf(d.Address)...)
 		}
-		all = append(all, e.declaration())
+		all = append(all, d)
 	}
 	return all, nil
 }
 
+// emptyNotes is what Service Bus's notes are if they say nothing. A name with a wildcard can have none.
+func emptyNotes(a jms.Address) string {
+	if a.Subscription == "" && a.Wildcard() {
+		return ""
+	}
+	return "{}"
+}
+
+// declarations is for a namespace that has passed its check.
+func (n Namespace) declarations() []jms.Declaration {
+	d, _ := n.document()
+	for name := range d.Patterns {
+		d.Entities = append(d.Entities, jms.Declaration{Address: jms.Address{Name: name}, Settings: d.Patterns[name]})
+	}
+	return d.Entities
+}
+
+// editOf sorts the patterns out of declarations.
+func editOf(all []jms.Declaration) (edit definition.Edit) {
+	for _, d := range all {
+		if d.Address.Kind == jms.AnyKind {
+			edit.Patterns = with(edit.Patterns, d.Address.Name, d.Settings)
+		} else {
+			edit.Entities = append(edit.Entities, d)
+		}
+	}
+	return edit
+}
+
 // declare applies all of the entities, or none.
 func (c *Config) declare(ctx context.Context, core *broker.Broker, entities []jms.Declaration) error {
-	_, err := core.Call(ctx, broker.Client{}, broker.Declare{Entities: entities})
+	_, err := core.Call(ctx, broker.Self, broker.Apply{Edit: editOf(entities)})
 	switch {
 	case jms.CodeOf(err) == jms.Internal, jms.CodeOf(err) == jms.Stopping: // no mistake, or no error at all
 		return err
 	case c.Entities == "":
 		return mistake("config", "cannot be applied: %v", err)
-	case len(c.Queues)+len(c.Topics)+len(c.Namespaces) == 0:
+	case len(c.Queues)+len(c.Topics)+len(c.Patterns)+len(c.Namespaces) == 0:
 		return mistake("entities", "%s cannot be applied: %v", c.Entities, err)
 	default:
 		return mistake("config", "and --entities %s cannot be applied: %v", c.Entities, err)

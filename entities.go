@@ -1,13 +1,14 @@
 package jetbus
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"jetbus/jms"
+	"jetbus/jms/definition"
 )
 
 // Topic is a topic of a [Config]. Its subscriptions inherit its settings.
@@ -27,105 +28,82 @@ type Subscription struct {
 	Rules map[string]Rule
 }
 
-// Patterns are settings by wildcard name, such as "orders.>".
+// Rule lets a topic's messages into a [Subscription].
+type Rule = definition.Rule
+
+// Correlation is a [Rule]'s filter that compares values.
+type Correlation = definition.Correlation
+
+// Patterns are settings by wildcard name, such as "orders.>". A queue or topic
+// that is created on first use starts with those of the most specific that matches.
 type Patterns map[string]Settings
 
-// entity is a queue, topic or subscription of a Config.
-type entity struct {
-	path     entityPath
-	address  jms.Address
-	settings Settings
-	// topic is a subscription's topic's settings.
-	topic Settings
-	rules map[string]Rule
+// NamespaceOf converts what package definition has read.
+func NamespaceOf(d *definition.Document) (n Namespace) {
+	for i := range d.Entities {
+		switch e := &d.Entities[i]; definition.PlaceOf(e.Address) {
+		case definition.OnTopic:
+			n.Topics = with(n.Topics, e.Address.Name, Topic{Settings: SettingsOf(e.Settings), Stream: slices.Contains(d.Streams, e.Address.Name)})
+		case definition.OnSubscription:
+			topic := n.Topics[e.Address.Name]
+			topic.Subscriptions = with(topic.Subscriptions, e.Address.Subscription, Subscription{SettingsOf(e.Settings), definition.RulesOf(e.Rules)})
+			n.Topics[e.Address.Name] = topic
+		default:
+			n.Queues = with(n.Queues, e.Address.Name, SettingsOf(e.Settings))
+		}
+	}
+	for name := range d.Patterns {
+		n.Patterns = with(n.Patterns, name, SettingsOf(d.Patterns[name]))
+	}
+	return n
+}
+
+func with[T any](named map[string]T, name string, value T) map[string]T {
+	if named == nil {
+		named = map[string]T{}
+	}
+	named[name] = value
+	return named
+}
+
+// document undoes [NamespaceOf]. Its error is the first mistake that a document cannot hold.
+func (n Namespace) document() (d definition.Document, err error) {
+	add := func(a jms.Address, s Settings, topic jms.Settings, named map[string]Rule) {
+		rules, badRule := definition.Rules(named)
+		err = cmp.Or(err, definition.Within(cmp.Or(s.checkLost(topic), badRule), definition.PathOf(a)...))
+		d.Entities = append(d.Entities, jms.Declaration{Address: a, Settings: s.internal(), Rules: rules})
+	}
+	for _, name := range slices.Sorted(maps.Keys(n.Queues)) {
+		add(jms.Address{Kind: jms.Queue, Name: name}, n.Queues[name], jms.Settings{}, nil)
+	}
+	for _, name := range slices.Sorted(maps.Keys(n.Topics)) {
+		topic, a := n.Topics[name], jms.Address{Kind: jms.Topic, Name: name}
+		if add(a, topic.Settings, jms.Settings{}, nil); topic.Stream {
+			d.Streams = append(d.Streams, name)
+		}
+		for _, a.Subscription = range slices.Sorted(maps.Keys(topic.Subscriptions)) {
+			if a.Subscription == "" {
+				return d, definition.Within(definition.ErrNoName, definition.TopicsKey, name, definition.SubscriptionsKey, "")
+			}
+			add(a, topic.Subscriptions[a.Subscription].Settings, topic.internal(), topic.Subscriptions[a.Subscription].Rules)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(n.Patterns)) {
+		err = cmp.Or(err, definition.Within(n.Patterns[name].checkLost(jms.Settings{}), definition.PatternsKey, name))
+		d.Patterns = with(d.Patterns, name, n.Patterns[name].internal())
+	}
+	return d, err
+}
+
+// asMistake converts a [definition.Error], or nil.
+func asMistake(err error) *ConfigError {
+	e, ok := errors.AsType[*definition.Error](err)
+	if !ok {
+		return nil
+	}
+	entity, keys := e.Split()
+	return &ConfigError{Entity: entity, Setting: strings.Join(keys, ": "), Problem: e.Problem}
 }
 
 // entityPath is the keys that lead to an entity in the configuration file.
-type entityPath []string
-
-// String reads as: topic "prices": subscription "audit".
-func (p entityPath) String() string {
-	var parts []string
-	for pair := range slices.Chunk(p, 2) {
-		parts = append(parts, fmt.Sprintf("%s %.100q", strings.TrimSuffix(pair[0], "s"), pair[1]))
-	}
-	return strings.Join(parts, ": ")
-}
-
-// entities lists them in a fixed order, each topic before its subscriptions.
-func (n Namespace) entities() (all []entity) {
-	for _, name := range slices.Sorted(maps.Keys(n.Queues)) {
-		all = append(all, entity{path: entityPath{"queues", name}, address: jms.Address{Kind: jms.Queue, Name: name}, settings: n.Queues[name]})
-	}
-	for _, name := range slices.Sorted(maps.Keys(n.Topics)) {
-		topic, address := n.Topics[name], jms.Address{Kind: jms.Topic, Name: name}
-		all = append(all, entity{path: entityPath{"topics", name}, address: address, settings: topic.Settings})
-		for _, subscription := range slices.Sorted(maps.Keys(topic.Subscriptions)) {
-			address.Subscription = subscription
-			all = append(all, entity{
-				path: entityPath{"topics", name, "subscriptions", subscription}, address: address,
-				settings: topic.Subscriptions[subscription].Settings, topic: topic.Settings, rules: topic.Subscriptions[subscription].Rules,
-			})
-		}
-	}
-	return all
-}
-
-// check returns the first mistake, without saying in which entity.
-func (e *entity) check(c *Config) *ConfigError {
-	own := e.settings.internal()
-	ttl, topicTTL := e.settings.DefaultTTL, e.topic.DefaultTTL
-	switch err := checkPlain(e.address); {
-	case e.path[len(e.path)-1] == "":
-		return mistake("", "a name is missing")
-	case err != nil:
-		return mistake("", "%v", err)
-	case topicTTL > 0 && (ttl == Off || ttl > topicTTL):
-		return mistake("default-ttl", "must be at most the topic's %v", topicTTL)
-	case own.MaxMessageSize > c.MaxMessageSize:
-		return mistake("max-message-size", "must be at most the broker's %s: raise --max-message-size too", size(c.MaxMessageSize))
-	case e.address.Kind == jms.Queue && own.ForwardDeadLettersTo == e.address.Name:
-		return mistake("forward-dead-letters-to", "must name another queue or topic")
-	case e.address.Kind == jms.Queue && own.ForwardTo == e.address.Name:
-		return mistake("forward-to", "must name another queue or topic")
-	}
-	if err := e.settings.check(e.place(), e.topic.internal().Or(c.internal())); err != nil {
-		return err
-	}
-	return checkRules(e.rules)
-}
-
-// checkPlain passes a name if a client that writes it reaches this very entity.
-func checkPlain(address jms.Address) error {
-	switch parsed, err := jms.ParseAddress(address.String(), address.Kind); {
-	case err != nil:
-		return err
-	case parsed != address:
-		return errors.New("this is an address, not a plain name; leave out any prefix, and list a subscription under its topic")
-	case parsed.Temporary():
-		return errors.New("this is the name of a temporary destination, which only a client can make")
-	}
-	return nil
-}
-
-func (e *entity) place() places {
-	switch {
-	case e.address.Subscription != "":
-		return onSubscription
-	case e.address.Kind == jms.Topic:
-		return onTopic
-	default:
-		return onQueue
-	}
-}
-
-func (e *entity) declaration() jms.Declaration {
-	d := jms.Declaration{Address: e.address, Settings: e.settings.internal()}
-	if e.rules != nil {
-		d.Rules = make([]jms.Rule, 0, len(e.rules))
-	}
-	for _, name := range slices.Sorted(maps.Keys(e.rules)) {
-		d.Rules = append(d.Rules, e.rules[name].internal(name))
-	}
-	return d
-}
+type entityPath = definition.Path

@@ -1,25 +1,29 @@
 package jetbus
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
 
 	natsbridge "jetbus/bridge/nats"
 	"jetbus/jms"
+	"jetbus/jms/definition"
 )
 
 // Namespace is a set of entities with a journal and an owner of its own. A
 // client picks it by AMQP's hostname or STOMP's host.
 type Namespace struct {
-	Queues map[string]Settings
-	Topics map[string]Topic
-	Routes map[string]Route
+	Queues   map[string]Settings
+	Topics   map[string]Topic
+	Patterns Patterns
+	Routes   map[string]Route
 }
 
 // namespaceConfig is what each owner of a namespace starts it with.
 type namespaceConfig struct {
-	name     string
+	name string
+	// entities has the patterns too, as they are stored: with an address of no kind.
 	entities []jms.Declaration
 	// bridge lacks Dial and Log.
 	bridge natsbridge.Config
@@ -35,12 +39,9 @@ func (c *Config) namespaces() ([]namespaceConfig, error) {
 	all := []namespaceConfig{{defaultNamespace, entities, top.bridge(&c.NATS)}}
 	for _, name := range slices.Sorted(maps.Keys(c.Namespaces)) {
 		n := c.Namespaces[name]
-		ns := namespaceConfig{name: name, bridge: n.bridge(&c.NATS)}
+		ns := namespaceConfig{name: name, entities: n.declarations(), bridge: n.bridge(&c.NATS)}
 		ns.bridge.Prefix += ".ns." + name
 		ns.bridge.StreamPrefix += "_" + name
-		for _, e := range n.entities() {
-			ns.entities = append(ns.entities, e.declaration())
-		}
 		all = append(all, ns)
 	}
 	return all, nil
@@ -48,7 +49,7 @@ func (c *Config) namespaces() ([]namespaceConfig, error) {
 
 // topLevel is the default namespace.
 func (c *Config) topLevel() Namespace {
-	return Namespace{Queues: c.Queues, Topics: c.Topics, Routes: c.Routes}
+	return Namespace{Queues: c.Queues, Topics: c.Topics, Patterns: c.Patterns, Routes: c.Routes}
 }
 
 func (n Namespace) bridge(with *NATS) natsbridge.Config {
@@ -77,7 +78,7 @@ func (c *Config) checkNamespaces() *ConfigError {
 		var err *ConfigError
 		switch {
 		case name == defaultNamespace:
-			err = mistake("", "its queues, topics and routes belong at the top level")
+			err = mistake("", "its queues, topics, patterns and routes belong at the top level")
 		case !isNamespaceName(name):
 			err = mistake("", "a name must be 1 to 63 lower-case letters, digits and -")
 		case i+1 == maxNamespaces:
@@ -101,13 +102,14 @@ func (c *Config) checkNamespaces() *ConfigError {
 
 // check returns the first mistake, without saying in which namespace.
 func (n Namespace) check(c *Config) *ConfigError {
-	for _, e := range n.entities() {
-		if err := e.check(c); err != nil {
-			return err.within(e.path...)
-		}
-		if e.place() == onTopic && n.Topics[e.address.Name].Stream && !c.NATS.bridged() {
-			return mistake("stream", "needs %s: no NATS client could read it", wayToNATS).within(e.path...)
-		}
+	inherited := c.internal()
+	inherited.MaxMessageSize = c.MaxMessageSize
+	d, err := n.document()
+	if err = cmp.Or(err, d.Check(inherited)); err != nil {
+		return asMistake(err)
+	}
+	if len(d.Streams) > 0 && !c.NATS.bridged() {
+		return mistake(definition.StreamKey, "needs %s: no NATS client could read it", wayToNATS).within(definition.TopicsKey, d.Streams[0])
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.Routes)) {
 		if err := n.Routes[name].check(name, &c.NATS); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	natsbridge "jetbus/bridge/nats"
 	"jetbus/jms"
+	"jetbus/jms/definition"
 )
 
 // Route carries messages between NATS and an entity. One end is each.
@@ -69,7 +70,7 @@ func (e RouteEnd) check(side string) *ConfigError {
 	case e.Queue == "" && e.Topic == "":
 		return nil
 	}
-	if err := checkPlain(e.internal().Entity); err != nil {
+	if err := definition.CheckName(e.internal().Entity); err != nil {
 		return mistake(side, "%s: %v", kinds[0], err)
 	}
 	return nil

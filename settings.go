@@ -1,11 +1,12 @@
 package jetbus
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 	"time"
 
 	"jetbus/jms"
+	"jetbus/jms/definition"
 )
 
 // Off turns off a time, a size or a [Switch] that [Settings] would inherit.
@@ -30,8 +31,6 @@ const (
 	ReceiveDisabled = Status(jms.ReceiveDisabled)
 )
 
-const maxRedeliveryMultiplier = 100
-
 // Settings govern queues, topics and subscriptions. A zero field is unset: a
 // subscription then takes its topic's, and all take those of the [Config].
 type Settings struct {
@@ -41,7 +40,7 @@ type Settings struct {
 	// MaxDeliveries is the number of failed deliveries at which a message is dead-lettered.
 	MaxDeliveries int
 	// DefaultTTL is the longest that a message waits for a consumer. The default is
-	// for ever. A subscription can shorten its topic's, but not lengthen it.
+	// for ever. Of a subscription's and its topic's, the shorter counts.
 	DefaultTTL time.Duration
 	// DeadLetterExpired moves an expired message to the dead-letter queue
 	// instead of discarding it.
@@ -90,150 +89,77 @@ type Settings struct {
 	SkipFilterErrors bool
 }
 
-// places are where a setting can stand.
-type places uint8
-
-const (
-	onBroker places = 1 << iota
-	onQueue
-	onTopic
-	onSubscription
-	onEntity = onQueue | onTopic | onSubscription
-)
-
-var placeNames = map[places]string{
-	onBroker: "the whole broker", onQueue: "a queue", onTopic: "a topic", onSubscription: "a subscription",
-	onQueue | onTopic: "a queue or topic", onQueue | onSubscription: "a queue or subscription",
-	onEntity: "a queue, topic or subscription",
-}
-
-// checkPlace refuses a setting that would have no effect here.
-func (s Settings) checkPlace(here places) *ConfigError {
-	for _, t := range []struct {
-		setting string
-		set     bool
-		places  places
-	}{
-		{"duplicate-window", s.DuplicateWindow != 0, onBroker | onQueue | onTopic},
-		{"exclusive-consumer", s.ExclusiveConsumer != 0, onEntity},
-		{"max-message-size", s.MaxMessageSize != 0, onQueue | onTopic},
-		{"express", s.Express, onQueue | onTopic},
-		{"detect-duplicates", s.DetectDuplicates, onQueue | onTopic},
-		{"requires-session", s.RequiresSession, onQueue | onSubscription},
-		{"forward-to", s.ForwardTo != "", onQueue | onSubscription},
-		{"auto-delete-on-idle", s.AutoDeleteOnIdle != 0, onEntity},
-		{"status", s.Status != 0, onEntity},
-		{"skip-filter-errors", s.SkipFilterErrors, onSubscription},
-	} {
-		if t.set && t.places&here == 0 {
-			return mistake(t.setting, "means nothing on %s: set it on %s", placeNames[here], placeNames[t.places&onEntity])
-		}
-	}
-	return nil
-}
+const onBroker = definition.OnBroker
 
 // check returns the first mistake in s, which takes what it leaves unset from inherited.
-func (s Settings) check(here places, inherited jms.Settings) *ConfigError {
-	if err := s.checkPlace(here); err != nil {
-		return err
-	}
-	for _, t := range []struct {
-		setting string
-		value   time.Duration
-	}{
-		{"lock-duration", s.LockDuration},
-		{"default-ttl", s.DefaultTTL},
-		{"redelivery-delay", s.RedeliveryDelay},
-		{"max-redelivery-delay", s.MaxRedeliveryDelay},
-		{"duplicate-window", s.DuplicateWindow},
-		{"auto-delete-on-idle", s.AutoDeleteOnIdle},
-	} {
-		if t.value != 0 && t.value != Off && t.value < time.Millisecond {
-			return mistake(t.setting, "must be at least 1ms, or off")
-		}
-	}
-	_, badDeadLetterTarget := s.deadLetterTarget()
-	_, badTarget := target(s.ForwardTo)
-	all := s.internal().Or(inherited)
-	capped := all.MaxRedeliveryDelay > 0 && all.MaxRedeliveryDelay < all.RedeliveryDelay
-	switch multiplier := s.RedeliveryMultiplier; {
+func (s Settings) check(here definition.Places, inherited jms.Settings) *ConfigError {
+	return asMistake(cmp.Or(s.checkLost(inherited), definition.Check(s.internal(), here, inherited)))
+}
+
+// checkLost refuses what internal would lose.
+func (s Settings) checkLost(inherited jms.Settings) error {
+	switch {
 	case s.MaxDeliveries < 0 || s.MaxDeliveries > math.MaxUint16:
-		return mistake("max-deliveries", "must be from 1 to %d", math.MaxUint16)
-	case multiplier != 0 && (multiplier < 1 || multiplier > maxRedeliveryMultiplier || math.IsNaN(multiplier)):
-		return mistake("redelivery-multiplier", "must be from 1 to %d", maxRedeliveryMultiplier)
-	case capped && s.MaxRedeliveryDelay != 0:
-		return mistake("max-redelivery-delay", "must be at least the redelivery-delay of %v", all.RedeliveryDelay)
-	case capped:
-		return mistake("redelivery-delay", "must be at most the max-redelivery-delay of %v that it inherits", all.MaxRedeliveryDelay)
-	case s.MaxSize < Off:
-		return mistake("max-size", "must be a number of bytes, or off")
-	case s.MaxMessageSize < Off:
-		return mistake("max-message-size", "must be a number of bytes, or off")
-	case s.Status > SendDisabled|ReceiveDisabled:
-		return mistake("status", "must be zero, SendDisabled, ReceiveDisabled or both")
-	case s.DetectDuplicates && all.DuplicateWindow == Off:
-		return mistake("detect-duplicates", "needs a duplicate-window, which is off")
-	case s.DetectDuplicates && s.Express:
-		return mistake("detect-duplicates", "cannot stand beside express, which stores nothing before it confirms")
-	case s.RequiresSession && s.ForwardTo != "":
-		return mistake("requires-session", "cannot stand beside forward-to: set it where the messages end up")
-	case badDeadLetterTarget != nil:
-		return mistake("forward-dead-letters-to", "must name a queue or topic: %v", badDeadLetterTarget)
-	case badTarget != nil:
-		return mistake("forward-to", "must name a queue or topic: %v", badTarget)
+		return definition.Errorf("max-deliveries", "must be from 1 to %d", math.MaxUint16)
 	case s.ExclusiveConsumer == Off && inherited.ExclusiveConsumer:
-		return mistake("exclusive-consumer", "cannot be off while the topic has it on: set it on the other subscriptions instead")
+		return definition.ErrExclusiveOff
 	}
 	return nil
-}
-
-func (s Settings) deadLetterTarget() (string, error) {
-	if s.ForwardDeadLettersTo == OwnDeadLetterQueue {
-		return OwnDeadLetterQueue, nil
-	}
-	return target(s.ForwardDeadLettersTo)
-}
-
-// target returns the name to forward to, without a prefix such as queue://.
-func target(text string) (string, error) {
-	if text == "" {
-		return "", nil
-	}
-	switch a, err := jms.ParseAddress(text, jms.Queue); {
-	case err != nil:
-		return "", err
-	case a != jms.Address{Kind: a.Kind, Name: a.Name} || a.Temporary():
-		return "", fmt.Errorf("%.100q is not the address of a regular one", text)
-	case a.Kind == jms.Topic:
-		// Only the name is passed on, so the broker could not keep this promise.
-		return "", fmt.Errorf("write %.100q with no prefix, which means the topic unless a queue has that name", a.Name)
-	default:
-		return a.Name, nil
-	}
 }
 
 func (s Settings) internal() jms.Settings {
-	deadLetterTarget, _ := s.deadLetterTarget() // check reports it
-	forwardTo, _ := target(s.ForwardTo)         // likewise
 	return jms.Settings{
 		LockDuration:         s.LockDuration,
 		MaxDeliveries:        uint16(s.MaxDeliveries),
 		TimeToLive:           s.DefaultTTL,
 		Expired:              map[Switch]jms.ExpiryPolicy{On: jms.DeadLetterExpired, Off: jms.DiscardExpired}[s.DeadLetterExpired],
-		ForwardDeadLettersTo: deadLetterTarget,
+		ForwardDeadLettersTo: definition.TargetName(s.ForwardDeadLettersTo),
 		RedeliveryDelay:      s.RedeliveryDelay,
 		RedeliveryMultiplier: s.RedeliveryMultiplier,
 		MaxRedeliveryDelay:   s.MaxRedeliveryDelay,
 		MaxSize:              s.MaxSize,
 		DuplicateWindow:      s.DuplicateWindow,
 		ExclusiveConsumer:    s.ExclusiveConsumer == On,
-		MaxMessageSize:       max(s.MaxMessageSize, 0),
+		MaxMessageSize:       unsetIfOff(s.MaxMessageSize),
 		Express:              s.Express,
 		DetectDuplicates:     s.DetectDuplicates,
 		RequiresSession:      s.RequiresSession,
-		ForwardTo:            forwardTo,
-		AutoDeleteOnIdle:     max(s.AutoDeleteOnIdle, 0),
+		ForwardTo:            definition.TargetName(s.ForwardTo),
+		AutoDeleteOnIdle:     unsetIfOff(s.AutoDeleteOnIdle),
 		Status:               jms.Status(s.Status),
+		SkipFilterErrors:     s.SkipFilterErrors,
+	}
+}
+
+// unsetIfOff is for what is not inherited.
+func unsetIfOff[T ~int64](value T) T {
+	if value == Off {
+		return 0
+	}
+	return value
+}
+
+// SettingsOf converts settings that package definition has read.
+func SettingsOf(s jms.Settings) Settings {
+	return Settings{
+		LockDuration:         s.LockDuration,
+		MaxDeliveries:        int(s.MaxDeliveries),
+		DefaultTTL:           s.TimeToLive,
+		DeadLetterExpired:    map[jms.ExpiryPolicy]Switch{jms.DeadLetterExpired: On, jms.DiscardExpired: Off}[s.Expired],
+		ForwardDeadLettersTo: s.ForwardDeadLettersTo,
+		RedeliveryDelay:      s.RedeliveryDelay,
+		RedeliveryMultiplier: s.RedeliveryMultiplier,
+		MaxRedeliveryDelay:   s.MaxRedeliveryDelay,
+		MaxSize:              s.MaxSize,
+		DuplicateWindow:      s.DuplicateWindow,
+		ExclusiveConsumer:    map[bool]Switch{true: On}[s.ExclusiveConsumer],
+		MaxMessageSize:       s.MaxMessageSize,
+		Express:              s.Express,
+		DetectDuplicates:     s.DetectDuplicates,
+		RequiresSession:      s.RequiresSession,
+		ForwardTo:            s.ForwardTo,
+		AutoDeleteOnIdle:     s.AutoDeleteOnIdle,
+		Status:               Status(s.Status),
 		SkipFilterErrors:     s.SkipFilterErrors,
 	}
 }

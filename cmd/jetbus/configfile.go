@@ -1,103 +1,155 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
+	"go.yaml.in/yaml/v4"
 
 	"jetbus"
+	"jetbus/jms/definition"
 )
 
-const configFlag = "config"
+const (
+	configFlag    = "config"
+	namespacesKey = "namespaces"
+	routesKey     = "routes"
+)
 
-// configFile is what the configuration file says.
+// namespaceKeys are those of a namespace, and of the file's top level for the default one.
+var namespaceKeys = slices.Concat(definition.DocumentKeys, []string{routesKey})
+
+// configFile is what a configuration file says.
 type configFile struct {
 	flags map[string]string
-	// Namespace is the default one.
-	jetbus.Namespace
-	namespaces map[string]jetbus.Namespace
-	lines      lines
+	// top is the default namespace.
+	top        section
+	namespaces map[string]*section
+	nodes      *yaml.Node
+}
+
+// section is what the file says of one namespace.
+type section struct {
+	definition.Document
+	routes map[string]jetbus.Route
+	// lists reports whether it has one of the keys of a document, if only an empty one.
+	lists bool
 }
 
 func (f *configFile) addTo(cfg *jetbus.Config) {
-	cfg.Queues, cfg.Topics, cfg.Routes, cfg.Namespaces = f.Queues, f.Topics, f.Routes, f.namespaces
+	top := f.top.namespace()
+	cfg.Queues, cfg.Topics, cfg.Patterns, cfg.Routes = top.Queues, top.Topics, top.Patterns, top.Routes
+	if len(f.namespaces) > 0 {
+		cfg.Namespaces = map[string]jetbus.Namespace{}
+	}
+	for name, s := range f.namespaces {
+		cfg.Namespaces[name] = s.namespace()
+	}
 }
 
-// lines has the line of each key in a file, by the keys that lead to it.
-type lines map[string]int
+func (s *section) namespace() jetbus.Namespace {
+	n := jetbus.NamespaceOf(&s.Document)
+	n.Routes = s.routes
+	return n
+}
 
-func (l lines) add(parent []string, entries []entry) error {
-	for _, e := range entries {
-		if l.of(parent, e.key) != 0 {
-			return e.errorf("%s is set twice", e.key)
+// at adds to a mistake the line that keys lead to, if they do.
+func (f *configFile) at(err error, path ...string) error {
+	if line := lineOf(f.nodes, path...); line != 0 {
+		return fmt.Errorf("line %d: %w", line, err)
+	}
+	return err
+}
+
+// parseConfig takes the flags of serve.
+func parseConfig(text []byte, flags []*kong.Flag) (f configFile, err error) {
+	if f.nodes, err = parseYAML(text); err != nil {
+		return f, err
+	}
+	tree, err := mappingOf(f.nodes)
+	if err != nil {
+		return f, err
+	}
+	f.flags, f.namespaces = map[string]string{}, map[string]*section{}
+	err = f.top.read(tree, func(key string, value any) error { return f.readKey(key, value, flags) })
+	if mistake, ok := errors.AsType[*definition.Error](err); ok {
+		err = f.at(err, mistake.Path...)
+	}
+	return f, err
+}
+
+// read leaves to other the keys that are not of a namespace.
+func (s *section) read(keys any, other func(key string, value any) error) error {
+	document := map[string]any{}
+	err := definition.Each(keys, "queues:", func(key string, value any) (err error) {
+		switch {
+		case slices.Contains(definition.DocumentKeys, key):
+			document[key], s.lists = value, true
+		case key == routesKey:
+			s.routes, err = readRoutes(value)
+		default:
+			err = other(key, value)
 		}
-		l[fmt.Sprintf("%q", append(slices.Clip(parent), e.key))] = e.line
-	}
-	return nil
-}
-
-func (l lines) of(parent []string, keys ...string) int {
-	return l[fmt.Sprintf("%q", slices.Concat(parent, keys))]
-}
-
-// BeforeReset has the configuration file supply the flags that neither the
-// command line nor the environment gives. With a resolver in place this early,
-// kong also overlooks a bad variable that a flag overrides.
-func (c *serveCommand) BeforeReset(command *kong.Context) error { //nolint:unparam // kong requires the result
-	command.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-		if text, ok := c.file.flags[flag.Name]; ok && os.Getenv(flag.Envs[0]) == "" {
-			return text, nil
-		}
-		return nil, nil
-	}))
-	return nil
-}
-
-// BeforeResolve reads the configuration file.
-func (c *serveCommand) BeforeResolve(command *kong.Context) (err error) {
-	flags := command.Selected().Flags
-	if path, _ := command.FlagValue(flagNamed(flags, configFlag)).(string); path != "" {
-		if c.file, err = readConfig(path, flags); err != nil {
-			return fmt.Errorf("configuration file %s: %w", path, err)
-		}
-	}
-	return nil
-}
-
-// AfterApply checks the settings together.
-func (c *serveCommand) AfterApply(command *kong.Context) error {
-	cfg := c.config()
-	return c.locate(command, cfg.Validate())
-}
-
-// locate adds to a mistake where the bad setting came from.
-func (c *serveCommand) locate(command *kong.Context, cause error) error {
-	err, bad := errors.AsType[*jetbus.ConfigError](cause)
-	switch {
-	case !bad:
-		return cause
-	case err.Setting == configFlag:
-		return &jetbus.ConfigError{Setting: configFlag, Problem: c.Config + " " + err.Problem}
-	}
-	inFile := func(line int) error { return fmt.Errorf("configuration file %s: line %d: %w", c.Config, line, err) }
-	line := c.file.lines.of(err.Entity, err.Setting)
-	if len(err.Entity) > 0 {
-		return inFile(cmp.Or(line, c.file.lines.of(err.Entity)))
-	}
-	flag := flagNamed(command.Selected().Flags, err.Setting)
-	switch i := slices.IndexFunc(command.Path, func(p *kong.Path) bool { return p.Flag == flag }); {
-	case i >= 0 && command.Path[i].Resolved:
-		return inFile(line)
-	case i < 0 && os.Getenv(flag.Envs[0]) != "":
-		return fmt.Errorf("%s: %w", flag.Envs[0], err)
-	default:
 		return err
+	})
+	if err == nil {
+		s.Document, err = definition.Read(document)
 	}
+	return err
+}
+
+func (f *configFile) readNamespace(name string, keys any) error {
+	if slices.Contains(namespaceKeys, name) {
+		return definition.ErrNotIndented
+	}
+	f.namespaces[name] = new(section)
+	return f.namespaces[name].read(keys, func(key string, _ any) error { return definition.Unknown(key, "a key of a namespace", namespaceKeys) })
+}
+
+// readKey reads a key that only the top level has.
+func (f *configFile) readKey(key string, value any, flags []*kong.Flag) (err error) {
+	switch flag := flagNamed(flags, key); {
+	case key == namespacesKey:
+		return definition.Each(value, "NAME:", f.readNamespace)
+	case flag != nil && key != configFlag:
+		f.flags[key], err = flagText(flag, value)
+		return err
+	case definition.IsEntityKey(key):
+		return errors.New("means nothing for the whole broker; indent it below a name in queues, topics or patterns")
+	}
+	known := slices.Concat(namespaceKeys, []string{namespacesKey})
+	advice := fmt.Sprintf(`the keys are %s, and the flags that "jetbus serve --help" lists, without their --`, strings.Join(known, ", "))
+	for _, flag := range flags {
+		if flag.Name != configFlag {
+			known = append(known, flag.Name)
+		}
+	}
+	if meant := definition.Suggest(key, known); meant != "" {
+		advice = "did you mean " + meant + "?"
+	}
+	return errors.New("is not a setting; " + advice)
+}
+
+// flagText returns a value as the command line has it. It is tried on its flag, so that a mistake is told with its line.
+func flagText(flag *kong.Flag, value any) (string, error) {
+	values, isList := value.([]any)
+	if !isList || !flag.IsSlice() {
+		values = []any{value}
+	}
+	texts := make([]string, len(values))
+	for i, value := range values {
+		var err error
+		if texts[i], err = definition.Plain(value); err != nil {
+			return "", err
+		}
+	}
+	text := strings.Join(texts, ",")
+	scanner := kong.Scan().PushTyped(text, kong.FlagValueToken)
+	return text, flag.Mapper.Decode(&kong.DecodeContext{Value: flag.Value, Scan: scanner}, reflect.New(flag.Target.Type()).Elem())
 }
 
 func flagNamed(flags []*kong.Flag, name string) *kong.Flag {
@@ -105,38 +157,4 @@ func flagNamed(flags []*kong.Flag, name string) *kong.Flag {
 		return flags[i]
 	}
 	return nil
-}
-
-func readConfig(path string, flags []*kong.Flag) (configFile, error) {
-	file := configFile{flags: map[string]string{}, lines: lines{}}
-	entries, err := readYAML(path)
-	if err != nil {
-		return file, err
-	}
-	if err := file.lines.add(nil, entries); err != nil {
-		return file, err
-	}
-	r := newEntityReader(file.lines)
-	for _, e := range entries {
-		switch flag := flagNamed(flags, e.key); {
-		case slices.Contains(namespaceKeys, e.key):
-			err = r.list(e, []string{e.key}, &file.Namespace)
-		case e.key == namespacesKey:
-			file.namespaces, err = readNamed(r, e, []string{e.key}, r.namespace)
-		case flag != nil && e.key != configFlag:
-			if flag.IsSlice() {
-				e = e.joined()
-			}
-			// The value is tried on its flag here, so that a mistake is told with its line.
-			file.flags[e.key], err = e.text(), e.decode(flag, reflect.New(flag.Target.Type()).Elem())
-		case flagNamed(r.flags, e.key) != nil || owners[e.key] != "":
-			err = e.errorf("%s means nothing for the whole broker; indent it below a name in queues or topics", e.key)
-		default:
-			err = e.errorf("%q is not a setting; the keys are queues, topics, routes, namespaces, and the flags that \"jetbus serve --help\" lists, without their --", e.key)
-		}
-		if err != nil {
-			return file, err
-		}
-	}
-	return file, nil
 }

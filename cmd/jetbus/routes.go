@@ -3,44 +3,54 @@ package main
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"jetbus"
+	"jetbus/jms/definition"
 )
 
-func (r *entityReader) route(parent entry, path []string) (route jetbus.Route, err error) {
-	ends := map[string]*jetbus.RouteEnd{"from": &route.From, "to": &route.To}
-	if ends[parent.key] != nil {
-		return route, parent.errorf("%s stands where a route's name belongs; indent it below one", parent.key)
-	}
-	entries, err := r.open(parent, path, "from: {queue: orders}")
-	for i := 0; i < len(entries) && err == nil; i++ {
-		switch e := entries[i]; {
-		case ends[e.key] != nil:
-			*ends[e.key], err = r.routeEnd(e, below(path, e))
-		case e.key != "start":
-			err = e.errorf("%q is not a key of a route; those are from, to and start", e.key)
-		case e.text() == "new":
-			route.SkipOld = true
-		case e.text() != "first":
-			err = e.errorf("start must be first or new")
+func readRoutes(list any) (map[string]jetbus.Route, error) {
+	routes := map[string]jetbus.Route{}
+	err := definition.Each(list, "NAME:", func(name string, keys any) (err error) {
+		if name == "from" || name == "to" {
+			return definition.ErrNotIndented
 		}
-	}
+		routes[name], err = readRoute(keys)
+		return err
+	})
+	return routes, err
+}
+
+func readRoute(keys any) (route jetbus.Route, err error) {
+	err = definition.Each(keys, "from: {queue: orders}", func(key string, value any) (err error) {
+		switch key {
+		case "from":
+			route.From, err = readRouteEnd(value)
+		case "to":
+			route.To, err = readRouteEnd(value)
+		case "start":
+			start, _ := definition.Text(value)
+			if route.SkipOld = start == "new"; !route.SkipOld && start != "first" {
+				err = definition.Errorf("", "must be first or new")
+			}
+		default:
+			err = definition.Unknown(key, "a key of a route", []string{"from", "to", "start"})
+		}
+		return err
+	})
 	return route, err
 }
 
-func (r *entityReader) routeEnd(parent entry, path []string) (end jetbus.RouteEnd, err error) {
+func readRouteEnd(keys any) (end jetbus.RouteEnd, err error) {
 	fields := map[string]*string{
 		"queue": &end.Queue, "topic": &end.Topic, "subscription": &end.Subscription,
 		"subject": &end.Subject, "queue-group": &end.QueueGroup, "stream": &end.Stream,
 	}
-	entries, err := r.open(parent, path, parent.key+": {queue: orders}")
-	for i := 0; i < len(entries) && err == nil; i++ {
-		e := entries[i]
-		if fields[e.key] == nil {
-			return end, e.errorf("%q is not a key of a route's end; those are %s", e.key, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+	err = definition.Each(keys, "queue: orders", func(key string, value any) (err error) {
+		if fields[key] == nil {
+			return definition.Unknown(key, "a key of a route's end", slices.Sorted(maps.Keys(fields)))
 		}
-		*fields[e.key], err = e.someText()
-	}
+		*fields[key], err = definition.Text(value)
+		return err
+	})
 	return end, err
 }

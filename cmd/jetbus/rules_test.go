@@ -59,21 +59,23 @@ exact:
 func TestAMistakeInARuleNamesItsLineAndCause(t *testing.T) {
 	const rule = `topic "t": subscription "s": rule "r": `
 	for rules, want := range map[string]string{
-		"# r:":                            "line 5: rules lists none",
-		"- r":                             "line 6: expected lines such as",
-		"r: a = 1":                        `line 6: expected lines such as "sql:`,
-		"r:\nsql: a = 1":                  "line 7: sql stands where a rule's name belongs",
-		"r:\n  filter: a = 1":             `line 7: "filter" is not a key of a rule`,
-		"r:\n  sql:":                      "line 7: sql needs text",
-		"r:\n  sql: ''":                   "line 7: sql needs text",
+		"# r:":                            `line 5: topic "t": subscription "s": rules lists none`,
+		"- r":                             `line 5: topic "t": subscription "s": rules needs keys below it`,
+		"r: a = 1":                        "line 6: " + rule + `needs keys below it, such as "sql:`,
+		"r:\nsql: a = 1":                  `line 7: topic "t": subscription "s": rule "sql": this is a key that`,
+		"r:\n  filter: a = 1":             "line 7: " + rule + "filter is not a key of a rule; those are sql,",
+		"r:\n  SQL: a = 1":                "line 7: " + rule + "SQL is not a key of a rule; did you mean sql?",
+		"r:\n  correlation: {replyTo: a}": "did you mean reply-to?",
+		"r:\n  sql:":                      "line 7: " + rule + "sql needs text",
+		"r:\n  sql: ''":                   "line 7: " + rule + "sql needs text",
 		"r:\n  sql: a = = 1":              "line 6: " + rule + "invalid",
 		"r:\n  action: SET":               "line 6: " + rule + "invalid",
 		"R:\nr:":                          "line 7: " + rule + `the rule "R" has the same name`,
 		"a/b:":                            "must be UTF-8 without a /",
 		"r:\n  correlation:":              "line 6: " + rule + "invalid correlation filter",
-		"r:\n  correlation: {color: red}": `line 7: "color" is not a key of a correlation filter`,
-		"r:\n  correlation: {properties: {a: 007}}":  "line 7: a: 007 is not a plain 64-bit number",
-		"r:\n  correlation: {properties: {a: [1]}}":  "line 7: a needs text",
+		"r:\n  correlation: {color: red}": "line 7: " + rule + "correlation: color is not a key of a correlation filter",
+		"r:\n  correlation: {properties: {a: 007}}":  "line 7: " + rule + "correlation: properties: a is 007, which is not a plain 64-bit number",
+		"r:\n  correlation: {properties: {a: [1]}}":  "line 7: " + rule + "correlation: properties: a needs text",
 		"r:\n  sql: a = 1\n  correlation: {to: you}": "line 8: " + rule + "correlation cannot stand beside sql",
 	} {
 		if _, err := serveConfig(t, withRules(rules)); err == nil || !strings.Contains(err.Error(), want) {

@@ -2,28 +2,41 @@ package main
 
 import (
 	"fmt"
-	"math"
+	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 	"github.com/rs/zerolog"
+
+	"jetbus/jms/definition"
 )
 
 // size is a flag in bytes, written as 64MiB, 64MB or a plain number.
 type size int64
 
 func (s *size) UnmarshalText(text []byte) error {
-	n, err := humanize.ParseBytes(string(text))
-	// The parser drops commas, which would read 1,5GiB as 15GiB.
-	if err != nil || n > math.MaxInt64 || strings.Contains(string(text), ",") {
-		return fmt.Errorf("%q is not a size such as 512MiB or 1.5GB", text)
-	}
+	n, err := definition.ParseSize(string(text))
 	*s = size(n)
-	return nil
+	return err
 }
 
 func (s size) String() string { return strings.ReplaceAll(humanize.IBytes(uint64(s)), " ", "") }
+
+// durations has each flag that is a time.Duration read as a setting is.
+func durations() kong.Option {
+	return kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
+		text, err := ctx.Scan.PopValue("time")
+		if err != nil {
+			return err
+		}
+		d, err := definition.ParseDuration(text.String())
+		target.SetInt(int64(d))
+		return err
+	}))
+}
 
 // logLevel is a flag that names the least severe level to log.
 type logLevel zerolog.Level

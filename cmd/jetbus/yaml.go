@@ -1,54 +1,23 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
-	"reflect"
-	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"jetbus/jms/definition"
 )
 
-const maxConfigSize = 1 << 20
-
-// entry is a key of a YAML file, with its line and what it holds.
-type entry struct {
-	key   string
-	line  int
-	value ast.Node
-}
-
-// readYAML returns the top-level entries of all of a file's documents.
-func readYAML(path string) (all []entry, err error) {
-	text, err := readText(path)
-	if err != nil {
-		return nil, err
-	}
-	file, err := parser.ParseBytes(text, 0)
-	if err != nil {
-		return nil, fmt.Errorf("it is not YAML: %s", yaml.FormatError(err, false, false))
-	}
-	for _, doc := range file.Docs {
-		if doc.Body == nil {
-			continue
-		}
-		entries, err := entriesOf(doc.Body, "data: /var/lib/jetbus")
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, entries...)
-	}
-	return all, nil
-}
+// maxTextSize is some 100,000 entities, each with settings and a rule.
+const maxTextSize = 32 << 20
 
 func readText(path string) ([]byte, error) {
 	f, err := os.Open(path)
@@ -56,89 +25,113 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }() // it was only read
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(encoding.UTF8Validator)), maxConfigSize+1))
-	if len(text) > maxConfigSize {
-		return nil, fmt.Errorf("it is larger than %s", size(maxConfigSize))
+	return decodeText(f)
+}
+
+func decodeText(r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator)), maxTextSize+1))
+	if len(text) > maxTextSize {
+		return nil, fmt.Errorf("it is larger than %s", definition.FormatSize(maxTextSize))
 	}
 	return text, err
 }
 
-// entriesOf takes a mapping apart. One that was left empty has no entries.
-func entriesOf(node ast.Node, example string) (entries []entry, err error) {
-	switch node := node.(type) {
-	case *ast.NullNode:
-	case *ast.MappingNode:
-		for _, pair := range node.Values {
-			if !isPlain(pair.Key) {
-				return nil, notPlain(pair.Key, example)
-			}
-			entries = append(entries, entry{pair.Key.GetToken().Value, pair.Key.GetToken().Position.Line, pair.Value})
+// parseYAML returns the keys of all of a text's documents, as one mapping.
+func parseYAML(text []byte) (*yaml.Node, error) {
+	all := &yaml.Node{Kind: yaml.MappingNode}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return all, nil
+		} else if err != nil {
+			return nil, notYAML(text, err)
 		}
-	default:
-		return nil, notPlain(node, example)
-	}
-	return entries, nil
-}
-
-func isPlain(node ast.Node) bool {
-	switch node.Type() {
-	case ast.StringType, ast.IntegerType, ast.FloatType, ast.BoolType:
-		return true
-	default:
-		return false
+		for _, top := range document.Content {
+			if top.Kind != yaml.MappingNode && top.ShortTag() != "!!null" {
+				return nil, fmt.Errorf(`line %d: expected lines such as "queues:" or "data: /var/lib/jetbus"`, top.Line)
+			}
+			all.Content = append(all.Content, top.Content...)
+		}
 	}
 }
 
-func notPlain(node ast.Node, example string) error {
-	line := node.GetToken().Position.Line
-	switch node.Type() {
-	case ast.AnchorType, ast.AliasType, ast.MergeKeyType:
-		return fmt.Errorf("line %d: anchors and aliases are not supported; write the settings out", line)
-	default:
-		return fmt.Errorf("line %d: expected lines such as %q", line, example)
+const quoteSigns = "put a name or a value in quotes if it starts with a sign such as *, >, &, ! or @"
+
+// notYAML says what people most often got wrong where the parser gave up.
+func notYAML(text []byte, cause error) error {
+	err, ok := errors.AsType[*yaml.LoadError](cause)
+	if !ok || err.Mark.Line == 0 {
+		return fmt.Errorf("it is not YAML: %w", cause)
 	}
+	var line []byte
+	if lines := bytes.SplitN(text, []byte("\n"), err.Mark.Line+1); err.Mark.Line <= len(lines) {
+		line = lines[err.Mark.Line-1]
+	}
+	problem := err.Message + "; check the indentation, and " + quoteSigns + `, or has ": " in it`
+	switch {
+	case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
+		problem = "it is indented with a tab; use spaces"
+	case strings.Contains(err.Message, "anchor"): // which it quotes, and may be a password
+		problem = quoteSigns
+	}
+	return fmt.Errorf("line %d: it is not YAML: %s", err.Mark.Line, problem)
 }
 
-func (e entry) errorf(format string, args ...any) error {
-	return fmt.Errorf("line %d: %w", e.line, fmt.Errorf(format, args...))
+// treeOf returns a node as package definition reads it.
+func treeOf(node *yaml.Node) (any, error) {
+	switch {
+	case node.Anchor != "" || node.Kind == yaml.AliasNode || node.Style&yaml.TaggedStyle != 0:
+		return nil, fmt.Errorf("line %d: anchors, aliases and tags are not supported; write the settings out, and %s", node.Line, quoteSigns)
+	case node.Kind == yaml.MappingNode:
+		return mappingOf(node)
+	case node.Kind == yaml.SequenceNode:
+		list := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			var err error
+			if list[i], err = treeOf(item); err != nil {
+				return nil, err
+			}
+		}
+		return list, nil
+	case node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+		return strings.TrimSpace(node.Value), nil
+	}
+	switch node.ShortTag() {
+	case "!!null":
+		return nil, nil //nolint:nilnil // a key with nothing after it
+	case "!!int", "!!float", "!!bool":
+		return definition.Literal(node.Value), nil
+	}
+	return node.Value, nil
 }
 
-func (e entry) text() string { return e.value.GetToken().Value }
-
-// joined turns a list of plain values into one, with commas as a flag has them.
-func (e entry) joined() entry {
-	list, ok := e.value.(*ast.SequenceNode)
-	if !ok || slices.ContainsFunc(list.Values, func(n ast.Node) bool { return !isPlain(n) }) {
-		return e
+func mappingOf(node *yaml.Node) (map[string]any, error) {
+	mapping := make(map[string]any, len(node.Content)/2)
+	for i := 0; i < len(node.Content); i += 2 {
+		key := node.Content[i]
+		_, err := treeOf(key)
+		switch _, twice := mapping[key.Value]; {
+		case err != nil:
+		case key.Kind != yaml.ScalarNode:
+			err = fmt.Errorf("line %d: a key must be plain text; put it in quotes if it has brackets", key.Line)
+		case twice:
+			err = fmt.Errorf("line %d: %.100q is set twice, first on line %d", key.Line, key.Value, lineOf(node, key.Value))
+		default:
+			mapping[key.Value], err = treeOf(node.Content[i+1])
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	var items []string
-	for _, item := range list.Values {
-		items = append(items, item.GetToken().Value)
-	}
-	e.value = ast.String(&token.Token{Value: strings.Join(items, ",")})
-	return e
+	return mapping, nil
 }
 
-// someText returns text that is not empty, and may be a block of lines.
-func (e entry) someText() (text string, err error) {
-	if block, ok := e.value.(*ast.LiteralNode); ok {
-		text = strings.TrimSpace(block.Value.Value)
-	} else if isPlain(e.value) {
-		text = e.text()
+// lineOf follows keys as far as they lead, and returns the line of the last, or else zero.
+func lineOf(node *yaml.Node, path ...string) int {
+	for i := 0; len(path) > 0 && node != nil && node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if key := node.Content[i]; key.Value == path[0] {
+			return max(key.Line, lineOf(node.Content[i+1], path[1:]...))
+		}
 	}
-	if text == "" {
-		err = e.errorf("%s needs text; put it in quotes if it starts with a bracket or another sign", e.key)
-	}
-	return text, err
-}
-
-// decode reads the value as the command line would read it for flag.
-func (e entry) decode(flag *kong.Flag, target reflect.Value) error {
-	if !isPlain(e.value) {
-		return e.errorf("%s needs one plain value; put it in quotes if it has brackets", e.key)
-	}
-	if err := flag.Mapper.Decode(&kong.DecodeContext{Value: flag.Value, Scan: kong.Scan().PushTyped(e.text(), kong.FlagValueToken)}, target); err != nil {
-		return e.errorf("%s: %w", e.key, err)
-	}
-	return nil
+	return 0
 }

@@ -2,7 +2,6 @@ package broker
 
 import (
 	"jetbus/jms/definition"
-	"jetbus/jms/namespace"
 	"jetbus/jms/op"
 )
 
@@ -31,12 +30,9 @@ type Apply struct {
 }
 
 func (r Apply) prepare() action {
-	all := make([]namespace.Declaration, len(r.Entities))
-	for i := range all {
-		var err error
-		if all[i], err = compileDeclaration(&r.Entities[i]); err != nil {
-			return refuse(err)
-		}
+	all, err := compileDeclarations(r.Entities)
+	if err != nil {
+		return refuse(err)
 	}
 	return func(o *owner, _ *asking) error { return o.ns.Edit(&r.Edit, all, r.DryRun) }
 }

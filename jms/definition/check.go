@@ -54,7 +54,7 @@ var ErrExclusiveOff = Errorf("exclusive-consumer", "cannot be off while the topi
 func CheckName(a jms.Address) error {
 	switch parsed, err := jms.ParseAddress(a.String(), a.Kind); {
 	case a.Name == "":
-		return errNoName
+		return ErrNoName
 	case err != nil:
 		return err
 	case parsed != a:
@@ -65,7 +65,8 @@ func CheckName(a jms.Address) error {
 	return nil
 }
 
-var errNoName = Errorf("", "a name is missing")
+// ErrNoName refuses an empty name.
+var ErrNoName = Errorf("", "a name is missing")
 
 // CheckPattern returns the first mistake in a pattern's name or its settings.
 func CheckPattern(name string, s, inherited jms.Settings) error {

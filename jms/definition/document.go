@@ -22,6 +22,12 @@ const (
 // DocumentKeys are those of a document's top level.
 var DocumentKeys = []string{QueuesKey, TopicsKey, PatternsKey}
 
+// ListKeys are those below which names stand, in a document and in the rest of a configuration file.
+var ListKeys = []string{QueuesKey, TopicsKey, SubscriptionsKey, RulesKey, PatternsKey, "routes", "namespaces"}
+
+// KeyOrder is all the keys of a document, as they are best read.
+var KeyOrder = slices.Concat(DocumentKeys, KeyNames(everywhere), []string{SubscriptionsKey, RulesKey}, ruleKeys, CorrelationKeys[:], []string{propertiesKey})
+
 // Document is what a namespace is made of. Its JSON has the keys of the configuration file.
 type Document struct {
 	// Entities has each topic before its subscriptions.
@@ -87,14 +93,16 @@ func (d Document) Tree() map[string]any {
 		}
 		return node
 	}
+	at(QueuesKey) // so that even an empty document is told from an empty file
+	at(TopicsKey)
 	for i := range d.Entities {
 		e := &d.Entities[i]
 		keys := at(PathOf(e.Address)...)
 		maps.Copy(keys, Values(e.Settings))
 		if e.Rules != nil {
 			rules := make(map[string]any, len(e.Rules))
-			for j := range e.Rules {
-				rules[e.Rules[j].Name] = RuleOf(e.Rules[j]).Tree()
+			for name, r := range RulesOf(e.Rules) {
+				rules[name] = r.Tree()
 			}
 			keys[RulesKey] = rules
 		}

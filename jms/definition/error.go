@@ -47,24 +47,33 @@ func Within(err error, path ...string) error {
 	return &Error{Path: slices.Concat(path, e.Path), Problem: e.Problem, Code: e.Code}
 }
 
-// lists are the keys below which names stand.
-var lists = []string{QueuesKey, TopicsKey, SubscriptionsKey, RulesKey, PatternsKey, "routes", "namespaces"}
+// Path is the keys that lead to something with a name.
+type Path []string
+
+// String reads as: topic "prices": subscription "audit".
+func (p Path) String() string {
+	var parts []string
+	for pair := range slices.Chunk(p, 2) {
+		parts = append(parts, fmt.Sprintf("%s %.100q", strings.TrimSuffix(pair[0], "s"), pair[1]))
+	}
+	return strings.Join(parts, ": ")
+}
 
 // Split cuts the path after its last name.
-func (e *Error) Split() (entity, keys []string) {
+func (e *Error) Split() (entity Path, keys []string) {
 	i := 0
-	for i+1 < len(e.Path) && slices.Contains(lists, e.Path[i]) {
+	for i+1 < len(e.Path) && slices.Contains(ListKeys, e.Path[i]) {
 		i += 2
 	}
 	return e.Path[:i], e.Path[i:]
 }
 
-// Error reads as: topic "prices": subscription "audit": max-size must be a size.
+// Error reads as: queue "orders": max-size must be a size.
 func (e *Error) Error() string {
 	var text strings.Builder
 	entity, keys := e.Split()
-	for pair := range slices.Chunk(entity, 2) {
-		fmt.Fprintf(&text, "%s %.100q: ", strings.TrimSuffix(pair[0], "s"), pair[1])
+	if len(entity) > 0 {
+		text.WriteString(entity.String() + ": ")
 	}
 	for i, key := range keys {
 		// An unknown key is anybody's text.

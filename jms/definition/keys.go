@@ -135,15 +135,15 @@ func Merge(s jms.Settings, values map[string]any) (jms.Settings, error) {
 // merge takes the keys that could stand there beside settings.
 func merge(s *jms.Settings, name string, value any, others []string) error {
 	k := KeyNamed(name)
-	text, isPlain := plain(value)
+	text, err := Plain(value)
 	switch {
 	case k == nil:
 		return Unknown(name, "a setting", append(KeyNames(everywhere), others...))
 	case value == nil:
 		k.unset(s)
 		return nil
-	case !isPlain:
-		return Errorf("", "needs one plain value; put it in quotes if it has brackets")
+	case err != nil:
+		return err
 	}
 	if err := k.set(s, text); err != nil {
 		return Errorf("", "%v", err)

@@ -13,12 +13,12 @@ func Read(tree any) (Document, error) {
 	err := Each(tree, "queues:", func(key string, list any) error {
 		switch key {
 		case QueuesKey:
-			return eachEntity(list, d.readQueue)
+			return eachEntity(list, "", d.readQueue)
 		case TopicsKey:
-			return eachEntity(list, d.readTopic)
+			return eachEntity(list, SubscriptionsKey, d.readTopic)
 		case PatternsKey:
 			d.Patterns = map[string]jms.Settings{}
-			return eachEntity(list, d.readPattern)
+			return eachEntity(list, "", d.readPattern)
 		}
 		return Unknown(key, "a key of the definitions", DocumentKeys)
 	})
@@ -28,16 +28,17 @@ func Read(tree any) (Document, error) {
 // ErrNotIndented is the problem with a key that stands in a list of names.
 var ErrNotIndented = Errorf("", "this is a key that stands where a name belongs; indent it below one")
 
-func eachEntity(list any, read func(name string, keys any) error) error {
+// eachEntity takes the key of the list that these entities can have, if any.
+func eachEntity(list any, inner string, read func(name string, keys any) error) error {
 	return Each(list, "NAME:", func(name string, keys any) error {
 		switch _, isPlain := plain(keys); {
 		case name == "":
-			return errNoName
-		case isPlain && KeyNamed(name) != nil:
+			return ErrNoName
+		case isPlain && IsEntityKey(name):
 			return ErrNotIndented
 		}
 		err := read(name, keys)
-		if err != nil && owners[name] != 0 { // unless it is an entity of that name
+		if name == inner && (err != nil || keys == nil) { // otherwise it is an entity of that name
 			return ErrNotIndented
 		}
 		return err
@@ -103,7 +104,7 @@ func (d *Document) readTopic(name string, keys any) (err error) {
 	}
 	d.Entities = append(d.Entities, topic)
 	list, _ := lookUp(keys, SubscriptionsKey)
-	return Within(eachEntity(list, func(name string, keys any) error { return d.readSubscription(&topic, name, keys) }), SubscriptionsKey)
+	return Within(eachEntity(list, RulesKey, func(name string, keys any) error { return d.readSubscription(&topic, name, keys) }), SubscriptionsKey)
 }
 
 func (d *Document) readSubscription(topic *jms.Declaration, name string, keys any) (err error) {

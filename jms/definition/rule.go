@@ -93,6 +93,18 @@ func (r Rule) Named(name string) (jms.Rule, error) {
 	return d, Within(err)
 }
 
+// RulesOf undoes [Rules].
+func RulesOf(all []jms.Rule) map[string]Rule {
+	if all == nil {
+		return nil
+	}
+	named := make(map[string]Rule, len(all))
+	for i := range all {
+		named[all[i].Name] = RuleOf(all[i])
+	}
+	return named
+}
+
 // Rules returns a subscription's rules in the order of their names, and nil for nil.
 func Rules(named map[string]Rule) ([]jms.Rule, error) {
 	if named == nil {

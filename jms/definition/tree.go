@@ -26,6 +26,15 @@ func Each(mapping any, example string, read func(key string, value any) error) e
 	return nil
 }
 
+// Plain returns one value as text.
+func Plain(value any) (string, error) {
+	text, ok := plain(value)
+	if !ok {
+		return "", Errorf("", "needs one plain value; put it in quotes if it has brackets")
+	}
+	return text, nil
+}
+
 // Text returns a plain value that is not empty.
 func Text(value any) (string, error) {
 	text, ok := plain(value)
