@@ -43,7 +43,7 @@ func resolve(setting, address string, mayBeReached bool) (*net.TCPAddr, error) {
 		return nil, mistake(setting, "must be HOST:PORT, such as 127.0.0.1:0 for a free port: %v", err)
 	case !resolved.IP.IsLoopback() && !mayBeReached:
 		return nil, mistake(setting, "%s can be reached from other machines, and any credentials are accepted: "+
-			"use a loopback address such as 127.0.0.1, or add --users or --allow-anonymous", address)
+			"use a loopback address such as 127.0.0.1, name users with --users, or add --allow-anonymous", address)
 	}
 	return resolved, nil
 }

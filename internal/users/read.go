@@ -1,18 +1,16 @@
 package users
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
+	"go.yaml.in/yaml/v4"
 	"golang.org/x/crypto/bcrypt"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -28,7 +26,8 @@ func Read(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(text)
+	f, _, err := parse(text)
+	return f, err
 }
 
 func readText(path string) ([]byte, error) {
@@ -39,18 +38,40 @@ func readText(path string) ([]byte, error) {
 	defer f.Close()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(encoding.UTF8Validator)), maxFileSize+1))
 	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
+		return nil, fmt.Errorf("it is larger than %s", definition.FormatSize(maxFileSize))
 	}
-	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), err
+	return text, err
 }
 
-func parse(text []byte) (*File, error) {
-	tree, err := parser.ParseBytes(text, 0)
-	if err != nil {
-		return nil, fmt.Errorf(`it is not YAML: %s; indent with spaces, and put a name that starts with #, > or * in quotes`, yaml.FormatError(err, false, false))
+// parse also returns the YAML document, which has no content if the file has none.
+func parse(text []byte) (*File, *yaml.Node, error) {
+	var document, second yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	err := decoder.Decode(&document)
+	if err == nil {
+		if err = decoder.Decode(&second); err == nil {
+			return nil, nil, at(&second, errors.New("a users file is one YAML document: remove the ---"))
+		}
 	}
+	if !errors.Is(err, io.EOF) {
+		return nil, nil, notYAML(err)
+	}
+	f, err := fileOf(&document)
+	return f, &document, err
+}
+
+// notYAML leaves out the parser's words, which may quote a secret.
+func notYAML(err error) error {
+	const advice = `it is not YAML: indent with spaces, write a space after each colon, and put a name that starts with #, > or * in quotes`
+	if e, ok := errors.AsType[*yaml.LoadError](err); ok && e.Mark.Line > 0 {
+		return fmt.Errorf("line %d: %s", e.Mark.Line, advice)
+	}
+	return errors.New(advice)
+}
+
+func fileOf(document *yaml.Node) (*File, error) {
 	f, subjects := &File{Users: map[string]*Entry{}}, map[string]string{}
-	readUser := func(name string, node ast.Node) error {
+	readUser := func(name string, node *yaml.Node) error {
 		if err := CheckName(name); err != nil {
 			return err
 		}
@@ -58,8 +79,6 @@ func parse(text []byte) (*File, error) {
 		switch err := e.read(node); {
 		case err != nil:
 			return err
-		case f.Users[name] != nil:
-			return fmt.Errorf("the user %s is listed twice", name)
 		case name == Anonymous && e.Password+e.PrimaryKey+e.SecondaryKey+e.Certificate != "":
 			return fmt.Errorf("%s stands for the clients that do not log in, so it has no password, key or certificate", Anonymous)
 		case e.Certificate != "" && subjects[e.Certificate] != "":
@@ -68,22 +87,22 @@ func parse(text []byte) (*File, error) {
 		f.Users[name], subjects[e.Certificate] = e, name
 		return nil
 	}
-	for _, doc := range tree.Docs {
-		if err := readKeys(doc.Body, "a key of the users file", keys{"users": func(n ast.Node) error { return readMap(n, readUser) }}); err != nil {
+	for _, top := range document.Content {
+		if err := readKeys(top, "a key of the users file", keys{"users": func(n *yaml.Node) error { return readMap(n, readUser) }}); err != nil {
 			return nil, err
 		}
 	}
 	return f, nil
 }
 
-func (e *Entry) read(node ast.Node) error {
+func (e *Entry) read(node *yaml.Node) error {
 	all := e.keys()
 	maps.Copy(all, keys{
 		"password": readString(&e.Password, checkHash), "certificate": readString(&e.Certificate, CheckSubject),
 		"primary-key": readString(&e.PrimaryKey, checkKey), "secondary-key": readString(&e.SecondaryKey, checkKey),
 		"monitor": readSwitch(&e.Monitor), "nats": readSwitch(&e.NATS),
-		"namespaces": func(n ast.Node) error {
-			return readMap(n, func(name string, n ast.Node) error {
+		"namespaces": func(n *yaml.Node) error {
+			return readMap(n, func(name string, n *yaml.Node) error {
 				if err := checkNamespace(name); err != nil {
 					return err
 				}
@@ -125,37 +144,38 @@ func CheckSubject(subject string) error {
 type lineError struct{ error }
 
 // at gives an error, which may be nil, the line of a node unless it has one.
-func at(node ast.Node, err error) error {
+func at(node *yaml.Node, err error) error {
 	if _, placed := errors.AsType[lineError](err); err == nil || placed {
 		return err
 	}
-	return lineError{fmt.Errorf("line %d: %w", node.GetToken().Position.Line, err)}
+	return lineError{fmt.Errorf("line %d: %w", node.Line, err)}
 }
 
-func readMap(node ast.Node, read func(key string, value ast.Node) error) error {
-	switch node := node.(type) {
-	case nil, *ast.NullNode:
-	case *ast.MappingNode:
-		for _, pair := range node.Values {
-			key, err := textOf(pair.Key)
-			if err == nil {
-				err = read(key, pair.Value)
-			}
-			if err != nil {
-				return at(pair.Key, err)
-			}
+func readMap(node *yaml.Node, read func(key string, value *yaml.Node) error) error {
+	if node.Kind != yaml.MappingNode && node.ShortTag() != "!!null" {
+		return at(node, errors.New(`expected lines such as "NAME: VALUE", with no alias`))
+	}
+	lines := map[string]int{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, err := textOf(pair[0])
+		if first, twice := lines[key]; twice {
+			err = fmt.Errorf("%s is set twice, first on line %d", key, first)
 		}
-	default:
-		return at(node, errors.New(`expected lines such as "NAME: VALUE", with no anchor or alias`))
+		if lines[key] = pair[0].Line; err == nil {
+			err = read(key, pair[1])
+		}
+		if err != nil {
+			return at(pair[0], err)
+		}
 	}
 	return nil
 }
 
 // keys has how to read each key of a mapping.
-type keys map[string]func(ast.Node) error
+type keys map[string]func(*yaml.Node) error
 
-func readKeys(node ast.Node, what string, known keys) error {
-	return readMap(node, func(key string, value ast.Node) error {
+func readKeys(node *yaml.Node, what string, known keys) error {
+	return readMap(node, func(key string, value *yaml.Node) error {
 		if read := known[key]; read != nil {
 			return read(value)
 		}
@@ -168,17 +188,15 @@ func readKeys(node ast.Node, what string, known keys) error {
 	})
 }
 
-func textOf(node ast.Node) (string, error) {
-	switch node.Type() {
-	case ast.StringType, ast.IntegerType, ast.FloatType, ast.BoolType:
-		return node.GetToken().Value, nil
-	default:
+func textOf(node *yaml.Node) (string, error) {
+	if node.Kind != yaml.ScalarNode || node.ShortTag() == "!!null" || node.Style&(yaml.TaggedStyle|yaml.FoldedStyle) != 0 {
 		return "", errors.New(`expected plain text; put it in quotes if it starts with a sign, as in "#"`)
 	}
+	return node.Value, nil
 }
 
-func readString(into *string, check func(string) error) func(ast.Node) error {
-	return func(node ast.Node) (err error) {
+func readString(into *string, check func(string) error) func(*yaml.Node) error {
+	return func(node *yaml.Node) (err error) {
 		if *into, err = textOf(node); err != nil {
 			return err
 		}
@@ -186,9 +204,9 @@ func readString(into *string, check func(string) error) func(ast.Node) error {
 	}
 }
 
-func readSwitch(into *bool) func(ast.Node) error {
-	return func(node ast.Node) (err error) {
-		if *into, err = strconv.ParseBool(node.GetToken().Value); err != nil {
+func readSwitch(into *bool) func(*yaml.Node) error {
+	return func(node *yaml.Node) error {
+		if node.Decode(into) != nil {
 			return errors.New("expected true or false")
 		}
 		return nil
@@ -196,11 +214,11 @@ func readSwitch(into *bool) func(ast.Node) error {
 }
 
 // readPatterns takes a list, or one alone.
-func readPatterns(into *[]string) func(ast.Node) error {
-	return func(node ast.Node) error {
-		items := []ast.Node{node}
-		if list, ok := node.(*ast.SequenceNode); ok {
-			items = list.Values
+func readPatterns(into *[]string) func(*yaml.Node) error {
+	return func(node *yaml.Node) error {
+		items := []*yaml.Node{node}
+		if node.Kind == yaml.SequenceNode {
+			items = node.Content
 		}
 		for _, item := range items {
 			text, err := textOf(item)
