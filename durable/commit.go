@@ -1,7 +1,6 @@
 package durable
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -147,7 +146,7 @@ func (c *committer) stopLingering() {
 
 // write is the goroutine that appends batches. h is the newest record's header.
 func (s *Store) write(h header) {
-	var record []byte
+	journal := appender{journal: s.Journal, payloadSize: s.commits.payloadSize, newest: h}
 	for {
 		var b *batch
 		select {
@@ -156,20 +155,9 @@ func (s *Store) write(h header) {
 			return
 		}
 		began := time.Now()
-		for payload := range slices.Chunk(b.items, s.commits.payloadSize) {
-			h.counter, h.flags = h.counter+1, 0
-			if h.counter == b.first {
-				h.flags |= beginsBatch
-			}
-			if h.counter == b.last {
-				// No header may point to a manifest that a crash could leave unfinished.
-				h.flags, h.checkpoint = h.flags|endsBatch, b.checkpoint
-			}
-			record = appendRecord(record[:0], h, payload)
-			if err := s.Journal.Append(s.ctx, h.counter, record); err != nil {
-				s.complete(fmt.Errorf("storing journal record %d: %w", h.counter, err), nil)
-				return
-			}
+		if err := journal.append(s.ctx, b.items, 0, b.checkpoint); err != nil {
+			s.complete(err, nil)
+			return
 		}
 		b.took = time.Since(began)
 		s.complete(nil, s.commits.written)
