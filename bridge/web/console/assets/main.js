@@ -40,12 +40,14 @@ const frame = shell();
 let page = open();
 
 addEventListener("hashchange", () => {
-  const fromTab = document.activeElement?.closest(".tabs");
+  const from = document.activeElement;
+  const fromTab = from?.closest(".tabs");
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   page = open();
   const tab = document.querySelector(".tabs [aria-current]");
   if (fromTab && tab instanceof HTMLElement) tab.focus();
-  else focusHeading();
+  // Each arrow key in the list of namespaces opens one, and the next key must reach the list too.
+  else if (!from?.closest(".namespace")) focusHeading();
   refresh();
 });
 

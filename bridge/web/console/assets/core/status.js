@@ -5,8 +5,10 @@ import { currentRoute } from "./route.js";
 
 /** @import { Status } from "./types.js" */
 
-/** @type {{status?: Status, refusal?: Refusal}} A refusal leaves the status as it last was. */
+/** @type {{status?: Status, refusal?: Refusal}} A refusal leaves the status as it last was, which may be another namespace's. */
 export const latest = {};
+
+export const currentNamespace = () => currentRoute().namespace || "default";
 
 let clockAhead = 0;
 
@@ -24,6 +26,6 @@ export async function readStatus() {
     Object.assign(latest, { status, refusal: undefined });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    latest.refusal = error;
+    if (namespace === currentRoute().namespace) latest.refusal = error;
   }
 }

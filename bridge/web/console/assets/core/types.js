@@ -71,7 +71,13 @@
 /** @typedef {{"forward-to"?: string, "forward-dead-letters-to"?: string, rules?: Record<string, Rule>, subscriptions?: Definitions}} Definition */
 /** @typedef {Record<string, Definition | null>} Definitions */
 
-/** @typedef {{element: HTMLElement, refresh: () => Promise<unknown>}} View A part of a page, which each poll refreshes. */
+/**
+ * @typedef {object} View A part of a page.
+ * @property {HTMLElement} element
+ * @property {() => Promise<unknown>} refresh Each poll calls it.
+ * @property {() => Promise<unknown>} [reload] Reads what polls leave alone, once the user has changed that.
+ */
+
 /** @typedef {View & {title: string}} Page */
 
 export {};

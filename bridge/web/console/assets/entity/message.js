@@ -46,7 +46,7 @@ async function complete(path, message) {
 /** @param {Message} message */
 function headers(message) {
   return facts([
-    ["State", stateBadge(message)],
+    ["State", message.state !== "ready" && stateBadge(message)],
     ["Arrived", timestamp(message.enqueued)],
     ["Due", message.due && timestamp(message.due)],
     ["Expires", message.expires && timestamp(message.expires)],
@@ -67,6 +67,7 @@ function headers(message) {
  */
 export async function showMessage(path, noun, listed, works, start) {
   const message = await complete(path, listed);
+  if (document.querySelector("dialog")) return; // a double click
   const { reason, description } = deathOf(message);
   const workButton = (/** @type {Work} */ work) => button(work.verb, () => {
     dialog.close();

@@ -186,6 +186,7 @@ function browser({ box, works, column, total, example, advice }, address, descri
   const search = h("form", { role: "search", onsubmit }, input, h("button", {}, "Refresh"));
   return {
     element: h("div", { class: "card" }, h("div", { class: "toolbar" }, search, buttons), region.element),
+    reload: region.refresh,
     // An empty list has no rows to disturb.
     refresh: () => (seen?.rows === 0 && seen.total !== held() ? region.refresh() : region.ensure()),
   };

@@ -80,10 +80,11 @@ export function startWork(work, address, box, selection, { total, after } = {}) 
     toast(`${cursor ? "Stopped. " : ""}${work.done} ${plural(done, noun)}.${left}`);
   }
 
+  const sparesDeadLetters = work === PURGE && box === "messages";
   const place = address.kind === "topic" ? " in the topic and the subscriptions of " : " in ";
   const content = [
     h("p", {}, `${work.verb} `, scope(selection, noun), place, h("strong", { class: "name" }, fullName(address)), "?"),
-    h("p", { class: "muted" }, work.effect),
+    h("p", { class: "muted" }, work.effect, sparesDeadLetters && " Dead letters and locked messages stay."),
     work.asksReason && field("Reason", reason),
     progress,
   ];

@@ -18,7 +18,6 @@ import { h, patch } from "../ui/dom.js";
 import { live } from "../ui/live.js";
 import { badge, button, callout, empty, entityLink, heading } from "../ui/parts.js";
 
-/** @import { Refusal } from "../core/api.js" */
 /** @import { Address, Entity, Kind, Page, View } from "../core/types.js" */
 
 /**
@@ -53,15 +52,15 @@ const TABS = [
   { path: "settings", label: "Settings", open: settingsTab },
 ];
 
-/** @type {{page: string, entity: Entity} | undefined} The last description, so that a change of tab does not blank the page. */
-let last;
-
-/** @param {Address} address */
-function actions(address) {
-  const { kind, topic = "" } = address;
+/**
+ * @param {Address} address
+ * @param {View} view
+ */
+function actions(address, { reload }) {
+  const { topic } = address;
   return [
-    sendButton(kind === "subscription" ? { kind: "topic", name: topic } : address, kind === "subscription" ? "Send to the topic" : "Send a message"),
-    kind === "topic" && button("Purge", () => startWork(PURGE, address, "messages", {})),
+    topic ? sendButton({ kind: "topic", name: topic }, "Send to the topic", reload) : sendButton(address, "Send a message", reload),
+    button("Purge", () => startWork(PURGE, address, "messages", {}, { after: reload })),
     deleteButton(address),
   ];
 }
@@ -71,12 +70,6 @@ function notices({ notices: all = [] }) {
   return all.length > 0 && callout("warn", h("ul", { "aria-label": "Notices" }, all.map((notice) => h("li", {}, capitalize(notice)))));
 }
 
-/** @param {Refusal} refusal */
-function refused({ status, message }) {
-  last = undefined;
-  return callout(status === 403 ? "plain" : "bad", capitalize(message));
-}
-
 /**
  * @param {Address} address
  * @param {string} tabPath
@@ -84,17 +77,16 @@ function refused({ status, message }) {
  */
 export function entityPage(address, tabPath) {
   const path = pathOf(address);
-  const page = href(path);
   const history = historyOf(path);
-  const described = () => (last?.page === page ? last.entity : undefined);
+  // The last description stands in until there is a new one, so that a change of tab does not blank the page.
+  let entity = /** @type {Entity | undefined} */ (history.samples.at(-1)?.reading);
   const tabs = TABS.filter(({ kinds }) => kinds?.includes(address.kind) ?? true);
   const tab = tabs.find((each) => each.path === tabPath) ?? tabs[0];
-  const view = tab.open(address, described);
+  const view = tab.open(address, () => entity);
   const subtitle = h("span", { class: "traits" });
   const navigation = h("nav", { class: "tabs", "aria-label": capitalize(address.kind) });
 
   function draw() {
-    const entity = described();
     const { kind, topic } = address;
     patch(subtitle, h("span", {}, capitalize(kind), topic && [" of ", entityLink({ kind: "topic", name: topic })]), entity && traits(entity));
     patch(navigation, tabs.map((each) => {
@@ -106,21 +98,22 @@ export function entityPage(address, tabPath) {
 
   async function describe() {
     /** @type {Entity} */
-    const entity = await get(path);
-    history.record(entity);
-    last = { page, entity };
-    return entity;
+    const described = await get(path);
+    history.record(described);
+    return (entity = described);
   }
 
   // A user who may only send or listen is refused the description, and can still use the tabs.
-  const warnings = live(describe, notices, refused);
-  const known = described();
-  patch(warnings.element, known && notices(known));
+  const warnings = live(describe, notices, ({ status, message }) => {
+    entity = undefined;
+    return callout(status === 403 ? "plain" : "bad", capitalize(message));
+  });
+  patch(warnings.element, entity && notices(entity));
   draw();
 
   return {
     title: fullName(address),
-    element: h("div", { class: "stack" }, heading(address.name, subtitle, actions(address)), warnings.element, navigation, view.element),
+    element: h("div", { class: "stack" }, heading(address.name, subtitle, actions(address, view)), navigation, warnings.element, view.element),
     async refresh() {
       await warnings.refresh();
       draw();

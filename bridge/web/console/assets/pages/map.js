@@ -19,7 +19,9 @@ const BOX = { width: 216, height: 48 };
 const ROW = 62;
 const MARGIN = 20;
 const BEND = 44;
-const GAPS = { rule: 330, forward: 150, "dead-letters": 150 };
+const GAPS = { rule: 324, forward: 116, "dead-letters": 140 };
+/** A picture up to this wide shrinks to fit, and a wider one scrolls. */
+const MAX_SHRUNK = 1550;
 
 /**
  * @param {Vertex} vertex
@@ -90,7 +92,10 @@ function picture(trees, entities) {
     bottom += MARGIN;
   }
   const size = { width: width + MARGIN, height: bottom - (ROW - BOX.height) };
-  return h("div", { class: "scroll" }, svg("svg", { class: "map", ...size, role: "group", "aria-label": "Topics, subscriptions and forwards" }, shapes));
+  return h("div", { class: "scroll" }, svg("svg", {
+    ...size, viewBox: `0 0 ${size.width} ${size.height}`, class: size.width > MAX_SHRUNK ? "map" : "map fit",
+    role: "group", "aria-label": "Topics, subscriptions and forwards",
+  }, shapes));
 }
 
 async function load() {

@@ -1,7 +1,7 @@
 import { count, plural, size } from "../core/format.js";
 import { historyOf } from "../core/history.js";
 import { href } from "../core/route.js";
-import { latest } from "../core/status.js";
+import { currentNamespace, latest } from "../core/status.js";
 import { charts, QUEUE_CHARTS } from "../ui/chart.js";
 import { h, patch } from "../ui/dom.js";
 import { explain } from "../ui/live.js";
@@ -51,12 +51,13 @@ export function overviewPage() {
   const findings = attention();
 
   function draw() {
-    const { status, refusal } = latest;
+    const { refusal } = latest;
+    const status = latest.status?.namespace === currentNamespace() && latest.status;
     const refused = refusal && !refusal.away && refusal.status !== 401;
     graphs.element.hidden = Boolean(refused);
     graphs.draw();
     if (refused) patch(top, h("div", { class: "card" }, explain(refusal)));
-    else if (status) patch(top, warnings(status), figures(status));
+    else patch(top, status && [...warnings(status), figures(status)]);
     patch(subtitle, !refused && status && summary(status));
   }
 

@@ -42,6 +42,7 @@ export const TOPIC_CHARTS = [
 
 /** The time axis grows by these steps as samples come in. */
 const SPANS = [60_000, 120_000, 240_000, SPAN];
+const FEW_SAMPLES = 5;
 /** The plot's own units, which are stretched to its box. */
 const WIDTH = 600;
 const HEIGHT = 200;
@@ -121,7 +122,7 @@ function chart({ title, lines, format }, history) {
       pointed && svg("path", { class: "cursor", d: `M${x(pointed.time)},0 V${HEIGHT}` }));
     patch(values, [top, top / 2, 0].map((value) => h("span", {}, compact(value))));
     patch(times, [`${duration(span)} ago`, `${duration(span / 2)} ago`, "now"].map((text) => h("span", {}, text)));
-    patch(moment, pointed && new Date(pointed.time).toLocaleTimeString());
+    patch(moment, pointed ? new Date(pointed.time).toLocaleTimeString() : samples.length < FEW_SAMPLES && "fills while this page is open");
     patch(legend, lines.map((series) => {
       const sample = pointed ?? newest;
       const value = sample && series.value(sample);

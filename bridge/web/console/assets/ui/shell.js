@@ -4,7 +4,7 @@ import { currentLogin, forgetLogin } from "../core/login.js";
 import { currentRoute, href } from "../core/route.js";
 import { latest } from "../core/status.js";
 import { h, patch } from "./dom.js";
-import { select } from "./fields.js";
+import { namespacePicker } from "./namespaces.js";
 import { badge, button, callout, focusHeading, muted } from "./parts.js";
 import { themeSwitch } from "./theme.js";
 import { toasts } from "./toast.js";
@@ -14,16 +14,6 @@ const SECTIONS = [["", "Overview"], ["queues", "Queues"], ["topics", "Topics"], 
 function links() {
   const { section } = currentRoute();
   return SECTIONS.map(([path, label]) => h("a", { href: href([path]), "aria-current": path === section && "page" }, label));
-}
-
-function namespacePicker() {
-  const names = latest.status?.namespaces ?? [];
-  const { section, namespace } = currentRoute();
-  return names.length > 1 && select(names, namespace || "default", {
-    "aria-label": "Namespace",
-    "data-key": namespace,
-    onchange: (event) => location.assign(href([section], { namespace: event.target.value })),
-  });
 }
 
 function account() {
@@ -48,17 +38,19 @@ function trouble() {
 export function shell() {
   const navigation = h("nav", { "aria-label": "Sections" });
   const session = h("div", { class: "actions" });
+  const namespaces = namespacePicker();
   const banner = h("div", { class: "banner", role: "alert" });
   const main = h("main");
   const brand = h("span", { class: "brand" }, h("img", { src: "console/icon.svg", alt: "" }), "jetbus");
   document.body.append(
     button("Skip to the content", focusHeading, { class: "skip" }),
-    h("header", { class: "top" }, h("div", {}, brand, navigation, session, themeSwitch())),
+    h("header", { class: "top" }, h("div", {}, brand, navigation, namespaces.elements, themeSwitch(), session)),
     banner, main, toasts);
 
   function update() {
     patch(navigation, links());
-    patch(session, latest.status?.dev && badge("dev mode", "warn"), namespacePicker(), account());
+    patch(session, latest.status?.dev && badge("dev mode", "warn"), account());
+    namespaces.update();
     patch(banner, trouble());
     main.classList.toggle("stale", latest.refusal?.away ?? false);
   }

@@ -6,7 +6,7 @@ const KEY = "jetbus.theme";
 export function themeSwitch() {
   const { dataset } = document.documentElement;
   dataset.theme = localStorage.getItem(KEY) ?? "system";
-  const control = select([["system", "System theme"], ["light", "Light"], ["dark", "Dark"]], dataset.theme, {
+  const control = select([["system", "Auto theme"], ["light", "Light"], ["dark", "Dark"]], dataset.theme, {
     "aria-label": "Theme",
     onchange: () => localStorage.setItem(KEY, (dataset.theme = control.value)),
   });
