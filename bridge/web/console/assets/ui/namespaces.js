@@ -15,7 +15,7 @@ function askForName() {
 
 /** Offers the namespaces that the status names. A user who is refused that can type one. */
 export function namespacePicker() {
-  const list = h("select", { "aria-label": "Namespace", onchange: () => enter(list.value) });
+  const list = h("select", { "aria-label": "Namespace", onchange: (event) => enter(event.target.value) });
   const typed = button("", askForName, { class: "small" });
   const labelled = h("label", { class: "namespace" }, h("span", {}, "Namespace"), list);
 
