@@ -138,7 +138,7 @@ func TestASTOMPClientWithAFullPrefetchFollowsAnAdvanceAndAReset(t *testing.T) {
 		}
 		m := must(subscription.Read())
 		wantAhead(t, "the expiry", timeOf(m, "expires"), began, life)
-		wantAhead(t, "the lock's end", timeOf(m, "locked-until"), began, 10*time.Minute)
+		wantAhead(t, "the lock's end", timeOf(m, "jetbus-locked-until"), began, 10*time.Minute)
 	}
 	check(t, b.Reset(t.Context()))
 	check(t, conn.Send("/queue/q", "text/plain", []byte("new")))
