@@ -72,41 +72,40 @@ func (e *evaluator) explain(n *node) (result truth, facts syntax.Facts) {
 // factsOf describes the properties that a comparison reads.
 func (e *evaluator) factsOf(n *node, result truth) (facts syntax.Facts) {
 	if n.op == opHas {
-		n = &node{op: opEqual, operands: []node{{op: opProperty, property: n.property}, {op: opConstant, constant: n.constant}}}
+		return syntax.Facts{e.fact(n.property, opEqual, n.constant, result)}
+	}
+	var constant value
+	if i := slices.IndexFunc(n.operands, func(operand node) bool { return operand.op == opConstant }); i >= 0 {
+		constant = n.operands[i].constant
 	}
 	for i := range n.operands {
 		if operand := &n.operands[i]; operand.op == opProperty {
-			facts.Add(e.fact(operand.property, n, result))
-		} else if operand.op != opConstant {
+			facts.Add(e.fact(operand.property, n.op, constant, result))
+		} else {
 			facts.Add(e.factsOf(operand, result)...)
 		}
 	}
 	return facts
 }
 
-// fact describes a property, which is an operand of n.
-func (e *evaluator) fact(p property, n *node, result truth) string {
+// fact describes a property, which an operator takes with a constant. That is null if there is none.
+func (e *evaluator) fact(p property, operator op, constant value, result truth) string {
 	v, exists := e.get(p)
-	switch {
-	case !exists:
+	if !exists {
 		return fmt.Sprintf("the message has no property %v", p)
-	case v.kind == nullKind || result == isTrue || !n.op.isCondition():
-	case n.op == opLike && v.kind != stringKind:
-		return fmt.Sprintf("%v is %s, and LIKE needs a string", p, v.describe())
-	case n.op != opLike:
-		i := slices.IndexFunc(n.operands, func(operand node) bool { return operand.op == opConstant })
-		if i < 0 {
-			break
-		}
-		constant := n.operands[i].constant
-		if _, ok := order(v, constant); !ok {
-			return fmt.Sprintf("%v is %s, which cannot be compared with %s", p, v.describe(), constant.describe())
-		}
-		if n.op == opEqual {
-			return fmt.Sprintf("%v is %s, not %s", p, v.describe(), constant.describe())
-		}
 	}
-	return fmt.Sprintf("%v is %s", p, v.describe())
+	fact := fmt.Sprintf("%v is %s", p, v.describe())
+	switch _, ordered := order(v, constant); {
+	case v.kind == nullKind || result == isTrue || !operator.isCondition():
+	case operator == opLike && v.kind != stringKind:
+		fact += ", and LIKE needs a string"
+	case operator == opLike || constant.kind == nullKind:
+	case !ordered:
+		fact += ", which cannot be compared with " + constant.describe()
+	case operator == opEqual:
+		fact += ", not " + constant.describe()
+	}
+	return fact
 }
 
 func (v value) describe() string {

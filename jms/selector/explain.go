@@ -49,47 +49,53 @@ func (e *evaluator) explain(n *node, v *message.View) (result truth, facts synta
 		}
 		return result, facts
 	}
-	return e.test(n, v), e.factsOf(n, n, v)
+	return e.test(n, v), e.factsOf(n, opNone, value{}, v)
 }
 
-// factsOf describes the properties and headers under a node, which is an operand of parent or that itself.
-func (e *evaluator) factsOf(n, parent *node, v *message.View) (facts syntax.Facts) {
+// factsOf describes the properties and headers under a node, which an operator takes
+// with a literal. That is null if there is none.
+func (e *evaluator) factsOf(n *node, operator op, literal value, v *message.View) (facts syntax.Facts) {
 	if n.op == opProperty || n.op.isHeader() {
-		return syntax.Facts{e.fact(n, parent, v)}
+		return syntax.Facts{e.fact(n.title(), e.value(n, v), operator, literal)}
+	}
+	literal = value{}
+	if i := slices.IndexFunc(n.operands, func(operand *node) bool { return operand.op == opLiteral }); i >= 0 {
+		literal = n.operands[i].literal
 	}
 	for _, operand := range n.operands {
-		facts.Add(e.factsOf(operand, n, v)...)
+		facts.Add(e.factsOf(operand, n.op, literal, v)...)
 	}
 	return facts
 }
 
-func (e *evaluator) fact(n, parent *node, v *message.View) string {
-	name, x := fmt.Sprintf("%.40q", n.name), e.value(n, v)
-	for header, known := range headers {
-		if known.op == n.op {
-			name = header
+func (n *node) title() string {
+	for name, header := range headers {
+		if header.op == n.op {
+			return name
 		}
 	}
-	if x.Type == message.NullField {
-		return "the message has no property " + name
-	}
+	return fmt.Sprintf("%.40q", n.name)
+}
+
+func (e *evaluator) fact(name string, x value, operator op, literal value) string {
 	fact := name + " is " + describe(x)
-	if (parent.op == opLike || parent.op == opIn) && x.Type != message.StringField {
+	alike := func() bool { return x.Type == literal.Type || (isNumber(&x) && isNumber(&literal)) }
+	switch {
+	case x.Type == message.NullField:
+		return "the message has no property " + name
+	case (operator == opLike || operator == opIn) && x.Type != message.StringField:
 		return fact + ", and LIKE and IN need a string"
-	}
-	i := slices.IndexFunc(parent.operands, func(operand *node) bool { return operand.op == opLiteral })
-	if i < 0 {
+	case !operator.isCondition() || literal.Type == message.NullField:
 		return fact
 	}
-	literal := parent.operands[i].literal
-	if e.convert(parent.op, &x, &literal); x.Type == literal.Type || (isNumber(&x) && isNumber(&literal)) {
+	clash := ", which cannot be compared with " + describe(literal)
+	if e.convert(operator, &x, &literal); alike() {
 		return fact
 	}
-	fact += ", which cannot be compared with " + describe(literal)
-	if convertPair(parent.op, &x, &literal); x.Type == literal.Type || (isNumber(&x) && isNumber(&literal)) {
-		fact += " unless the selector begins with " + strconv.Quote(jms.ConvertStrings)
+	if convertPair(operator, &x, &literal); alike() {
+		clash += " unless the selector begins with " + strconv.Quote(jms.ConvertStrings)
 	}
-	return fact
+	return fact + clash
 }
 
 func describe(x value) string {
