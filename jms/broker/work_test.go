@@ -12,6 +12,7 @@ import (
 
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
+	"jetbus/jms/access"
 	"jetbus/jms/broker"
 	"jetbus/jms/message"
 	"jetbus/jms/op"
@@ -457,6 +458,34 @@ func TestForwardedDeadLettersGoBackToTheirSources(t *testing.T) {
 		}
 		f.wantWork(settingAside("q"), allMessages, jms.Progress{Count: 1})
 		f.equal("forwarded again", len(f.browse(shared)), 4)
+	})
+}
+
+func TestAnOperatorNeitherResubmitsNorSeesBeyondItsRights(t *testing.T) {
+	own, err := access.ParsePattern("own.*")
+	if err != nil {
+		t.Fatal(err)
+	}
+	user := &access.User{Grants: map[string]access.Grants{access.EveryNamespace: {access.Manage: {own}}}}
+	user.Secrets[jms.Password] = "hash"
+	policy := &access.Policy{Users: map[string]*access.User{"u": user}}
+	withBroker(t, func(cfg *broker.Config) {
+		cfg.Policy, cfg.Defaults.ForwardDeadLettersTo = func() *access.Policy { return policy }, "own.dead"
+	}, func(f *fixture) {
+		admin := brokertest.ConnectAs(f, f.broker, broker.Self)
+		for _, source := range []string{"own.q", "private"} {
+			admin.SendAll(source, source)
+			admin.Answer(settingAside(source)(allMessages))
+		}
+		admin.Consumer("own.t/Subscriptions/own", peekLock, 0)
+		admin.Consumer("*.t/Subscriptions/private", peekLock, 0)
+
+		c := brokertest.ConnectAs(f, f.broker, broker.Client{Identity: jms.Identity{User: "u", Proof: jms.Password}})
+		if p := c.Answer(resubmitting("own.dead")(allMessages)).Progress; p.Count != 1 || !strings.Contains(p.Refusal, `right on "private"`) {
+			f.Errorf("the progress is %+v", p)
+		}
+		r := broker.TestRules{Address: at("own.t"), Message: brokertest.Message(""), Page: jms.Page{Top: 10}}
+		f.equal("verdicts", []int{len(c.Answer(r).Verdicts), len(admin.Answer(r).Verdicts)}, []int{1, 2})
 	})
 }
 

@@ -43,6 +43,9 @@ func FuzzRule(f *testing.F) {
 		if want := routeNaively([]subscribed{{0, r}}, a); len(copies) != len(want) && !isRandom(&r.filter) {
 			t.Fatalf("got %v, want %v", copies, want)
 		}
+		if why := Explain(a).Miss(r); !utf8.ValidString(why) || ((why == "") != (len(copies) > 0) && !isRandom(&r.filter)) {
+			t.Fatalf("there are %d copies, but the explanation is %q", len(copies), why)
+		}
 		for _, c := range copies {
 			head, tail := message.Outgoing(nil, &jms.Delivery{Encoded: encoded, Changes: c.Changes, Expires: c.Expires}, now)
 			if _, err := message.Parse(append(head, tail...)); err != nil && jms.CodeOf(err) == jms.Malformed {

@@ -47,6 +47,9 @@ func FuzzSelector(f *testing.F) {
 		if s.Matches(&arrived) != matched || s.Matches(&stored) != matched {
 			t.Fatal("views of one message disagree")
 		}
+		if why := s.Miss(&stored); (why == "") != matched || !utf8.ValidString(why) {
+			t.Fatalf("matched is %v, but the explanation is %q", matched, why)
+		}
 		if want, ok := s.CorrelationID(); ok && matched {
 			if got, _ := stored.CorrelationID(nil); got.Type != message.StringField || string(got.Text) != want {
 				t.Fatalf("matched correlation id %q, but demands %q", got.Text, want)
