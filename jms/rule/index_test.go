@@ -114,12 +114,12 @@ func routeNaively(rules []subscribed, a *Arrival) (copies []Copy[int]) {
 	plain, failed := map[int]bool{}, map[int]bool{}
 	for _, r := range rules {
 		e := evaluator{reader: reader{Arrival: *a}}
-		c, part := Copy[int]{To: r.to, Due: a.Due, Expires: a.Expires}, "filter"
+		c, part := Copy[int]{To: r.to, Rule: r.rule, Due: a.Due, Expires: a.Expires}, "filter"
 		matches, err := e.matches(r.rule)
 		if matches && len(r.rule.action) > 0 {
 			var acted result
 			if acted, err = e.act(r.rule); err == nil {
-				copies = append(copies, Copy[int]{To: r.to, Changes: acted.changes, Due: acted.due, Expires: acted.expires})
+				copies = append(copies, Copy[int]{To: r.to, Rule: r.rule, Changes: acted.changes, Due: acted.due, Expires: acted.expires})
 			}
 			part = "action"
 		} else if matches && !plain[r.to] {
