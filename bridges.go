@@ -100,7 +100,7 @@ func (b *Broker) site() *web.Site {
 		Metrics:  api.Require(access.Monitor, b.metrics()),
 		AMQP:     b.outsideReserve(func(ctx context.Context, conn net.Conn) { b.bridges.amqp.ServeWebSocket(ctx, conn) }),
 		STOMP:    b.outsideReserve(func(ctx context.Context, conn net.Conn) { b.bridges.stomp.ServeMessages(ctx, conn) }),
-		Browsers: web.Browsers{Origins: b.cfg.AllowOrigins, AnyHost: b.cfg.mayBeReached()},
+		Browsers: web.Browsers{Origins: b.cfg.AllowOrigins, AnyHost: b.hasOtherNames()},
 		Log:      b.acceptLog("HTTP"),
 	}
 	if b.cfg.Pprof {
