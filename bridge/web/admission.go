@@ -13,6 +13,8 @@ const (
 	// MaxRequests counts those that wait for their turn too. One more is refused.
 	MaxRequests = 3 * maxWorking
 	turnTimeout = 20 * time.Second
+	// lingerTimeout is how long one that is refused has to finish its request.
+	lingerTimeout = 250 * time.Millisecond
 )
 
 // admission keeps slow admin requests from taking all of the HTTP connections, which health checks need too.

@@ -1,11 +1,17 @@
 package web
 
 import (
+	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
+
+	"jetbus/bridge/port"
 )
 
 func TestSlowAdminRequestsAreBoundedAndLeaveHealthChecksAlone(t *testing.T) {
@@ -26,6 +32,13 @@ func TestSlowAdminRequestsAreBoundedAndLeaveHealthChecksAlone(t *testing.T) {
 			if got := answer(routes, path); !strings.HasPrefix(got, want) {
 				t.Errorf("%s: got %q, want %s", path, got, want)
 			}
+		}
+		refused, far := net.Pipe()
+		go (&port.Port{HTTP: routes, Seats: make(port.Seats, 1)}).ServeWeb(t.Context(), far)
+		fmt.Fprint(refused, "POST /api/v1/queues HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\n\r\n{")
+		_ = refused.SetReadDeadline(time.Now().Add(2 * lingerTimeout)) // on the fake clock
+		if got, err := io.ReadAll(refused); err != nil || !strings.HasPrefix(string(got), "HTTP/1.1 503") {
+			t.Errorf("one that stalls in its body keeps its seat: %q, %v", got, err)
 		}
 		atOnce := begun.Load()
 		close(release)

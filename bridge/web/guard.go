@@ -3,6 +3,7 @@ package web
 import (
 	"errors"
 	"net/http"
+	"time"
 )
 
 // refuser answers in the form that a route's clients read.
@@ -38,6 +39,8 @@ func (s *Site) guard(check func(*http.Request) error, refuse refuser, next http.
 func (s *Site) guardAdmin(refuse refuser, next http.Handler) http.Handler {
 	return s.guard(s.Browsers.checkAdmin, refuse, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !s.admission.do(r.Context(), func() { next.ServeHTTP(w, r) }) {
+			// The server reads on to the body's end, and the connection would keep its seat for that.
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(lingerTimeout))
 			w.Header().Set("Connection", "close")
 			refuse(w, http.StatusServiceUnavailable, errBusy)
 		}

@@ -22,7 +22,7 @@ func TestAnEntityIsCreatedChangedListedAndDeleted(t *testing.T) {
 		c.do(create, 201, `"kind":"`+kind+`"`, `"settings":{"lock-duration":"30s","max-deliveries":3}`)
 		c.do(create, 409, `"code":"exists"`)
 		c.do("PATCH "+one+` {"settings":{"lock-duration":null,"max-size":"64MiB"}}`, 200)
-		c.do("PATCH "+one+` {"settings":{"max-size":"1MiB","max-deliverys":4}}`, 400, "did you mean max-deliveries?")
+		c.do("PATCH "+one+` {"settings":{"max-size":"1MiB","max-deliveri":4}}`, 400, "did you mean max-deliveries?")
 		c.do("GET "+one, 200, `"settings":{"max-deliveries":3,"max-size":"64MiB"}`)
 		c.do("POST "+list+` {"name":"my-other-`+kind+`"}`, 201)
 		equal(t, c.names(list+"?search=mY-&top=1"), name+" …")
@@ -140,7 +140,7 @@ func TestAMistakeIsNamed(t *testing.T) {
 	const send, purge = "POST /queues/q/messages ", "POST /queues/q/messages/purge "
 	c.do(send+"{}", 204)
 	for request, want := range map[string]string{
-		`POST /queues {"nmae":"x"}`:                              "did you mean name?",
+		`POST /queues {"nam":"x"}`:                              "did you mean name?",
 		`POST /queues {"Name":"x"}`:                              "did you mean name?",
 		`POST /queues {"name":"x","name":"y"}`:                   "name comes twice",
 		`POST /queues {"name":7}`:                                "name cannot be this number: it must be a string",

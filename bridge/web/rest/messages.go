@@ -100,7 +100,7 @@ func peek(x *exchange) (any, error) {
 			m := messageOf(&answer.Shown[i], bodyLimit)
 			page.Items, room = append(page.Items, m), room-len(m.Properties)-min(m.Size, bodyLimit)
 		}
-		if page.Next = answer.Work.Next; page.Next == 0 || len(page.Items) >= count || room <= 0 || time.Since(began) >= workTime {
+		if page.Next = answer.Next; page.Next == 0 || len(page.Items) >= count || room <= 0 || time.Since(began) >= workTime {
 			return page, nil
 		}
 	}

@@ -146,6 +146,7 @@ func TestAStuckMessageIsFoundAndPutRight(t *testing.T) {
 		c.do("POST "+path+`/dead-letters/resubmit {"selector":"n = 3"}`, 200, `"count":1`)
 		c.do("GET "+path, 200, `"ready":1,"locked":1,"deferred":0,"scheduled":0,"deadLetters":1`)
 		c.do("POST "+path+`/messages/purge {"selector":"n = 9"}`, 200, `"count":0`)
+		c.do("POST "+path+`/messages/resubmit {"selector":"n = 9"}`, 200, `"count":0`)
 	}
 	c.do("GET /topics/t/subscriptions/s/messages?selector=n%3D3", 200, `"type":"seen"`, `"m":4`)
 	c.send("t", &amqp.Message{Value: "", Annotations: amqp.Annotations{"x-opt-scheduled-enqueue-time": time.Now().Add(time.Hour)}})

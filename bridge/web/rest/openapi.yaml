@@ -182,7 +182,7 @@ components:
         ready, locked, deferred, scheduled, deadLetters, bytes, counters, waitingProducers, diskUsed, diskLimit, diskCapacity]
       properties:
         version: {type: string}
-        node: {type: string, description: "The namespace's owner, in a cluster"}
+        node: {type: string, description: The `--node` of the namespace's owner}
         namespace: {type: string}
         namespaces: {type: array, items: {type: string}}
         user: {type: string, description: Who asked}
