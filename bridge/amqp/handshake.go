@@ -62,7 +62,6 @@ func (h *handshake) negotiate(ctx context.Context) (identity jms.Identity, err e
 		if identity, err = h.authenticate(ctx); err != nil {
 			return identity, err
 		}
-		_ = h.nc.SetDeadline(time.Time{})
 		if header, err = h.readHeader(); err != nil {
 			return identity, err
 		}
@@ -71,9 +70,18 @@ func (h *handshake) negotiate(ctx context.Context) (identity jms.Identity, err e
 		if err = h.answerHeader(header, wire.HeaderAMQP); err != nil {
 			return identity, err
 		}
-		return h.unnamed(ctx), h.nc.SetDeadline(time.Time{})
+		identity, refusal := h.unnamed(ctx)
+		h.stopClock(refusal == nil)
+		return identity, nil
 	default:
 		return identity, h.answerHeader(header, wire.HeaderSASL)
+	}
+}
+
+// stopClock lets a client that is in take its time. One that has yet to present a token has to hurry.
+func (h *handshake) stopClock(in bool) {
+	if in {
+		_ = h.nc.SetDeadline(time.Time{}) // if nc is dead, the read says so
 	}
 }
 

@@ -25,6 +25,8 @@ const (
 	maxRunningCalls  = 8
 	maxUnreadReplies = 32 << 20
 	maxWaitingCalls  = 64 << 20
+	// maxStrangersCalls stands in for both, and for half-sent requests, until a client has a right.
+	maxStrangersCalls = 512 << 10
 	// maxRepliers limits a connection's links from one node, among which each request looks for its own.
 	maxRepliers = maxSessions
 
@@ -37,7 +39,7 @@ const (
 
 // How long a peer may take.
 const (
-	// handshakeTimeout runs until the peer is authenticated. Its open may come
+	// handshakeTimeout runs until the peer is let in. Its open may come
 	// at any time after that: Qpid JMS sends it on a connection's first use.
 	handshakeTimeout = 30 * time.Second
 	// idleTimeout is what open announces: half of silenceLimit, as the

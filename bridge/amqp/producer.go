@@ -191,6 +191,8 @@ func (p *producer) admit(t *wire.Transfer, size int) error {
 		return ErrFormat(t.MessageFormat.Value)
 	case t.Resume:
 		return notImplemented("resuming a delivery is not supported; send the message anew")
+	case p.node != nil && c.partialBytes+c.calls.waitingBytes+c.calls.unreadBytes+size > maxStrangersCalls && c.broker.Stranger():
+		return jms.Errorf(jms.Unauthorized, "a client that has no rights may have %d bytes of requests open: log in, or present a token first", maxStrangersCalls)
 	case p.partial.size+size > c.maxMessageSize:
 		return jms.ErrTooLarge(c.maxMessageSize)
 	case t.More && c.partialBytes+size > limit:

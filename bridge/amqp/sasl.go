@@ -19,15 +19,14 @@ const (
 )
 
 // unnamed returns who a client is that gives no name: its certificate's user, or else the anonymous one.
-// If there is neither, it has no rights, but may still gain some from tokens.
-func (h *handshake) unnamed(ctx context.Context) jms.Identity {
-	identity, _ := h.node.Authenticate(ctx, login.Of(ctx, h.nc.RemoteAddr().String()))
-	return identity
+// If there is neither, it goes on with no rights, since it may gain some from tokens.
+func (h *handshake) unnamed(ctx context.Context) (jms.Identity, error) {
+	return h.node.Authenticate(ctx, login.Of(ctx, h.nc.RemoteAddr().String()))
 }
 
 // authenticate runs the SASL layer, once the peer's header has asked for it.
 func (h *handshake) authenticate(ctx context.Context) (identity jms.Identity, err error) {
-	unnamed := h.unnamed(ctx)
+	unnamed, refusal := h.unnamed(ctx)
 	offer := wire.SASLMechanisms{Mechanisms: append([]string{mechanismPlain, mechanismAnonymous}, h.anonymous...)}
 	// Qpid JMS prefers EXTERNAL to its password, so it is offered only where it would succeed.
 	if unnamed.Proof == jms.Certificate {
@@ -39,7 +38,9 @@ func (h *handshake) authenticate(ctx context.Context) (identity jms.Identity, er
 	if identity, err = h.identify(ctx, offer.Mechanisms, unnamed); err != nil && !isRefusal(err) {
 		return identity, err
 	}
-	return identity, cmp.Or(err, h.writeSASL(&wire.SASLOutcome{Code: saslCode(err)}))
+	err = cmp.Or(err, h.writeSASL(&wire.SASLOutcome{Code: saslCode(err)}))
+	h.stopClock(refusal == nil || identity.Proof != jms.Unproven)
+	return identity, err
 }
 
 var errActAs = jms.Errorf(jms.Unauthorized, "one user cannot act as another")

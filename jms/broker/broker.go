@@ -101,9 +101,10 @@ func (b *Broker) MaxMessageSize() int { return b.maxMessageSize }
 // Connect opens a connection, which the caller must close.
 func (b *Broker) Connect(client Client) (*Conn, error) {
 	pass := b.owner.policy().Admit(client.Identity, b.owner.cfg.Namespace, wallClock())
-	if err := pass.CheckAny(); err != nil {
+	rightless := pass.CheckAny()
+	if rightless != nil {
 		if client.Sole {
-			return nil, err
+			return nil, rightless
 		}
 		client.ID = "" // or it could keep that id's owner out
 	}
@@ -113,6 +114,7 @@ func (b *Broker) Connect(client Client) (*Conn, error) {
 	}
 	c := newConn(b.owner, client, number)
 	c.pass = pass
+	c.stranger.Store(rightless != nil)
 	if !b.owner.inbox.post(batch{conn: c, commands: &[]command{{verb: connect}}}) {
 		b.owner.clients.leave(&client)
 		return nil, jms.ErrStopping

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"jetbus/jms"
@@ -27,6 +28,8 @@ type Conn struct {
 	origin jms.Origin
 	ready  chan struct{}
 	window window
+	// stranger is set until the connection has had a right to send or listen.
+	stranger atomic.Bool
 
 	mu      sync.Mutex
 	relief  sync.Cond // what Throttle waits for may have come
@@ -109,6 +112,9 @@ func (c *Conn) tooFarAhead() bool {
 	crowded := c.unstored > 0 && c.owner.unstored.Load() > c.owner.cfg.MaxUnstored
 	return crowded || c.unstored > maxConnUnstored || c.unanswered > maxUnanswered
 }
+
+// Stranger reports whether the connection has never had a right to send or listen. A bridge keeps little in memory for such a one.
+func (c *Conn) Stranger() bool { return c.stranger.Load() }
 
 // Ready is signalled when there are events to take.
 func (c *Conn) Ready() <-chan struct{} { return c.ready }

@@ -56,6 +56,9 @@ func (r PutToken) prepare() action {
 				o.withdraw(c)
 			}
 		}
+		if c.Stranger() {
+			c.stranger.Store(c.pass.CheckAny() != nil)
+		}
 		if r.Address.Name == "" || !c.pass.Allows(access.Send, r.Address) && !c.pass.Allows(access.Listen, r.Address) {
 			return nil
 		}
