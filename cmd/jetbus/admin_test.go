@@ -63,10 +63,10 @@ func (o operator) do(line string, more ...string) (stdout string) {
 }
 
 // prints checks the output against a regular expression.
-func (o operator) prints(pattern, line string, more ...string) {
+func (o operator) prints(pattern, line string) {
 	o.Helper()
-	if stdout := o.do(line, more...); !regexp.MustCompile(`(?m)` + pattern).MatchString(stdout) {
-		o.Errorf("%s %q does not match %s:\n%s", line, more, pattern, stdout)
+	if stdout := o.do(line); !regexp.MustCompile(`(?m)` + pattern).MatchString(stdout) {
+		o.Errorf("%s does not match %s:\n%s", line, pattern, stdout)
 	}
 }
 
@@ -87,10 +87,10 @@ func decoded[T any](o operator, line string, more ...string) (value T) {
 }
 
 // bodies returns those of the messages that a command lists.
-func (o operator) bodies(line string, more ...string) string {
+func (o operator) bodies(line string) string {
 	o.Helper()
 	var all []string
-	for _, m := range decoded[[]api.Message](o, line, more...) {
+	for _, m := range decoded[[]api.Message](o, line) {
 		all = append(all, bodyText(&m))
 	}
 	return strings.Join(all, " ")

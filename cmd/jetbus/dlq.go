@@ -28,8 +28,11 @@ func (n deadLettersName) target() (target, error) {
 	return t, err
 }
 
-// glimpse is how much of a body a row of a table has.
-const glimpse = 40
+// How much of a body a list of dead letters has.
+const (
+	bodyInTable size = 40
+	bodyInJSON  size = 64 << 10
+)
 
 type listDeadLettersCommand struct {
 	Address string `arg:"" optional:"" predictor:"holder" help:"A queue, or a subscription as TOPIC::NAME or TOPIC/Subscriptions/NAME."`
@@ -75,7 +78,11 @@ func (c *listDeadLettersCommand) listMessages(ctx context.Context, stdio *stream
 	if err != nil {
 		return err
 	}
-	found, err := c.browse(ctx, stdio, broker, t, c.Count, glimpse)
+	maxBody := bodyInTable
+	if c.JSON {
+		maxBody = bodyInJSON
+	}
+	found, err := c.browse(ctx, stdio, broker, t, c.Count, maxBody)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func TestAStuckMessageIsFoundAndFreed(t *testing.T) {
 	o.prints(`poison +stuck`, "dlq list q")
 	o.prints(`^1 dead letter resubmitted`, "dlq resubmit q")
 	o.prints(`^There are no dead letters\.`, "dlq list")
-	o.equal(o.takeJSON("q")["deliveryCount"], 1.0)
+	o.equal(decoded[map[string]any](o, "receive q --count 1")["deliveryCount"], 1.0)
 }
 
 func TestDeadLettersAreSelected(t *testing.T) {
@@ -87,7 +87,7 @@ func TestAnInterruptSaysHowFarWorkGot(t *testing.T) {
 		interrupt()
 		answer := httptest.NewRecorder()
 		relay.ServeHTTP(answer, r)
-		w.Write([]byte(strings.Replace(answer.Body.String(), "{", `{"cursor":"more",`, 1)))
+		_, _ = w.Write([]byte(strings.Replace(answer.Body.String(), "{", `{"cursor":"more",`, 1)))
 	}))
 	defer unfinished.Close()
 	o.httpURL = unfinished.URL

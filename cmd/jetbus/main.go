@@ -108,5 +108,6 @@ func newParser(cli *commandLine, stdio *streams) *kong.Kong {
 		kong.PostBuild(withSettingFlags),
 		kong.Writers(stdio.out, stdio.err),
 		serveDefaults(),
+		durations(),
 	)
 }

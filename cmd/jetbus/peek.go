@@ -108,7 +108,7 @@ func (r *report) message(m *api.Message) {
 	r.line("#%d  %s, enqueued %s, delivered %s, %v", m.Sequence, m.State, instant(m.Enqueued), plural(int(m.DeliveryCount), "time"), size(m.Size))
 	var t table
 	for _, header := range [][2]string{
-		{"message id", m.MessageID}, {"correlation id", m.CorrelationID}, {"reply to", m.ReplyTo},
+		{"message id", m.MessageID}, {"correlation id", m.CorrelationID}, {"to", m.To}, {"reply to", m.ReplyTo},
 		{"type", m.Type}, {"content type", m.ContentType}, {"group", m.GroupID}, {"due", instant(m.Due)}, {"expires", instant(m.Expires)},
 	} {
 		if header[1] != "" {

@@ -15,7 +15,7 @@ func TestWhatIsNoBrokerIsUnreachable(t *testing.T) {
 	for says, handler := range map[string]http.HandlerFunc{
 		"redirects to " + elsewhere.URL: http.RedirectHandler(elsewhere.URL+"/?secret", http.StatusTemporaryRedirect).ServeHTTP,
 		"does not answer as jetbus":     http.NotFound,
-		"invalid character '<'":         func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte("<html>")) },
+		"invalid character '<'":         func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>")) },
 		"is not serving now":            func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) },
 		"may or may not have been made": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
