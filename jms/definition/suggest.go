@@ -5,8 +5,12 @@ import (
 	"unicode"
 )
 
-// maxSuggested limits a word for which a suggestion is sought, in bytes.
-const maxSuggested = 64
+const (
+	// maxSuggested limits a word for which a suggestion is sought, in bytes.
+	maxSuggested = 64
+	// minStem is the least of a known word with which another must begin to be like it.
+	minStem = 6
+)
 
 // Suggest returns the known word that was most likely meant, or "" if none is close.
 func Suggest(word string, known []string) (best string) {
@@ -14,18 +18,19 @@ func Suggest(word string, known []string) (best string) {
 		return ""
 	}
 	least := len(word)/3 + 1
-	var containing []string
+	var alike []string
 	for _, candidate := range known {
 		bare := letters(candidate)
 		if d := distance(word, bare); d < least {
 			best, least = candidate, d
 		}
-		if len(word) > 2 && strings.Contains(bare, word) {
-			containing = append(containing, candidate)
+		stem := bare[:max(min(len(bare), minStem), len(bare)*3/4)]
+		if len(word) > 2 && (strings.Contains(bare, word) || strings.HasPrefix(word, stem)) {
+			alike = append(alike, candidate)
 		}
 	}
-	if best == "" && len(containing) == 1 { // as ttl is in default-ttl
-		return containing[0]
+	if best == "" && len(alike) == 1 { // as with ttl or MaxDeliveryCount
+		return alike[0]
 	}
 	return best
 }
