@@ -29,9 +29,9 @@ CLIENT_SOURCES := $(wildcard interop/bench/client/*.c)
 CLIENT_CFLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -O2 -Wall -Wextra -Werror
 
 LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php lint-shell
-INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-docs interop-crash interop-cluster interop-reclaim
+INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-console interop-docs interop-crash interop-cluster interop-reclaim
 
-.PHONY: build install dist test race lint $(LINTS) interop $(INTEROPS) bench bench-stomp bench-cluster bench-failover bench-jms bench-servicebus
+.PHONY: build install dist test race lint $(LINTS) interop $(INTEROPS) bench bench-stomp bench-cluster bench-failover bench-jms bench-servicebus bench-admin
 
 build:
 	go build -o jetbus ./cmd/jetbus
@@ -70,7 +70,8 @@ lint-python: $(VENV)/installed
 	cd interop/stomp/python && $(VENV)/bin/mypy inbox.py jms_peer.py
 
 lint-js: $(NODE_MODULES)
-	cd interop && node_modules/.bin/eslint --max-warnings 0
+	interop/node_modules/.bin/eslint --max-warnings 0 --config interop/eslint.config.js interop bridge/web/console/assets
+	interop/node_modules/.bin/tsc --project bridge/web/console
 
 lint-ruby:
 	rubocop --cache false interop/stomp/ruby
@@ -114,6 +115,10 @@ interop-nats:
 	$(MVN) --file interop/jms/pom.xml --quiet test-compile dependency:build-classpath -Dmdep.outputFile=target/classpath
 	$(INTEROP_TEST) ./interop/nats
 
+# It leaves screenshots in interop/console/screenshots.
+interop-console: $(NODE_MODULES)
+	$(INTEROP_TEST) ./interop/console
+
 # One page: make interop-docs DOCS_FLAGS='-run Examples/security'
 interop-docs:
 	$(INTEROP_TEST) ./interop/docs $(DOCS_FLAGS)
@@ -151,6 +156,9 @@ bench-jms:
 
 bench-servicebus:
 	go test -run '^$$' -bench 'Express|Rules' -benchtime 1x -timeout 30m $(BENCH_FLAGS) .
+
+bench-admin:
+	go test -run '^$$' -bench AdminStall -benchtime 1x -timeout 30m $(BENCH_FLAGS) .
 
 $(CLIENT): $(CLIENT_SOURCES) $(wildcard interop/bench/client/*.h)
 	mkdir -p $(@D)

@@ -20,7 +20,7 @@ import (
 
 // httpSeats is how many HTTP connections are served at once; more wait their turn. Idle ones
 // have at most half, and admin requests [web.MaxRequests], so a health check finds one.
-const httpSeats = 2 * (web.MaxRequests + maxHTTPConnections)
+const httpSeats = 2 * (web.MaxRequests + httpReserve)
 
 // bridge speaks to a client until its connection is over.
 type bridge = func(context.Context, net.Conn)

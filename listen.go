@@ -16,8 +16,8 @@ import (
 // acceptRetry is the pause after a failed accept.
 const acceptRetry = 100 * time.Millisecond
 
-// maxHTTPConnections are served at once; more wait their turn.
-const maxHTTPConnections = 64
+// httpReserve is how many connections the HTTP port takes beyond the broker's limit.
+const httpReserve = 64
 
 // maxConnections leaves file descriptors for the store, which stops for good
 // when it cannot open a file to write.

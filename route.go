@@ -24,7 +24,7 @@ func (b *Broker) route(ctx context.Context) {
 	share(b.stomp, b.maxConnections, stompPort)
 	share(b.stomps, b.maxConnections, stompPort)
 	// A reserve lets health checks through to a broker that is full.
-	share(b.http, b.maxConnections+maxHTTPConnections, port.Port{HTTP: site.All(), Clients: port.AMQPClients})
+	share(b.http, b.maxConnections+httpReserve, port.Port{HTTP: site.All(), Clients: port.AMQPClients})
 }
 
 // whenReady holds a connection until the bridges have been set.

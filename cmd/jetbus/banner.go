@@ -19,15 +19,20 @@ func announce(w io.Writer, cfg *jetbus.Config, b *jetbus.Broker) error {
 		return err
 	}
 	text := fmt.Appendf(nil, "jetbus is serving; data in %s\n", data)
-	for _, l := range [][2]string{
-		{"AMQP", b.AMQPAddr()}, {"AMQPS", b.AMQPSAddr()}, {"STOMP", b.STOMPAddr()}, {"STOMPS", b.STOMPSAddr()}, {"NATS", b.NATSAddr()}, {"HTTP", b.HTTPAddr()},
+	for _, l := range []struct{ protocol, secureScheme, address string }{
+		{"AMQP", "amqps", b.AMQPAddr()}, {"AMQPS", "amqps", b.AMQPSAddr()}, {"STOMP", "stomps", b.STOMPAddr()}, {"STOMPS", "stomps", b.STOMPSAddr()},
+		{"NATS", "tls", b.NATSAddr()}, {"HTTP", "https", b.HTTPAddr()},
 	} {
-		if protocol, address := l[0], l[1]; address != "" {
-			text = fmt.Appendf(text, "  %-6s %s://%s\n", protocol, strings.ToLower(protocol), address)
+		scheme := strings.ToLower(l.protocol)
+		if cfg.TLSOnly {
+			scheme = l.secureScheme
+		}
+		if l.address != "" {
+			text = fmt.Appendf(text, "  %-6s %s://%s\n", l.protocol, scheme, l.address)
 		}
 	}
 	if address, err := netip.ParseAddrPort(b.AMQPAddr()); err == nil {
-		text = fmt.Appendf(text, "Azure Service Bus connection string:\n  %s\n", connectionString(address))
+		text = fmt.Appendf(text, "Azure Service Bus connection string:\n  %s\n", connectionString(cfg, address))
 	}
 	_, err = w.Write(text)
 	return err
@@ -50,11 +55,19 @@ func storage(cfg *jetbus.Config) (string, error) {
 	return "JetStream at " + strings.Join(hosts, ", "), nil
 }
 
-// connectionString has the emulator's published key, which is no secret: any key is accepted.
-func connectionString(amqp netip.AddrPort) string {
+func connectionString(cfg *jetbus.Config, amqp netip.AddrPort) string {
 	host := amqp.String()
 	if amqp.Addr().IsUnspecified() {
 		host = fmt.Sprint("localhost:", amqp.Port())
 	}
-	return "Endpoint=sb://" + host + ";SharedAccessKeyName=RootManageSharedAccessKey;SharedAccessKey=SAS_KEY_VALUE;UseDevelopmentEmulator=true"
+	// Without users any key is accepted, and the emulator's published one is no secret.
+	login := "SharedAccessKeyName=RootManageSharedAccessKey;SharedAccessKey=SAS_KEY_VALUE"
+	if cfg.Users != "" {
+		login = "SharedAccessKeyName=USER;SharedAccessKey=KEY"
+	}
+	text := "Endpoint=sb://" + host + ";" + login
+	if !cfg.TLSOnly {
+		text += ";UseDevelopmentEmulator=true" // with which the SDKs do without TLS
+	}
+	return text
 }

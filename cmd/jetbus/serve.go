@@ -30,7 +30,7 @@ type serveCommand struct {
 	AMQP           string   `group:"Ports" env:"JETBUS_AMQP" default:"${amqp}" placeholder:"HOST:PORT" help:"The AMQP 1.0 address, or off (default ${default})."`
 	STOMP          string   `group:"Ports" env:"JETBUS_STOMP" default:"${stomp}" placeholder:"HOST:PORT" help:"The STOMP address, or off (default ${default})."`
 	HTTP           string   `group:"Ports" env:"JETBUS_HTTP" default:"${http}" placeholder:"HOST:PORT" help:"The HTTP address, or off (default ${default})."`
-	AllowAnonymous bool     `group:"Ports" env:"JETBUS_ALLOW_ANONYMOUS" help:"Permit addresses beyond loopback, although any credentials are accepted."`
+	AllowAnonymous bool     `group:"Ports" env:"JETBUS_ALLOW_ANONYMOUS" help:"Permit addresses beyond loopback with no --users, although any credentials are then accepted."`
 	AllowOrigin    []string `group:"Ports" env:"JETBUS_ALLOW_ORIGIN" placeholder:"ORIGIN" help:"Let web pages from here open a WebSocket, such as https://app.example.com, or * for all."`
 
 	AMQPS   string `group:"Ports" env:"JETBUS_AMQPS" placeholder:"HOST:PORT" help:"The address for AMQP over TLS, or off (default ${amqps} once there is a certificate)."`
@@ -79,6 +79,9 @@ func (c *serveCommand) Run(ctx context.Context, command *kong.Context, stdio *st
 	}
 	cfg := c.config()
 	cfg.Log = c.LogFormat.newLog(stdio.err, zerolog.Level(c.LogLevel))
+	if c.LogFormat == jsonLog { // so that the error which ends it is an entry too
+		stdio.err = cfg.Log.With().Stringer(zerolog.LevelFieldName, zerolog.FatalLevel).Logger()
+	}
 	defer limitMemory(cfg.Memory)()
 	serving := reloadOnHangup(ctx)
 	b, err := jetbus.Start(ctx, cfg)

@@ -2,7 +2,11 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"io"
+	"net"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -41,6 +45,58 @@ func TestTheBannerNamesAnExternalServerWithoutItsCredentials(t *testing.T) {
 	got := banner(t, t.TempDir(), "--nats-url=nats://"+hush+"@"+address)
 	if !strings.HasPrefix(got, "jetbus is serving; data in JetStream at "+address+"\n") || strings.Contains(got, "nats://") {
 		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestTheBannerSaysHowToGetPastUsersAndTLS(t *testing.T) {
+	dir := t.TempDir()
+	users := filepath.Join(dir, "users.yaml")
+	if err := os.WriteFile(users, []byte("users: {}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	certify(t, dir)
+	got := banner(t, t.TempDir(), "--users", users, "--tls-only", "--amqps=off", "--stomps=off",
+		"--tls-cert", filepath.Join(dir, "cert.pem"), "--tls-key", filepath.Join(dir, "key.pem"))
+	if !regexp.MustCompile(`(?s)AMQP   amqps://.*HTTP   https://.*;SharedAccessKeyName=USER;SharedAccessKey=KEY\n$`).MatchString(got) {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestDevTakesFreePortsAndLeavesNothingBehind(t *testing.T) {
+	scratch := t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	t.Chdir(scratch)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	out := writerFunc(func(printed []byte) error {
+		defer stop()
+		if stores, _ := filepath.Glob("jetbus-dev-*"); len(stores) != 1 {
+			t.Errorf("the stores are %q", stores)
+		}
+		if text := string(printed); strings.Count(text, "://127.0.0.1:") != 4 || regexp.MustCompile(`:(0|5672|61613|5300)\b`).MatchString(text) {
+			t.Errorf("got:\n%s", text)
+		}
+		return nil
+	})
+	if code := run(ctx, []string{"serve", "--dev"}, &streams{out: out, err: t.Output()}); code != 0 {
+		t.Fatalf("it ended with %d", code)
+	}
+	if left, _ := filepath.Glob("*"); left != nil {
+		t.Errorf("it left %q", left)
+	}
+}
+
+func TestAJSONLogHasTheErrorThatEndsTheBroker(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close()
+	var log strings.Builder
+	code := run(t.Context(), []string{"serve", "--dev", "--log-format=json", "--log-level=error", "--amqp", taken.Addr().String()}, &streams{out: io.Discard, err: &log})
+	var entry struct{ Level, Message string }
+	if err := json.Unmarshal([]byte(log.String()), &entry); err != nil || code != 1 || entry.Level != "fatal" || !strings.Contains(entry.Message, "is in use") {
+		t.Errorf("it ended with %d, and logged %s (%v)", code, &log, err)
 	}
 }
 
