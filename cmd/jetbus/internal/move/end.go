@@ -138,8 +138,7 @@ func feeds(to, from string) bool {
 	}
 	target, badTarget := jms.ParseAddress(to, jms.Queue)
 	source, badSource := jms.ParseAddress(from, jms.Queue)
-	if !source.DeadLetter {
-		source.Subscription = "" // its topic feeds it
-	}
+	// A dead letter that is sent back could go round for ever, or be dropped as a duplicate.
+	source.Subscription, source.DeadLetter = "", false
 	return badTarget == nil && badSource == nil && target == source
 }

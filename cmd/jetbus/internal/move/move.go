@@ -18,12 +18,8 @@ import (
 	"jetbus/cmd/jetbus/internal/exit"
 )
 
-const (
-	// windowBytes narrows the window once large messages have been seen.
-	windowBytes = 64 << 20
-	// grace is how long the messages that are under way have after an interruption or a failure.
-	grace = 10 * time.Second
-)
+// grace is how long the messages that are under way have after an interruption or a failure.
+const grace = 10 * time.Second
 
 var errFull = errors.New("the target has not taken a message within --timeout: it may be full")
 
@@ -61,10 +57,8 @@ type Mover struct {
 
 	options Options
 	result  Result
-	// These count the messages that the source was allowed to send, and was told to remove.
-	credited, settled int
-	largest           int
-	refused           bool
+	credit  credit
+	refused bool
 	// underWay counts those that have been received, and await the target's outcome.
 	underWay atomic.Int64
 
@@ -96,7 +90,8 @@ func (m *Mover) attach(ctx context.Context) (err error) {
 		}
 	}
 	if sameBroker(&m.source, &m.target) && feeds(m.target.address, m.source.address) {
-		return exit.Errorf(exit.Usage, "this would move %q into itself: the source and the target are the same broker and namespace", m.source.address)
+		return exit.Errorf(exit.Usage, "this would move %q into itself, or into what fills it: the source and the target are the same broker and namespace. "+
+			`To return dead letters, use "jetbus dlq resubmit"`, m.source.address)
 	}
 	// Without the capability Artemis would make a new address a topic, and drop what is sent there.
 	queue, unsettled := []string{"queue"}, amqp.SenderSettleModeUnsettled.Ptr()
@@ -124,7 +119,7 @@ type transit struct {
 // Run moves messages, and closes the connections. When ctx ends it first finishes those that are under way.
 func (m *Mover) Run(ctx context.Context, options Options) (Result, error) {
 	defer m.close()
-	m.options = options
+	m.options, m.credit.window, m.credit.count = options, options.Window, options.Count
 	taking, stop := context.WithCancel(ctx)
 	defer stop()
 	finishing, giveUp := context.WithCancel(context.WithoutCancel(ctx))
@@ -133,14 +128,14 @@ func (m *Mover) Run(ctx context.Context, options Options) (Result, error) {
 
 	var sendErr error
 	sent := make(chan transit, options.Window)
-	err := m.extendCredit()
+	err := m.issue(m.credit.extend())
 	go func() {
 		defer close(sent)
 		sendErr = m.sendAll(taking, finishing, sent)
 	}()
 	for t := range sent {
 		if err = cmp.Or(err, m.confirm(finishing, t)); err == nil && taking.Err() == nil {
-			err = m.extendCredit()
+			err = m.issue(m.credit.extend())
 		}
 		if err != nil {
 			stop()
@@ -153,19 +148,11 @@ func (m *Mover) Run(ctx context.Context, options Options) (Result, error) {
 	return m.result, err
 }
 
-// extendCredit starts with one message, to learn how large they are, and never asks for more than are to move.
-func (m *Mover) extendCredit() error {
-	window := min(m.options.Window, m.settled+1, max(1, windowBytes/max(1, m.largest)))
-	limit := m.settled + window
-	if m.options.Count > 0 {
-		limit = min(limit, m.options.Count)
-	}
-	more := limit - m.credited
-	if more <= 0 {
+func (m *Mover) issue(credit int) error {
+	if credit == 0 {
 		return nil
 	}
-	m.credited = limit
-	return m.source.blame(m.receiver.IssueCredit(uint32(more)))
+	return m.source.blame(m.receiver.IssueCredit(uint32(credit)))
 }
 
 // sendAll returns nil when the source is empty, the count is reached, or taking ends.
@@ -210,21 +197,32 @@ func (m *Mover) next(ctx context.Context) (*amqp.Message, error) {
 		wait, cancel := context.WithTimeout(ctx, m.options.Wait)
 		original, err := m.receiver.Receive(wait, nil)
 		cancel()
-		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-			if m.options.Follow || busy {
-				continue
-			}
-			if err = m.ping(ctx); err == nil && transfers != m.source.wire.transfers.Load() {
-				continue
-			} else if err == nil {
-				original = m.receiver.Prefetched()
-			}
+		switch {
+		case original != nil || ctx.Err() != nil:
+			return original, nil
+		case !errors.Is(err, context.DeadlineExceeded):
+			return nil, m.source.blame(err)
+		case busy:
+			continue
 		}
-		if ctx.Err() != nil {
-			err = nil
+		if empty, err := m.isEmpty(ctx, transfers); empty {
+			return m.receiver.Prefetched(), nil
+		} else if err != nil && ctx.Err() == nil {
+			return nil, err
 		}
-		return original, m.source.blame(err)
 	}
+}
+
+// isEmpty follows a silence, before which the source had sent so many transfer frames.
+func (m *Mover) isEmpty(ctx context.Context, transfers uint64) (bool, error) {
+	if transfers != m.source.wire.transfers.Load() {
+		return false, nil
+	}
+	if more := m.credit.widen(); more > 0 || m.options.Follow {
+		return false, m.issue(more)
+	}
+	err := m.ping(ctx)
+	return err == nil && transfers == m.source.wire.transfers.Load(), m.source.blame(err)
 }
 
 // ping tells a source that is empty from one that is stalled. A drain would, but go-amqp's takes the credit away first.
@@ -257,7 +255,7 @@ func (m *Mover) confirm(ctx context.Context, t transit) error {
 		}
 		return fmt.Errorf("the target did not accept a message: its outcome is %v", state)
 	}
-	m.result.Moved, m.result.Bytes, m.largest = m.result.Moved+1, m.result.Bytes+int64(t.size), max(m.largest, t.size)
+	m.result.Moved, m.result.Bytes = m.result.Moved+1, m.result.Bytes+int64(t.size)
 	if m.refused {
 		m.result.Overtook++
 	}
@@ -266,7 +264,7 @@ func (m *Mover) confirm(ctx context.Context, t transit) error {
 		m.result.MayRepeat++
 		return m.source.blame(err)
 	}
-	m.settled++
+	m.credit.settle(t.size)
 	return nil
 }
 
@@ -280,7 +278,7 @@ func (m *Mover) leaveSource(ctx context.Context) error {
 	err := cmp.Or(m.ping(ctx), m.receiver.Close(ctx))
 	if err != nil {
 		// Credit follows settlements, so the source had those that are a window behind its last message.
-		m.result.MayRepeat += m.settled - min(m.settled, max(0, m.received-m.options.Window))
+		m.result.MayRepeat += max(0, m.credit.settled-max(0, m.received-m.options.Window))
 	}
 	return m.source.blame(err)
 }

@@ -137,6 +137,10 @@ type cable struct {
 }
 
 func cableTo(t *testing.T, host string) cable {
+	return cableThrough(t, host, func(to io.Writer, client net.Conn) { io.Copy(to, client) })
+}
+
+func cableThrough(t *testing.T, host string, carry func(to io.Writer, client net.Conn)) cable {
 	listener, broker := must(net.Listen("tcp", "127.0.0.1:0")), must(net.Dial("tcp", host))
 	var (
 		sent    bytes.Buffer
@@ -149,7 +153,7 @@ func cableTo(t *testing.T, host string) cable {
 			io.Copy(client, broker)
 			client.Close()
 		})
-		io.Copy(broker, io.TeeReader(client, &sent))
+		carry(io.MultiWriter(&sent, broker), client)
 		broker.Close()
 	})
 	t.Cleanup(running.Wait)
@@ -292,6 +296,52 @@ func TestACutLosesNothingAndRepeatsNoMoreThanItSays(t *testing.T) {
 	}
 }
 
+// losingCredit returns a way to a broker that gets less credit than was issued, as Artemis does after a message that it cannot convert.
+func losingCredit(t *testing.T, host string, lost uint32) string {
+	const flowCode, creditPlace = 0x13, 6
+	return cableThrough(t, host, func(to io.Writer, client net.Conn) {
+		for in := newVerbatim(client); in.readFrame() == nil; {
+			frame := in.frame
+			if body := frame[frameHeaderSize:]; is(body, flowCode, "amqp:flow:list") && len(fieldsOf(body)) > creditPlace {
+				var fields []any
+				for _, f := range fieldsOf(body) {
+					fields = append(fields, codec.Raw(f))
+				}
+				credit := fieldAt(fieldsOf(body), creditPlace)
+				fields[creditPlace] = max(credit.Uint(), lost) - lost
+				frame = resized(slices.Concat(frame[:frameHeaderSize], section(flowCode, fields)))
+			}
+			to.Write(frame)
+		}
+	}).host
+}
+
+func TestASourceThatHasLostCreditIsNotTakenForEmpty(t *testing.T) {
+	t.Parallel()
+	from, to := start(t, nil), start(t, nil)
+	fill(t, from, numbered(100)...)
+	if r, err := run(t.Context(), losingCredit(t, from, 3), to, Options{}); err != nil || r.Moved != 100 {
+		t.Fatalf("%+v, %v", r, err)
+	}
+	wantNumbers(t, takeTexts(t, to), 0, 100)
+}
+
+func TestTheWindowNarrowsForLargeMessagesAndOpensAgain(t *testing.T) {
+	c := credit{window: 256}
+	pass := func(count, size int) (open int) {
+		for range count {
+			c.extend()
+			c.settle(size)
+		}
+		c.extend()
+		return c.granted - c.settled
+	}
+	got := []int{pass(0, 0), pass(300, 100), pass(300, windowBytes/4), pass(300, 100)}
+	if want := []int{1, 256, 4, 256}; !slices.Equal(got, want) {
+		t.Errorf("the windows are %v, want %v", got, want)
+	}
+}
+
 func TestAQueueIsNotMovedIntoItself(t *testing.T) {
 	t.Parallel()
 	host := start(t, map[string]jetbus.Settings{"q": {}})
@@ -308,7 +358,8 @@ func TestAQueueIsNotMovedIntoItself(t *testing.T) {
 		{at("t/Subscriptions/s", ""), at("topic://t", ""), true},
 		{at("a::b", ""), at("a", ""), true},
 		{at("q", ""), at("q", "billing"), false},
-		{at("q/$DeadLetterQueue", ""), at("q", ""), false},
+		{at("q/$DeadLetterQueue", ""), at("q", ""), true},
+		{at("q/$DeadLetterQueue", ""), at("other", ""), false},
 	} {
 		m, err := Open(t.Context(), c.from, c.to)
 		if err == nil {
