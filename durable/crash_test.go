@@ -131,6 +131,12 @@ func (h *history) work(c *brokertest.Client) {
 		send()
 	}
 	for e := c.Next(); e.Kind != broker.Ended; e = c.Next() {
+		// Crashes that follow one another can fill the store before the upkeep has had a turn.
+		if e.Kind == broker.Sent && e.Err != nil && strings.Contains(e.Err.Error(), "try again") {
+			h.note(targets[e.Link.Context.(string)], int(e.Ref), gone)
+			send()
+			continue
+		}
 		if e.Err != nil {
 			h.Fatal(e.Err)
 		}

@@ -295,7 +295,8 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 		s.fails("--max-message-size", strings.Repeat("x", 8<<20), "send", "q")
 		s.fails("write NAME, /queue/NAME or /topic/NAME", "", "send", "/elsewhere/x", "a")
 		s.fails("from 0 to 9", "", "send", "q", "--priority=10")
-		s.fails("at least 1ms", "", "send", "q", "--ttl=-1s")
+		s.fails("at least 1ms", "", "send", "q", "--ttl=500us")
+		s.fails("is not a time", "", "send", "q", "--ttl=-1s")
 		s.fails("either it or the bodies", "", "send", "q", "a", "--lines")
 
 		s.url = "stomp://ann:secret@" + s.broker.AMQPAddr()

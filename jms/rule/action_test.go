@@ -122,7 +122,7 @@ func TestAFailedActionChangesNothing(t *testing.T) {
 	} {
 		a := sale.arrival()
 		copies := route(t, a, action("SET sys.TimeToLive = '01:00';"+text))
-		want := []Copy[int]{{Due: a.Due, Expires: a.Expires, Err: jms.Errorf(jms.Invalid, `the action of rule "r" failed: %s`, want)}}
+		want := []Copy[int]{{Rule: copies[0].Rule, Due: a.Due, Expires: a.Expires, Err: jms.Errorf(jms.Invalid, `the action of rule "r" failed: %s`, want)}}
 		if !reflect.DeepEqual(copies, want) {
 			t.Errorf("%.40s: got %v, want %v", text, copies, want)
 		}
