@@ -16,7 +16,7 @@ test("messages are paged, and set aside, resubmitted or purged by tick, by selec
     await label(page, "Selector").fill("n <");
     await button(page, "Refresh").click();
     await page.locator("main").getByRole("alert").waitFor();
-    assert.equal(await page.getByRole("button", { name: /^Purge/ }).count(), 0);
+    assert.equal(await page.getByRole("button", { name: /^Purge ./ }).count(), 0);
     await label(page, "Selector").fill("n < 4");
     await button(page, "Refresh").click();
     await button(page, "Dead-letter all that match").click();

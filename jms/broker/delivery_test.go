@@ -140,7 +140,7 @@ func TestADeadLetterKeepsItsChangesAndItsReasonAcrossARestart(t *testing.T) {
 		f.restart()
 		f.wantTexts("t/Subscriptions/s")
 		f.equal("the dead letter", propertiesOf(f.connect().Browse("t/Subscriptions/s/$DeadLetterQueue")[0]), map[string]string{
-			"tried": "yes", "DeadLetterReason": "MaxDeliveryCountExceeded", "DeadLetterErrorDescription": "10 deliveries failed",
+			"tried": "yes", "DeadLetterReason": "MaxDeliveryCountExceeded", "DeadLetterErrorDescription": "delivery 10 failed, and was the last allowed",
 		})
 		f.equal("the other copy", propertiesOf(f.connect().Browse("t/Subscriptions/other")[0]), map[string]string{})
 	})

@@ -82,7 +82,7 @@ func (q *Queue) giveBack(seq uint64, v verdict, now jms.Time) {
 	}
 	switch failure := v.failures > 0; {
 	case failure && e.State.Failures >= q.settings.MaxDeliveries && !q.isDeadLetterQueue():
-		q.deadLetter(seq, Cause{reasonMaxDeliveries, fmt.Sprintf("%d deliveries failed", e.State.Failures)}, now)
+		q.deadLetter(seq, Cause{reasonMaxDeliveries, fmt.Sprintf("delivery %d failed, and was the last allowed", e.State.Failures)}, now)
 	case e.Is(op.Deferred):
 		q.Touch()
 	case e.Expires.Due(now):

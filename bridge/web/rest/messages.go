@@ -52,7 +52,7 @@ func send(x *exchange) (any, error) {
 	if err == nil && answer.Count == 0 {
 		x.w.Header().Set("Jetbus-Duplicate", "true")
 	}
-	return nil, x.audit(err, "sent a message", "size", len(m.Encoded()))
+	return nil, err
 }
 
 func testRules(x *exchange) (any, error) {
