@@ -100,7 +100,8 @@ func (b *Broker) natsDoor() nats.Door {
 
 // admitNATS lets in only the users who may, since a NATS client reaches every entity.
 func (b *Broker) admitNATS(c nats.Login) bool {
-	id, err := b.gate.Authenticate(context.Background(), access.Credentials{User: c.User, Password: c.Password, Subject: c.Subject, Remote: c.Remote})
+	credentials := access.Credentials{User: c.User, Password: c.Password, Subject: access.Subject(c.Verified), Remote: c.Remote}
+	id, err := b.gate.Authenticate(context.Background(), credentials)
 	if err != nil {
 		return false
 	}

@@ -3,6 +3,7 @@ package nats
 import (
 	"crypto/subtle"
 	"crypto/tls"
+	"crypto/x509"
 	"math"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -15,9 +16,9 @@ const loginSeconds = 10
 // Login is what a NATS client presents.
 type Login struct {
 	User, Password string
-	// Subject is that of its certificate, if that has been verified.
-	Subject string
-	Remote  string
+	// Verified has its certificate's chains, if it has one.
+	Verified [][]*x509.Certificate
+	Remote   string
 }
 
 // Door says who gets in at the port for NATS clients.
@@ -61,8 +62,8 @@ func (d doorman) Check(c server.ClientAuthentication) bool {
 		return subtle.ConstantTimeCompare([]byte(options.Password), []byte(d.password)) == 1 && d.register(c, options.Username)
 	}
 	login := Login{User: options.Username, Password: options.Password, Remote: remote.String()}
-	if state := c.GetTLSConnectionState(); state != nil && len(state.VerifiedChains) > 0 {
-		login.Subject = state.VerifiedChains[0][0].Subject.String()
+	if state := c.GetTLSConnectionState(); state != nil {
+		login.Verified = state.VerifiedChains
 	}
 	if d.admit(login) {
 		return d.register(c, clientAccount)

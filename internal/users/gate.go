@@ -25,7 +25,7 @@ const maxWait = 8 * time.Second
 // the client gave: what stands in place of a name may be a password.
 var (
 	errWrong     = jms.Errorf(jms.Unauthorized, "the user name or the password is wrong")
-	errAnonymous = jms.Errorf(jms.Unauthorized, "the broker takes no anonymous clients: log in")
+	errNoLogin   = jms.Errorf(jms.Unauthorized, "the broker takes no anonymous clients: log in")
 	errSignature = jms.Errorf(jms.Unauthorized, "the shared access signature was made by no key of that name in the broker's users file")
 	errSlowed    = jms.Errorf(jms.Slowed, "too many logins have failed: try again in %v", failurePause)
 	errBusy      = jms.Errorf(jms.Slowed, "too many logins are waiting: try again later")
@@ -117,7 +117,7 @@ func (g *Gate) unnamed(r *roster, c *access.Credentials) (jms.Identity, error) {
 		g.log.Info().Str("remote", c.Remote).Str("subject", c.Subject).Msg("a client's certificate is no user's")
 	}
 	if r.Users[""] == nil {
-		return jms.Identity{}, errAnonymous
+		return jms.Identity{}, errNoLogin
 	}
 	return jms.Identity{Proof: jms.Anonymous}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,9 @@ import (
 	"jetbus/jms/access"
 	"jetbus/jms/definition"
 )
+
+// ErrAnonymous refuses a way to log in as [Anonymous].
+var ErrAnonymous = errors.New(Anonymous + " stands for the clients that do not log in, so it has no password, key or certificate")
 
 // Read reads a users file. A mistake names its line, and no error repeats a secret.
 func Read(path string) (*File, error) {
@@ -80,7 +84,7 @@ func fileOf(document *yaml.Node) (*File, error) {
 		case err != nil:
 			return err
 		case name == Anonymous && e.Password+e.PrimaryKey+e.SecondaryKey+e.Certificate != "":
-			return fmt.Errorf("%s stands for the clients that do not log in, so it has no password, key or certificate", Anonymous)
+			return ErrAnonymous
 		case e.Certificate != "" && subjects[e.Certificate] != "":
 			return fmt.Errorf("%s and %s have the same certificate", subjects[e.Certificate], name)
 		}
@@ -132,10 +136,14 @@ func checkKey(key string) error {
 	return nil
 }
 
+// isOtherForm finds what tools print around and within a subject, which would then match no certificate.
+var isOtherForm = regexp.MustCompile(`^/|^(?i:subject)|^\w+ =|[^\\], |\\[89A-F][0-9A-F]`).MatchString
+
 // CheckSubject says why no certificate has a subject.
 func CheckSubject(subject string) error {
-	if !strings.Contains(subject, "=") || strings.HasPrefix(subject, "/") || strings.Contains(subject, " = ") {
-		return errors.New(`a certificate is named by its whole subject, such as "CN=shop,O=Example": see "openssl x509 -noout -subject -nameopt RFC2253"`)
+	if !strings.Contains(subject, "=") || isOtherForm(subject) {
+		return errors.New(`a certificate is named by its whole subject, such as "CN=shop,O=Example", with no space after a comma: ` +
+			`that is what "openssl x509 -noout -subject -nameopt RFC2253,-esc_msb" prints after "subject="`)
 	}
 	return nil
 }

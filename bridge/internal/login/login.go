@@ -15,10 +15,7 @@ type subjectKey struct{}
 
 // WithTLS notes a connection's client certificate in its context, which outlasts the layers of HTTP and a WebSocket.
 func WithTLS(ctx context.Context, state tls.ConnectionState) context.Context {
-	if len(state.VerifiedChains) == 0 {
-		return ctx
-	}
-	return context.WithValue(ctx, subjectKey{}, state.VerifiedChains[0][0].Subject.String())
+	return context.WithValue(ctx, subjectKey{}, access.Subject(state.VerifiedChains))
 }
 
 // Of returns the credentials that a connection has before it says anything.
