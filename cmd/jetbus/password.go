@@ -43,6 +43,9 @@ func (s *streams) newPassword(ctx context.Context) (hash string, err error) {
 func (s *streams) pipedPassword() (string, error) {
 	const enough = 1 << 10
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(s.in, unicode.BOMOverride(transform.Nop)), enough))
+	if len(text) == 0 && err == nil {
+		return "", exit.Errorf(exit.Usage, "there is no terminal to ask for a password, and none came on standard input")
+	}
 	return strings.TrimRight(string(text), "\r\n"), err
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -35,10 +34,13 @@ func (f *usersFlags) failure(err error) error {
 	if exit.CodeOf(err) != exit.Failure {
 		return err
 	}
-	if _, system := errors.AsType[*fs.PathError](err); system && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s: %w", f.Users, err)
+	if _, system := errors.AsType[*fs.PathError](err); !system {
+		return exit.Errorf(exit.Usage, "%s: %w", f.Users, err)
 	}
-	return exit.Errorf(exit.Usage, "%s: %w", f.Users, err)
+	if errors.Is(err, fs.ErrNotExist) {
+		return exit.With(exit.Usage, err)
+	}
+	return err
 }
 
 // userFlags are embedded by each command that changes one user.
@@ -63,6 +65,29 @@ func (f *userFlags) find(file *users.File) (*users.Entry, error) {
 		return e, nil
 	}
 	return nil, exit.Errorf(exit.NotFound, `%s has no user %.100q: see "jetbus user list"`, f.Users, f.Name)
+}
+
+// askPassword first tries a check on the file, so that nobody types a password in vain.
+func (f *userFlags) askPassword(ctx context.Context, stdio *streams, check func(*users.File) error) (hash string, err error) {
+	file, err := users.Read(f.Users)
+	if errors.Is(err, fs.ErrNotExist) {
+		file, err = new(users.File), nil
+	}
+	if err != nil {
+		return "", f.failure(err)
+	}
+	if err := check(file); err != nil {
+		return "", err
+	}
+	return stdio.newPassword(ctx)
+}
+
+// findNamed is find for what anonymous cannot have.
+func (f *userFlags) findNamed(file *users.File) (*users.Entry, error) {
+	if f.Name == users.Anonymous {
+		return nil, exit.With(exit.Usage, users.ErrAnonymous)
+	}
+	return f.find(file)
 }
 
 func (f *userFlags) edit(stdio *streams, change func(*users.File) error) error {
@@ -103,24 +128,32 @@ func (c *userAddCommand) Run(ctx context.Context, stdio *streams) (err error) {
 		return err
 	}
 	if !c.NoPassword && c.Certificate == "" && c.Name != users.Anonymous {
-		if e.Password, err = stdio.newPassword(ctx); err != nil {
+		if e.Password, err = c.askPassword(ctx, stdio, c.checkNew); err != nil {
 			return err
 		}
 	}
 	return c.edit(stdio, func(file *users.File) error {
-		if file.Users[c.Name] != nil {
-			return exit.Errorf(exit.Conflict, `%s has the user %s already: see "jetbus user passwd" and "jetbus user grant"`, c.Users, c.Name)
-		}
+		err := c.checkNew(file)
 		file.Users[c.Name] = e
-		return nil
+		return err
 	})
+}
+
+func (c *userAddCommand) checkNew(file *users.File) error {
+	if file.Users[c.Name] != nil {
+		return exit.Errorf(exit.Conflict, `%s has the user %s already: see "jetbus user passwd" and "jetbus user grant"`, c.Users, c.Name)
+	}
+	return nil
 }
 
 type userPasswdCommand struct{ userFlags }
 
 // Run replaces the password.
 func (c *userPasswdCommand) Run(ctx context.Context, stdio *streams) error {
-	hash, err := stdio.newPassword(ctx)
+	hash, err := c.askPassword(ctx, stdio, func(file *users.File) error {
+		_, err := c.findNamed(file)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -139,7 +172,7 @@ type userKeyCommand struct {
 func (c *userKeyCommand) Run(stdio *streams) error {
 	var e *users.Entry
 	if err := users.Edit(c.Users, func(file *users.File) (err error) {
-		if e, err = c.find(file); err != nil {
+		if e, err = c.findNamed(file); err != nil {
 			return err
 		}
 		if c.Rotate {

@@ -13,7 +13,7 @@ type rightFlags struct {
 	Send      []string `placeholder:"NAMES" help:"Send to these queues and topics, such as orders, 'orders.#' or '#' for all. May be repeated."`
 	Listen    []string `placeholder:"NAMES" help:"Receive from these, and from their subscriptions and dead-letter queues."`
 	Manage    []string `placeholder:"NAMES" help:"Create, change, purge and delete these. It includes sending and listening."`
-	Namespace string   `default:"default" placeholder:"NAME" help:"Where those three count, or '*' for everywhere (default ${default})."`
+	Namespace string   `default:"default" placeholder:"NAME" help:"Where those three count, or '*' for everywhere (default: the one named default)."`
 	Monitor   bool     `help:"See metrics, lists and connections in every namespace, but no message."`
 	NATS      bool     `name:"nats" help:"Log in at --nats-listen, which reaches every queue and topic."`
 }

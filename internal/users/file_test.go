@@ -42,6 +42,9 @@ func TestAMistakeNamesItsLineAndNoSecret(t *testing.T) {
 		ann + "send: queue://q":                               `line 3: a right is on the queue and the topic of a name alike: write "q"`,
 		ann + "monitor: maybe":                                "line 3: expected true or false",
 		ann + "certificate: ann":                              "line 3: a certificate is named by its whole subject",
+		ann + "certificate: subject=CN=a":                     "line 3: a certificate is named by its whole subject",
+		ann + "certificate: CN=a, O=b":                        "line 3: a certificate is named by its whole subject",
+		ann + `certificate: CN=Zo\C3\AB`:                      "line 3: a certificate is named by its whole subject",
 		ann + "namespaces: {Big: {}}":                         `line 3: "Big" is no namespace`,
 		ann + "namespaces: {a: {sned: q}}":                    "line 3: sned is not a right; did you mean send?",
 		ann + "send: q\n  ann:":                               "line 4: ann is set twice, first on line 2",
@@ -102,10 +105,15 @@ func TestAnEditKeepsCommentsAndOrderAndHidesTheFile(t *testing.T) {
 	edit(strings.Replace(commented, "      - two\n", "      - '#'\n", 1)+"  al:\n    monitor: true\n", func(f *File) {
 		f.Users["zoë"].Listen[1], f.Users["al"] = "#", &Entry{Monitor: true}
 	})
-	if mode := must(os.Stat(path)).Mode().Perm(); mode != 0o600 {
-		t.Errorf("the mode is %o", mode)
+	for old, want := range map[os.FileMode]os.FileMode{0o600: 0o600, 0o640: 0o640, 0o666: 0o640} {
+		if err := os.Chmod(path, old); err != nil {
+			t.Fatal(err)
+		}
+		edit("# Ours.\nusers: # all\n", func(f *File) { clear(f.Users) })
+		if mode := must(os.Stat(path)).Mode().Perm(); mode != want {
+			t.Errorf("the mode %o became %o, want %o", old, mode, want)
+		}
 	}
-	edit("# Ours.\nusers: # all\n", func(f *File) { clear(f.Users) })
 	path = write(t, "# Nothing yet.\n")
 	edit("# Nothing yet.\nusers:\n  al:\n    nats: true\n", func(f *File) { f.Users["al"] = &Entry{NATS: true} })
 }

@@ -12,13 +12,16 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+// private is the mode of a new file, which may come to hold keys.
+const private = 0o600
+
 // Edit changes a users file, or makes it. The file is replaced in one step, and keeps its comments, its order and its owner.
 func Edit(path string, change func(*File) error) (err error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	// The next version is also the lock, so that of two edits at once none is lost.
-	next, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	next, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_EXCL, private)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("another command is changing it; if none is, remove %s.new", path)
 	}
