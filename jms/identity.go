@@ -10,6 +10,9 @@ type Identity struct {
 	Self bool `json:"-"`
 }
 
+// Checked reports whether the client has proved anything, as it can only where there are users.
+func (id Identity) Checked() bool { return id.Proof != Unproven || len(id.Tokens) > 0 }
+
 // Proof is how a client has shown that it is a user. The values are part of what nodes tell each other.
 type Proof uint8
 

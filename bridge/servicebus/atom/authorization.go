@@ -58,6 +58,19 @@ func readAuthorizationRules(list *element) (rules []entity.AuthorizationRule, er
 	return rules, nil
 }
 
+// refuseNewKeys is for a broker with users, where a rule's key would be handed out and then let nobody in.
+// Those from before it had users may be written back as they were read.
+func refuseNewKeys(old, rules []entity.AuthorizationRule) error {
+	for _, r := range rules {
+		if !slices.ContainsFunc(old, func(o entity.AuthorizationRule) bool {
+			return o.KeyName == r.KeyName && o.PrimaryKey == r.PrimaryKey && o.SecondaryKey == r.SecondaryKey && slices.Equal(o.Rights, r.Rights)
+		}) {
+			return jms.Errorf(jms.NotImplemented, `AuthorizationRules: %.100q would let nobody in, since keys belong to the broker's users: see "jetbus user key"`, r.KeyName)
+		}
+	}
+	return nil
+}
+
 // maxAuthorizationRules is Azure's limit.
 const maxAuthorizationRules = 12
 

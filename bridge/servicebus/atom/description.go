@@ -80,7 +80,7 @@ func writeCounts(d *jms.Description) *element {
 // readDescription returns e's settings after set has had each property's text,
 // which is empty for one that is left out. It skips other elements, as Azure
 // does: the SDKs send back the counts and times that they read.
-func readDescription(description *element, kind entity.Kind, e *entity.Entity, set func(*entity.Property, string) error) (jms.Settings, error) {
+func (x *exchange) readDescription(description *element, kind entity.Kind, e *entity.Entity, set func(*entity.Property, string) error) (jms.Settings, error) {
 	for p := range entity.Properties(kind) {
 		if err := set(p, description.child(p.Name).text()); err != nil {
 			return jms.Settings{}, err
@@ -88,6 +88,9 @@ func readDescription(description *element, kind entity.Kind, e *entity.Entity, s
 	}
 	if kind != entity.Subscription {
 		rules, err := readAuthorizationRules(description.child("AuthorizationRules"))
+		if err == nil && x.client.Identity.Checked() {
+			err = refuseNewKeys(e.AuthorizationRules(), rules)
+		}
 		if err != nil {
 			return jms.Settings{}, err
 		}

@@ -66,7 +66,7 @@ func descriptionIn(content *element, name string) (*element, error) {
 func (x *exchange) create(description *element) (*element, error) {
 	kind := entity.KindOf(x.address)
 	e := entity.New(kind)
-	settings, err := readDescription(description, kind, e, func(p *entity.Property, text string) error {
+	settings, err := x.readDescription(description, kind, e, func(p *entity.Property, text string) error {
 		if text == "" {
 			return nil
 		}
@@ -93,7 +93,7 @@ func (x *exchange) update(description *element) (*element, error) {
 	}
 	return x.answerEntity(broker.Update{Address: x.address, Change: func(own jms.Settings) (jms.Settings, error) {
 		e, shown := entity.From(own), x.shown(own.Or(before.Entities[0].Effective))
-		return readDescription(description, entity.KindOf(x.address), e, func(p *entity.Property, text string) error {
+		return x.readDescription(description, entity.KindOf(x.address), e, func(p *entity.Property, text string) error {
 			return e.Update(p, text, shown)
 		})
 	}})

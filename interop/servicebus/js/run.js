@@ -1,4 +1,4 @@
-// Starts one broker, and runs `node --test` against it with this program's arguments.
+// Starts a broker and one with users, and runs `node --test` against them with this program's arguments.
 // The tests need a process of their own: Node reads NODE_EXTRA_CA_CERTS only when it starts,
 // and the SDK has no other way to trust a CA for AMQP over TLS.
 import assert from "node:assert/strict";
@@ -13,10 +13,9 @@ import { fileURLToPath } from "node:url";
 const jetbus = fileURLToPath(new URL("../../../jetbus", import.meta.url));
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("JETBUS_")));
 
-function serve(home) {
-  execFileSync(jetbus, ["cert", "--dir", home], { env });
+function serve(home, moreFlags) {
   const flags = {
-    data: join(home, "data"),
+    ...moreFlags,
     amqp: "127.0.0.1:0",
     amqps: "127.0.0.1:0",
     stomps: "127.0.0.1:0",
@@ -43,20 +42,23 @@ async function readPorts(banner) {
 
 const home = mkdtempSync(join(tmpdir(), "jetbus-"));
 process.on("exit", () => rmSync(home, { recursive: true }));
+execFileSync(jetbus, ["cert", "--dir", home], { env });
 
-const broker = serve(home);
-const stopped = once(broker, "exit");
+const users = fileURLToPath(new URL("../testdata/users.yaml", import.meta.url));
+const brokers = [serve(home, { data: join(home, "open") }), serve(home, { data: join(home, "guarded"), users })];
+const stopped = brokers.map((broker) => once(broker, "exit"));
 try {
+  const [ports, guarded] = await Promise.all(brokers.map((broker) => readPorts(broker.stdout)));
   // One file at a time, so that nothing changes a list while a test pages through it.
   const flags = ["--test", "--test-concurrency=1", "--test-timeout=300000", "--test-reporter=spec"];
   const tests = spawn(process.execPath, [...flags, ...process.argv.slice(2)], {
     cwd: new URL(".", import.meta.url),
-    env: { ...env, ...(await readPorts(broker.stdout)), NODE_EXTRA_CA_CERTS: join(home, "ca.pem") },
+    env: { ...env, ...ports, GUARDED_PORT: guarded.AMQP_PORT, NODE_EXTRA_CA_CERTS: join(home, "ca.pem") },
     stdio: "inherit",
   });
   const [status] = await once(tests, "exit");
   process.exitCode = status ?? 1;
 } finally {
-  broker.kill();
-  assert.deepEqual(await stopped, [0, null], "jetbus did not stop cleanly");
+  for (const broker of brokers) broker.kill();
+  for (const ending of stopped) assert.deepEqual(await ending, [0, null], "jetbus did not stop cleanly");
 }

@@ -40,10 +40,8 @@ def read_ports(banner):
     raise RuntimeError("jetbus did not start")
 
 
-@pytest.fixture(scope="session")
-def broker(tmp_path_factory):
-    """The built binary. pytest shows what it logged during a test that fails."""
-    home = tmp_path_factory.mktemp("jetbus")
+def serve(home, **more_flags):
+    """Runs the built binary. pytest shows what it logged during a test that fails."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("JETBUS_")}
     subprocess.run([JETBUS, "cert", "--dir", home], env=env, check=True)
     flags = {
@@ -55,7 +53,7 @@ def broker(tmp_path_factory):
         "http": "off",
         "tls-cert": home / "cert.pem",
         "tls-key": home / "key.pem",
-        "entities": HERE / "Config.json",
+        **more_flags,
     }
     command = [JETBUS, "serve", *(f"--{flag}={value}" for flag, value in flags.items())]
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
@@ -65,6 +63,17 @@ def broker(tmp_path_factory):
             assert process.wait(PATIENCE) == 0
         finally:
             process.kill()
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    yield from serve(tmp_path_factory.mktemp("jetbus"), entities=HERE / "Config.json")
+
+
+@pytest.fixture
+def guarded(tmp_path):
+    """A broker of the test's own, with users."""
+    yield from serve(tmp_path, users=HERE.parent / "testdata" / "users.yaml")
 
 
 @pytest.fixture(scope="session")
