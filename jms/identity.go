@@ -3,8 +3,11 @@ package jms
 // Identity is who a connection acts as. Where there are users, the zero Identity has no rights.
 type Identity struct {
 	// User is empty for an anonymous client. Without a Proof it is only a name to show.
-	User   string
-	Proof  Proof   `json:",omitempty"`
+	User  string
+	Proof Proof `json:",omitempty"`
+	// Seal is a digest of the secret that the proof was held against. By the time
+	// that the client connects, or on another node, the user may have another.
+	Seal   string  `json:",omitempty"`
 	Tokens []Token `json:",omitempty"`
 	// Self marks the broker's own work, which has every right. No other node can claim it.
 	Self bool `json:"-"`
@@ -33,9 +36,9 @@ const (
 // Token is a shared access signature that has been verified. It lends a user's
 // rights for a part of one namespace, and for a time.
 type Token struct {
-	User      string
-	Proof     Proof
-	Namespace string
+	// User and Seal are as in an [Identity].
+	User, Seal string
+	Namespace  string
 	// Scope is the path, in lower case, at or below which it counts. An empty one is the whole namespace.
 	Scope   string
 	Expires Time

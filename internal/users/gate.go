@@ -112,14 +112,14 @@ func (g *Gate) unnamed(r *roster, c *access.Credentials) (jms.Identity, error) {
 	name, known := r.bySubject[c.Subject]
 	switch {
 	case known:
-		return jms.Identity{User: name, Proof: jms.Certificate}, nil
+		return r.Identify(name, jms.Certificate), nil
 	case c.Subject != "":
 		g.log.Info().Str("remote", c.Remote).Str("subject", c.Subject).Msg("a client's certificate is no user's")
 	}
 	if r.Users[""] == nil {
 		return jms.Identity{}, errNoLogin
 	}
-	return jms.Identity{Proof: jms.Anonymous}, nil
+	return r.Identify("", jms.Anonymous), nil
 }
 
 var keyProofs = [...]jms.Proof{jms.PrimaryKey, jms.SecondaryKey}
@@ -144,7 +144,7 @@ func (g *Gate) byToken(r *roster, c *access.Credentials) (jms.Identity, error) {
 	}
 	for _, proof := range keyProofs {
 		if s.SignedBy(r.secrets(s.User)[proof]) {
-			token := jms.Token{User: s.User, Proof: proof, Namespace: g.namespace(s.Host), Scope: s.Scope, Expires: s.Expires}
+			token := jms.Token{User: s.User, Seal: r.Identify(s.User, proof).Seal, Namespace: g.namespace(s.Host), Scope: s.Scope, Expires: s.Expires}
 			return jms.Identity{User: s.User, Tokens: []jms.Token{token}}, nil
 		}
 	}
@@ -173,7 +173,7 @@ func (g *Gate) byPassword(ctx context.Context, r *roster, c *access.Credentials)
 		account.fail() // also if it was not hashed: that it was not recognized tells as much
 		return jms.Identity{}, err
 	}
-	return jms.Identity{User: c.User, Proof: proof}, nil
+	return r.Identify(c.User, proof), nil
 }
 
 func (r *roster) digest(password string) string {

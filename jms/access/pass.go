@@ -2,6 +2,8 @@ package access
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,12 +41,25 @@ type claim struct {
 	expires      jms.Time
 }
 
-func (p *Policy) claim(name string, proof jms.Proof, expires jms.Time) claim {
-	u := p.Users[name]
-	if u == nil || proof >= jms.Proofs || u.Secrets[proof] == "" {
-		return claim{}
+// Identify returns the identity of a client that has proved to be one of the users.
+func (p *Policy) Identify(name string, proof jms.Proof) jms.Identity {
+	return jms.Identity{User: name, Proof: proof, Seal: sealOf(p.Users[name].Secrets[proof])}
+}
+
+func sealOf(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+func (p *Policy) claim(name, seal string, expires jms.Time) claim {
+	if u := p.Users[name]; u != nil {
+		for _, secret := range u.Secrets {
+			if secret != "" && sealOf(secret) == seal {
+				return claim{name, secret, u, expires}
+			}
+		}
 	}
-	return claim{name, u.Secrets[proof], u, expires}
+	return claim{}
 }
 
 // under returns the claim under a new policy. A key may have moved from primary to secondary.
@@ -60,7 +75,7 @@ func (p *Policy) Admit(id jms.Identity, namespace string, now jms.Time) Pass {
 	if p == nil || id.Self {
 		return Pass{unlimited: true}
 	}
-	pass := Pass{policy: p, namespace: namespace, name: id.User, login: p.claim(id.User, id.Proof, 0)}
+	pass := Pass{policy: p, namespace: namespace, name: id.User, login: p.claim(id.User, id.Seal, 0)}
 	if pass.login.user == nil {
 		pass.graceEnd = now.Add(Grace)
 		pass.due = pass.graceEnd
@@ -76,7 +91,7 @@ func (p *Pass) Add(t jms.Token, now jms.Time) (narrowed bool, err error) {
 	if p.unlimited {
 		return false, nil
 	}
-	c := p.policy.claim(t.User, t.Proof, t.Expires).under(p.policy, now)
+	c := p.policy.claim(t.User, t.Seal, t.Expires).under(p.policy, now)
 	old, replaces := p.tokens[t.Scope]
 	switch {
 	case c.user == nil:

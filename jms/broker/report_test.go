@@ -226,7 +226,7 @@ func TestListsHaveOnlyWhatTheAskerMaySee(t *testing.T) {
 		}
 		admin.OpenConsumer(jms.Address{Kind: jms.Queue}, jms.ConsumerOptions{Temporary: true}, nil)
 		admin.Expect(broker.Opened)
-		c := brokertest.ConnectAs(f, f.broker, broker.Client{Identity: jms.Identity{User: "u", Proof: jms.Password}})
+		c := brokertest.ConnectAs(f, f.broker, broker.Client{Identity: policy.Identify("u", jms.Password)})
 		page := c.Answer(broker.List{Address: queues, Page: jms.Page{Skip: 1, Top: 1}})
 		f.equal("queues", []any{page.Entities[0].Address.Name, page.More}, []any{"own.b", false})
 		seen := c.Answer(broker.ListConsumers{Page: everything}).Consumers

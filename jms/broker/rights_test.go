@@ -43,9 +43,11 @@ func (g guarded) grant(e users.Entry) {
 	g.self.Answer(broker.Review{})
 }
 
+func (g guarded) login() jms.Identity { return g.policy.Load().Identify("ann", jms.PrimaryKey) }
+
 func (g guarded) ann(rights users.Rights) *brokertest.Client {
 	g.grant(users.Entry{Rights: rights})
-	return brokertest.ConnectAs(g, g.broker, broker.Client{Identity: jms.Identity{User: "ann", Proof: jms.PrimaryKey}})
+	return brokertest.ConnectAs(g, g.broker, broker.Client{Identity: g.login()})
 }
 
 func (g guarded) declare(address string, settings jms.Settings) {
@@ -112,7 +114,7 @@ func TestEachRequestNeedsItsRight(t *testing.T) {
 				untested = slices.DeleteFunc(untested, func(other string) bool { return other == name })
 				for holder, entry := range holders {
 					g.grant(entry)
-					_, err := g.broker.Call(g.Context(), broker.Client{Identity: jms.Identity{User: "ann", Proof: jms.PrimaryKey}}, r)
+					_, err := g.broker.Call(g.Context(), broker.Client{Identity: g.login()}, r)
 					if refused := jms.CodeOf(err) == jms.Unauthorized; refused == slices.Contains(names(allowed), holder) {
 						g.Errorf("%s by %s: got %v", name, holder, err)
 					}
@@ -130,7 +132,7 @@ func TestWhoProvesNothingHasNoRightsAndSoonGoes(t *testing.T) {
 	withUsers(t, func(g guarded) {
 		everything := &users.Entry{PrimaryKey: "key", Rights: users.Rights{Manage: names("#")}}
 		g.policy.Store((&users.File{Users: map[string]*users.Entry{"ann": everything, users.Anonymous: {Rights: everything.Rights}}}).Policy())
-		for _, id := range []jms.Identity{{}, {User: "ann"}, {User: "ann", Proof: jms.Password}, {User: "bob", Proof: jms.PrimaryKey}} {
+		for _, id := range []jms.Identity{{}, {User: "ann"}, {User: "ann", Proof: jms.Password}, {User: "bob", Proof: jms.PrimaryKey, Seal: g.login().Seal}} {
 			c := brokertest.ConnectAs(g, g.broker, broker.Client{Identity: id, ID: "id"})
 			brokertest.ConnectAs(g, g.broker, broker.Client{Identity: broker.Self.Identity, ID: "id", Sole: true}).Close(jms.Clean)
 			c.Refusal(broker.Overview{}, jms.Unauthorized)
@@ -278,13 +280,29 @@ func TestALostRightEndsWhatRestedOnItAndNoMore(t *testing.T) {
 	})
 }
 
+// A client can wait between its login and its open, and a node that relays it may not have reloaded yet.
+func TestALoginIsVoidOnceItsSecretIsGone(t *testing.T) {
+	withUsers(t, func(g guarded) {
+		rights, send := users.Rights{Send: names("a")}, broker.Permit{Right: access.Send, Address: at("a")}
+		g.grant(users.Entry{PrimaryKey: "old", Rights: rights})
+		login := g.login()
+		token := jms.Token{User: "ann", Seal: login.Seal, Namespace: users.DefaultNamespace, Expires: jms.TimeOf(time.Now().Add(time.Hour))}
+		for _, id := range []jms.Identity{login, {Tokens: []jms.Token{token}}} {
+			g.grant(users.Entry{PrimaryKey: "new", SecondaryKey: "old", Rights: rights})
+			brokertest.ConnectAs(g, g.broker, broker.Client{Identity: id}).Answer(send)
+			g.grant(users.Entry{PrimaryKey: "new", Rights: rights})
+			brokertest.ConnectAs(g, g.broker, broker.Client{Identity: id}).Refusal(send, jms.Unauthorized)
+		}
+	})
+}
+
 func TestATokenLendsRightsWithinItsScopeUntilItExpires(t *testing.T) {
 	withUsers(t, func(g guarded) {
 		g.grant(users.Entry{Rights: users.Rights{Send: names("#")}})
 		c := g.connect()
 		put := func(namespace string) broker.PutToken {
 			expires := jms.TimeOf(time.Now().Add(time.Hour))
-			return broker.PutToken{Identity: jms.Identity{Tokens: []jms.Token{{User: "ann", Proof: jms.PrimaryKey, Namespace: namespace, Scope: "eu/a", Expires: expires}}}}
+			return broker.PutToken{Identity: jms.Identity{Tokens: []jms.Token{{User: "ann", Seal: g.login().Seal, Namespace: namespace, Scope: "eu/a", Expires: expires}}}}
 		}
 		c.Refusal(put("other"), jms.Unauthorized)
 		c.Answer(put(users.DefaultNamespace))

@@ -480,7 +480,7 @@ func TestAnOperatorNeitherResubmitsNorSeesBeyondItsRights(t *testing.T) {
 		admin.Consumer("own.t/Subscriptions/own", peekLock, 0)
 		admin.Consumer("*.t/Subscriptions/private", peekLock, 0)
 
-		c := brokertest.ConnectAs(f, f.broker, broker.Client{Identity: jms.Identity{User: "u", Proof: jms.Password}})
+		c := brokertest.ConnectAs(f, f.broker, broker.Client{Identity: policy.Identify("u", jms.Password)})
 		if p := c.Answer(resubmitting("own.dead")(allMessages)).Progress; p.Count != 1 || !strings.Contains(p.Refusal, `right on "private"`) {
 			f.Errorf("the progress is %+v", p)
 		}
