@@ -138,6 +138,7 @@ func sayOverSTOMP(conn io.ReadWriteCloser, login string, f *frame.Frame) error {
 	must(io.WriteString(conn, "CONNECT\naccept-version:1.2\n"+login+"\n\x00"))
 	for frames, connected := frame.NewReader(conn), false; ; connected = true {
 		switch answer := must(frames.Read()); {
+		case answer == nil: // the newline after a frame
 		case answer.Command == frame.CONNECTED:
 			if err := frame.NewWriter(conn).Write(f); err != nil {
 				return err
