@@ -128,14 +128,14 @@ func (m *Mover) Run(ctx context.Context, options Options) (Result, error) {
 
 	var sendErr error
 	sent := make(chan transit, options.Window)
-	err := m.issue(m.credit.extend())
+	err := m.source.blame(m.issue(m.credit.extend()))
 	go func() {
 		defer close(sent)
 		sendErr = m.sendAll(taking, finishing, sent)
 	}()
 	for t := range sent {
 		if err = cmp.Or(err, m.confirm(finishing, t)); err == nil && taking.Err() == nil {
-			err = m.issue(m.credit.extend())
+			err = m.source.blame(m.issue(m.credit.extend()))
 		}
 		if err != nil {
 			stop()
@@ -152,7 +152,7 @@ func (m *Mover) issue(credit int) error {
 	if credit == 0 {
 		return nil
 	}
-	return m.source.blame(m.receiver.IssueCredit(uint32(credit)))
+	return m.receiver.IssueCredit(uint32(credit))
 }
 
 // sendAll returns nil when the source is empty, the count is reached, or taking ends.
@@ -197,19 +197,21 @@ func (m *Mover) next(ctx context.Context) (*amqp.Message, error) {
 		wait, cancel := context.WithTimeout(ctx, m.options.Wait)
 		original, err := m.receiver.Receive(wait, nil)
 		cancel()
-		switch {
-		case original != nil || ctx.Err() != nil:
-			return original, nil
-		case !errors.Is(err, context.DeadlineExceeded):
-			return nil, m.source.blame(err)
-		case busy:
-			continue
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+			if busy {
+				continue
+			}
+			var empty bool
+			if empty, err = m.isEmpty(ctx, transfers); empty {
+				original = m.receiver.Prefetched()
+			} else if err == nil {
+				continue
+			}
 		}
-		if empty, err := m.isEmpty(ctx, transfers); empty {
-			return m.receiver.Prefetched(), nil
-		} else if err != nil && ctx.Err() == nil {
-			return nil, err
+		if ctx.Err() != nil {
+			err = nil
 		}
+		return original, m.source.blame(err)
 	}
 }
 
@@ -222,7 +224,7 @@ func (m *Mover) isEmpty(ctx context.Context, transfers uint64) (bool, error) {
 		return false, m.issue(more)
 	}
 	err := m.ping(ctx)
-	return err == nil && transfers == m.source.wire.transfers.Load(), m.source.blame(err)
+	return err == nil && transfers == m.source.wire.transfers.Load(), err
 }
 
 // ping tells a source that is empty from one that is stalled. A drain would, but go-amqp's takes the credit away first.

@@ -137,7 +137,7 @@ type cable struct {
 }
 
 func cableTo(t *testing.T, host string) cable {
-	return cableThrough(t, host, func(to io.Writer, client net.Conn) { io.Copy(to, client) })
+	return cableThrough(t, host, func(to io.Writer, client net.Conn) { _, _ = io.Copy(to, client) })
 }
 
 func cableThrough(t *testing.T, host string, carry func(to io.Writer, client net.Conn)) cable {
@@ -150,7 +150,7 @@ func cableThrough(t *testing.T, host string, carry func(to io.Writer, client net
 		defer listener.Close()
 		client := must(listener.Accept())
 		running.Go(func() {
-			io.Copy(client, broker)
+			_, _ = io.Copy(client, broker)
 			client.Close()
 		})
 		carry(io.MultiWriter(&sent, broker), client)
@@ -311,7 +311,7 @@ func losingCredit(t *testing.T, host string, lost uint32) string {
 				fields[creditPlace] = max(credit.Uint(), lost) - lost
 				frame = resized(slices.Concat(frame[:frameHeaderSize], section(flowCode, fields)))
 			}
-			to.Write(frame)
+			_, _ = to.Write(frame)
 		}
 	}).host
 }
