@@ -72,7 +72,7 @@ func TestABackupCoversEveryNamespace(t *testing.T) {
 	fresh, whole := newKeeper(t, "billing"), readIn(t, filepath.Dir(file), "all.backup")
 	fresh.run("", "send", "q", "in the way", "--namespace=billing")
 	fresh.admin(exit.Conflict, "nothing was restored", nil, "restore", file)
-	fresh.admin(exit.Usage, "cut short", whole[:len(whole)-1], "restore", "-", "--replace")
+	fresh.admin(exit.Usage, "standard input: the backup is cut short", whole[:len(whole)-1], "restore", "-", "--replace")
 	fresh.admin(0, "Would restore the namespace billing", nil, "restore", file, "--replace", "--dry-run")
 	fresh.admin(exit.NotFound, "", nil, "queue", "show", "q")
 

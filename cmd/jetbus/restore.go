@@ -102,9 +102,16 @@ func (c *restoreCommand) list(ctx context.Context, file io.Reader, progress *pro
 			}
 		}
 		if !errors.Is(err, io.EOF) {
-			return nil, exit.Errorf(exit.Usage, "%s: %w", c.File, err)
+			return nil, exit.Errorf(exit.Usage, "%s: %w", c.source(), err)
 		}
 	}
+}
+
+func (c *restoreCommand) source() string {
+	if c.File == standardStream {
+		return "standard input"
+	}
+	return c.File
 }
 
 func (c *restoreCommand) restoreAll(ctx context.Context, file io.ReaderAt, progress *progressLine) (all []api.Restored, _ error) {
