@@ -26,7 +26,7 @@ type Description struct {
 	Locked, Deferred               int
 	// Consumers, for a topic, are those of its non-durable subscriptions.
 	Consumers int
-	// Oldest is when the oldest message arrived that is due and not deferred, or zero.
+	// Oldest is since when the oldest message has been due that is not deferred, or zero.
 	Oldest   Time
 	Counters Counters
 	// Notices say why messages may be stuck. A list leaves them out.

@@ -213,8 +213,10 @@ func (q *modelQueue) figures(now jms.Time) (f jms.Figures, oldest jms.Time) {
 		default:
 			f.Depth.Ready++
 		}
-		if m.due <= now || m.deliveries > 0 {
+		if m.failures > 0 && q.settings.RedeliveryDelay > 0 {
 			oldest = jms.Earlier(oldest, m.arrived)
+		} else if m.due <= now {
+			oldest = jms.Earlier(oldest, m.due)
 		}
 	}
 	for _, c := range q.consumers {

@@ -81,30 +81,43 @@ func (q *Queue) sum(d jms.Depth) {
 	totals.Depth, q.summed = totals.Depth.Plus(d.Minus(q.summed)), d
 }
 
-// maxSetAside is how many scheduled and deferred entries [Queue.Oldest] looks past.
-const maxSetAside = 64
+// maxPassed is how many delayed and deferred entries [Queue.Oldest] looks past.
+const maxPassed = 64
 
-// Oldest returns when the oldest message arrived that is due and not deferred, or zero. Behind
-// many that are, it knows only of the ready messages and the one that has been locked for longest.
+// Oldest returns since when the oldest message has been due that is not deferred, or zero. Behind many that
+// were delayed or are deferred, it knows only of the next ready ones and the one that has been locked for longest.
 func (q *Queue) Oldest() (oldest jms.Time) {
 	passed := 0
 	for seq, e := range q.entries.From(0) {
-		if !e.Is(op.Deferred) && (e.State.Deliveries > 0 || q.hidden.Get(seq) == nil) {
-			return e.Enqueued
+		if oldest = jms.Earlier(oldest, q.dueSince(seq)); oldest != 0 && oldest <= e.Enqueued {
+			return oldest // the rest came later
 		}
-		if passed++; passed == maxSetAside {
+		if passed++; passed == maxPassed {
 			break
 		}
 	}
 	for priority := range uint64(message.MaxPriority + 1) {
 		if rank, ok := q.ready.Next(priority << rankShift); ok {
-			oldest = jms.Earlier(oldest, q.entries.Get(seqOf(rank)).Enqueued)
+			oldest = jms.Earlier(oldest, q.dueSince(seqOf(rank)))
 		}
 	}
-	if l := q.longestLock(); l != nil && !q.entries.Get(l.seq).Is(op.Deferred) {
-		oldest = jms.Earlier(oldest, q.entries.Get(l.seq).Enqueued)
+	if l := q.longestLock(); l != nil {
+		oldest = jms.Earlier(oldest, q.dueSince(l.seq))
 	}
 	return oldest
+}
+
+// dueSince returns a message's arrival or the end of its delivery delay, and zero if it is deferred or still to come.
+func (q *Queue) dueSince(seq uint64) jms.Time {
+	switch e, until := q.entries.Get(seq), q.delayed.Get(seq); {
+	case e.Is(op.Deferred):
+		return 0
+	case until == nil || (e.State.Failures > 0 && q.settings.RedeliveryDelay > 0):
+		return e.Enqueued // a message that keeps failing grows old
+	case q.hidden.Get(seq) == nil:
+		return *until
+	}
+	return 0
 }
 
 func (q *Queue) longestLock() *lock {

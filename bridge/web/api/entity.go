@@ -20,7 +20,7 @@ type Entity struct {
 	Updated   time.Time `json:"updated"`
 	Accessed  time.Time `json:"accessed"`
 	Depth
-	// Oldest is when the oldest message arrived.
+	// Oldest is when the oldest message arrived, or its delivery delay ended.
 	Oldest        time.Time `json:"oldest,omitzero"`
 	Consumers     int       `json:"consumers"`
 	Subscriptions int       `json:"subscriptions"`

@@ -170,7 +170,7 @@ components:
           scheduled: {type: integer, description: "Not due yet, or waiting out a redelivery delay"}
           deadLetters: {type: integer}
           bytes: {type: integer}
-        oldest: {type: string, format: date-time, description: When the oldest message arrived}
+        oldest: {type: string, format: date-time, description: When the oldest message arrived or its delivery delay ended}
         consumers: {type: integer, description: "For a topic, its non-durable subscribers"}
         subscriptions: {type: integer}
         counters: {$ref: "#/components/schemas/Counters"}
