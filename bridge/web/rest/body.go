@@ -110,9 +110,17 @@ func typeName(t reflect.Type) string {
 
 var anyType = reflect.TypeFor[any]()
 
+// skipped is a value that is passed over.
+type skipped struct{}
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }
+
 // checkKeys reads a value that has been decoded as t. It refuses what package json lets pass:
 // a key that is unknown or differs in case, and one that comes twice.
 func checkKeys(d *json.Decoder, t reflect.Type, path []string) error {
+	if t.Kind() == reflect.Slice || t.Kind() == reflect.Pointer {
+		return d.Decode(new(skipped)) // a message's body or properties may be huge, and have a parser of their own
+	}
 	opening, _ := d.Token() // it has been read once
 	if _, nested := opening.(json.Delim); !nested {
 		return nil

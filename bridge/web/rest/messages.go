@@ -18,8 +18,8 @@ const (
 
 	defaultPeekCount, maxPeekCount = 50, 250
 	defaultPeekBody                = 64 << 10
-	// maxPeekBytes of bodies and properties end a page.
-	maxPeekBytes = 16 << 20
+	// maxPageBytes of bodies and properties end a page.
+	maxPageBytes = 16 << 20
 	// maxSelection has room for [jms.MaxSequences] numbers.
 	maxSelection = 4 << 20
 )
@@ -55,35 +55,6 @@ func send(x *exchange) (any, error) {
 	return nil, err
 }
 
-func testRules(x *exchange) (any, error) {
-	page, err := x.query.page()
-	if err != nil {
-		return nil, err
-	}
-	m, err := x.decodeMessage(maxLargeBody)
-	if err != nil {
-		return nil, err
-	}
-	var verdicts []jms.Verdict
-	more := true
-	for began := time.Now(); more && page.Top > 0 && time.Since(began) < workTime; {
-		answer, err := x.call(broker.TestRules{Address: x.address, Message: m, ClientID: x.query.Get("client-id"), Page: page})
-		if err != nil {
-			return nil, err
-		}
-		verdicts, more = append(verdicts, answer.Verdicts...), answer.More
-		page = jms.Page{Skip: page.Skip + len(answer.Verdicts), Top: page.Top - len(answer.Verdicts)}
-	}
-	return pageOf(verdicts, more, verdictOf), nil
-}
-
-func verdictOf(v *jms.Verdict) api.Verdict {
-	copyOf := func(c *jms.Copy) api.Copy {
-		return api.Copy{Rule: c.Rule, Properties: propertiesOf(new(message.Read(&c.Delivery)))}
-	}
-	return api.Verdict{Subscription: v.Name, Copies: convert(v.Copies, copyOf), Reasons: append([]string{}, v.Reasons...)}
-}
-
 func peek(x *exchange) (any, error) {
 	q := &x.query
 	page := api.Messages{Items: []api.Message{}, Next: q.sequence("from")}
@@ -91,7 +62,7 @@ func peek(x *exchange) (any, error) {
 	if q.err != nil {
 		return nil, q.err
 	}
-	for began, room := time.Now(), maxPeekBytes; ; {
+	for began, room := time.Now(), maxPageBytes; ; {
 		answer, err := x.call(broker.Browse{Address: x.address, From: page.Next, Count: count - len(page.Items), Selector: q.Get("selector")})
 		if err != nil {
 			return nil, err

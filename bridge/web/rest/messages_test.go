@@ -228,3 +228,17 @@ func TestABackupIsRestored(t *testing.T) {
 	equal(t, c.names("/queues"), "q")
 	equal(t, string(c.hold("q").GetData()), "kept")
 }
+
+func TestARuleTestOfLargePropertiesComesInPages(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	c.do(`POST /topics {"name":"t"}`, 201)
+	for i := range 20 {
+		c.do(fmt.Sprintf(`POST /topics/t/subscriptions {"name":"s%02d"}`, i), 201)
+	}
+	large := `{"properties":{"p":"` + strings.Repeat("x", 1e6) + `"}}`
+	first := c.fetch("POST", api.Prefix+"/topics/t/test", large).body
+	equal(t, strings.Count(first, `"subscription":`), 17)
+	equal(t, strings.HasSuffix(first, `"more":true}`+"\n"), true)
+	c.do("POST /topics/t/test?skip=19 "+large, 200, `"s19"`, `"more":false`)
+}

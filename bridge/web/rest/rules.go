@@ -3,10 +3,13 @@ package rest
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"jetbus/bridge/web/api"
 	"jetbus/jms"
 	"jetbus/jms/broker"
 	"jetbus/jms/definition"
+	"jetbus/jms/message"
 )
 
 func ruleOf(r *jms.Rule) definition.NamedRule {
@@ -86,4 +89,41 @@ func (x *exchange) storeRule(body definition.NamedRule, replace bool) (any, erro
 func deleteRule(x *exchange) (any, error) {
 	_, err := x.call(broker.DeleteRule{Address: x.address, Name: x.names["rule"]})
 	return nil, x.audit(err, "deleted a rule")
+}
+
+func testRules(x *exchange) (any, error) {
+	page, err := x.query.page()
+	if err != nil {
+		return nil, err
+	}
+	m, err := x.decodeMessage(maxLargeBody)
+	if err != nil {
+		return nil, err
+	}
+	verdicts, room := api.Page[api.Verdict]{Items: []api.Verdict{}, More: true}, maxPageBytes
+	for began := time.Now(); verdicts.More && page.Top > 0 && time.Since(began) < workTime; {
+		answer, err := x.call(broker.TestRules{Address: x.address, Message: m, ClientID: x.query.Get("client-id"), Page: page})
+		if err != nil {
+			return nil, err
+		}
+		for i := range answer.Verdicts {
+			if room <= 0 {
+				return verdicts, nil
+			}
+			v := verdictOf(&answer.Verdicts[i])
+			for _, c := range v.Copies {
+				room -= len(c.Properties)
+			}
+			verdicts.Items = append(verdicts.Items, v)
+		}
+		verdicts.More, page = answer.More, jms.Page{Skip: page.Skip + len(answer.Verdicts), Top: page.Top - len(answer.Verdicts)}
+	}
+	return verdicts, nil
+}
+
+func verdictOf(v *jms.Verdict) api.Verdict {
+	copyOf := func(c *jms.Copy) api.Copy {
+		return api.Copy{Rule: c.Rule, Properties: propertiesOf(new(message.Read(&c.Delivery)))}
+	}
+	return api.Verdict{Subscription: v.Name, Copies: convert(v.Copies, copyOf), Reasons: append([]string{}, v.Reasons...)}
 }
