@@ -205,7 +205,8 @@ func TestASelectionIsBySelectorOrSequenceNumbersOrBoth(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		f.fillNumbered("q", 7, 0)
 		f.wantWork(purging("q"), jms.Selection{Sequences: []uint64{}}, jms.Progress{})
-		f.wantWork(purging("q"), jms.Selection{Sequences: []uint64{7, 0, 99, 1, 7, 1<<64 - 1}}, jms.Progress{Count: 2})
+		f.wantWork(purging("q"), jms.Selection{Sequences: []uint64{7, 0, 99, 7, 1<<64 - 1}}, jms.Progress{Count: 1})
+		f.wantWork(purging("q"), jms.Selection{Sequences: []uint64{1, 1<<64 - 1}, Cursor: "1-2-0-ffffffffffffffff"}, jms.Progress{Count: 1})
 		f.wantWork(purging("q"), jms.Selection{Selector: "n = '3'"}, jms.Progress{Count: 1})
 		c := f.connect()
 		c.Answer(broker.DeadLetter{Address: at("q"), Selection: jms.Selection{Selector: "n <> '4'", Sequences: []uint64{4, 5}}, Reason: "stuck"})
@@ -458,6 +459,22 @@ func TestForwardedDeadLettersGoBackToTheirSources(t *testing.T) {
 		}
 		f.wantWork(settingAside("q"), allMessages, jms.Progress{Count: 1})
 		f.equal("forwarded again", len(f.browse(shared)), 4)
+	})
+}
+
+func TestADeadLetterIsNoDuplicateWhereItIsForwarded(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		const dead = "dead/Subscriptions/s"
+		f.create("/topic/dead", jms.Settings{DetectDuplicates: true})
+		f.create(dead, jms.Settings{})
+		f.create("q", jms.Settings{ForwardDeadLettersTo: "dead"})
+		f.publish("q", brokertest.Message("a", "JMSMessageID", "1"))
+		for range 2 {
+			f.wantWork(settingAside("q"), allMessages, jms.Progress{Count: 1})
+			synctest.Wait()
+			f.wantWork(resubmitting(dead), allMessages, jms.Progress{Count: 1})
+		}
+		f.wantTexts("q", "a")
 	})
 }
 

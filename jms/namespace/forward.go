@@ -7,6 +7,7 @@ import (
 	"jetbus/jms"
 	"jetbus/jms/message"
 	"jetbus/jms/message/codec"
+	"jetbus/jms/op"
 	"jetbus/jms/queue"
 )
 
@@ -84,7 +85,11 @@ func (n neighbours) Forward(from *queue.Queue, p *queue.Parcel, now jms.Time) (r
 		if refusal = n.hop(e, to, &r.parcel); refusal != nil {
 			return refusal, false
 		}
-		if n.identify(to, n.messageID(to, &m, r.parcel.Changes), &r); r.window != nil && r.window.Has(r.digest, now) {
+		// A dead letter is no repeat: its message may have died in two subscriptions, or again after a resubmit.
+		if !p.Entry.Is(op.DeadLetter) {
+			n.identify(to, n.messageID(to, &m, r.parcel.Changes), &r)
+		}
+		if r.window != nil && r.window.Has(r.digest, now) {
 			return nil, false
 		}
 	}

@@ -33,6 +33,7 @@ type Search struct {
 // Find returns up to limit messages with sequence numbers from first to last, and the
 // number to go on from, which is zero at the end. Neither counts if the Fetch lacks a body.
 func (s *Search) Find(q *Queue, first, last uint64, limit int) (found []jms.Shown, next uint64) {
+	last = min(last, q.lastSeq) // a client's cursor may say anything, and seq+1 must not wrap
 	for seq, ok := s.next(q, first); ok && seq <= last; seq, ok = s.next(q, seq+1) {
 		if s.Steps <= 0 || len(found) >= limit {
 			return found, seq
