@@ -236,7 +236,8 @@ func askHTTP(t *testing.T, client *http.Client, authorization, method, address, 
 	request := must(http.NewRequestWithContext(t.Context(), method, address, strings.NewReader(body)))
 	request.Header.Set("Authorization", authorization)
 	request.Header.Set("Content-Type", "application/json")
-	answer := must(client.Do(request))
+	answer, err := client.Do(request)
+	check(t, err)
 	defer answer.Body.Close()
 	switch text := must(io.ReadAll(answer.Body)); {
 	case answer.StatusCode == http.StatusForbidden:

@@ -62,7 +62,7 @@ func TestATypedPasswordIsAskedTwiceAndNotShown(t *testing.T) {
 		}
 	}
 	code, shown := f.addAtTerminal("secret", "secret")
-	if code != 0 || !strings.HasPrefix(shown, "Password: \r\nOnce more: \r\n") || strings.Contains(shown, "secret") || !f.admits("ann", "secret") {
+	if code != 0 || !strings.HasPrefix(shown, "Password: \r\nOnce more: \r\n") || strings.Contains(shown, "secret") || !f.admits("secret") {
 		t.Errorf("ended with %d:\n%s", code, shown)
 	}
 }

@@ -48,12 +48,13 @@ func (f usersFile) text() string {
 	return string(readIn(f.T, filepath.Dir(f.path), filepath.Base(f.path)))
 }
 
-func (f usersFile) admits(user, password string) bool {
+// admits reports whether ann can log in.
+func (f usersFile) admits(password string) bool {
 	file, err := users.Read(f.path)
 	f.equal(err, nil)
 	gate := users.NewGate(nil, zerolog.Nop())
 	gate.Set(file.Policy())
-	_, err = gate.Authenticate(f.Context(), access.Credentials{User: user, Password: password})
+	_, err = gate.Authenticate(f.Context(), access.Credentials{User: "ann", Password: password})
 	return err == nil
 }
 
@@ -81,9 +82,9 @@ func TestAPipedPasswordIsTheSameHoweverItsLineWasSaved(t *testing.T) {
 	f.do("add ann", "first")
 	for _, input := range []string{" é", " é\n", "\ufeff é\r\n", "\xff\xfe \x00\xe9\x00\r\x00\n\x00"} {
 		f.do("passwd ann", input)
-		f.equal(f.admits("ann", " é"), true)
+		f.equal(f.admits(" é"), true)
 	}
-	f.equal(f.admits("ann", "first"), false)
+	f.equal(f.admits("first"), false)
 }
 
 func TestAKeyLastsUntilItsSecondRotation(t *testing.T) {
@@ -97,9 +98,9 @@ func TestAKeyLastsUntilItsSecondRotation(t *testing.T) {
 	first := primary("key ann")
 	f.equal(strings.Contains(f.do("key ann", ""), "SharedAccessKeyName=ann;SharedAccessKey="+first+"\n"), true)
 	second := primary("key ann --rotate")
-	f.equal([]bool{f.admits("ann", first), f.admits("ann", second)}, []bool{true, true})
+	f.equal([]bool{f.admits(first), f.admits(second)}, []bool{true, true})
 	primary("key ann --rotate")
-	f.equal([]bool{f.admits("ann", first), f.admits("ann", second)}, []bool{false, true})
+	f.equal([]bool{f.admits(first), f.admits(second)}, []bool{false, true})
 }
 
 func TestTheListHasRightsAndNoSecret(t *testing.T) {

@@ -208,14 +208,14 @@ func (g *Gate) verify(ctx context.Context, r *roster, s *source, name string, pa
 			return errBusy
 		}
 	}
-	hash, real := r.secrets(name)[jms.Password], true
+	hash, own := r.secrets(name)[jms.Password], true
 	if hash == "" {
-		hash, real = r.decoy, false
+		hash, own = r.decoy, false
 	}
 	for _, password := range passwords {
 		// To bcrypt, a password that goes on past its limit, or repeats after a zero, is the same.
 		whole := len(password) <= maxPassword && !strings.Contains(password, "\x00")
-		if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) == nil && real && whole {
+		if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) == nil && own && whole {
 			r.verified.Store(name, r.digest(password))
 			return nil
 		}

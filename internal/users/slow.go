@@ -67,8 +67,8 @@ func (a *account) slowed() bool {
 }
 
 func (a *account) fail() {
-	if now, clear := time.Now().UnixNano(), a.clear.Load(); clear < now {
-		a.clear.CompareAndSwap(clear, now)
+	if now, was := time.Now().UnixNano(), a.clear.Load(); was < now {
+		a.clear.CompareAndSwap(was, now)
 	}
 	a.clear.Add(int64(failurePause))
 }

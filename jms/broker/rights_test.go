@@ -137,9 +137,9 @@ func TestWhoProvesNothingHasNoRightsAndSoonGoes(t *testing.T) {
 			brokertest.ConnectAs(g, g.broker, broker.Client{Identity: broker.Self.Identity, ID: "id", Sole: true}).Close(jms.Clean)
 			c.Refusal(broker.Overview{}, jms.Unauthorized)
 			c.OpenProducer(jms.Address{Kind: jms.Queue}, jms.ProducerOptions{Temporary: true}, nil)
-			c.ExpectError(broker.Opened, jms.Unauthorized)
+			_ = c.ExpectError(broker.Opened, jms.Unauthorized)
 			g.pass(access.Grace)
-			c.ExpectError(broker.Ended, jms.Unauthorized)
+			_ = c.ExpectError(broker.Ended, jms.Unauthorized)
 		}
 	})
 }
@@ -174,8 +174,8 @@ func TestOneDeniedSendOfAnAnonymousProducerFailsItsTransaction(t *testing.T) {
 		}
 		c.Commit(tx, 0)
 		c.Expect(broker.Sent)
-		c.ExpectError(broker.Sent, jms.Unauthorized)
-		c.ExpectError(broker.Discharged, jms.Unauthorized)
+		_ = c.ExpectError(broker.Sent, jms.Unauthorized)
+		_ = c.ExpectError(broker.Discharged, jms.Unauthorized)
 		g.equal("a", len(g.self.Texts("a")), 0)
 	})
 }
@@ -186,9 +186,9 @@ func TestASubscriptionsNameAloneLeadsToNoOtherTopic(t *testing.T) {
 		g.self.Detach(g.self.Consumer("topic://secret", named, 0))
 		c := g.ann(users.Rights{Listen: names("open")})
 		c.OpenConsumer(jms.Address{}, named, nil)
-		c.ExpectError(broker.Opened, jms.NotFound)
+		_ = c.ExpectError(broker.Opened, jms.NotFound)
 		c.OpenConsumer(at("topic://open"), named, nil) // which would replace it
-		c.ExpectError(broker.Opened, jms.Unauthorized)
+		_ = c.ExpectError(broker.Opened, jms.Unauthorized)
 
 		g.grant(users.Entry{Rights: users.Rights{Listen: names("secret/Subscriptions/s")}})
 		c.OpenConsumer(jms.Address{}, named, nil)
@@ -205,7 +205,7 @@ func TestWhoeverMayListenCanReplyToATemporaryQueueAndNotReadIt(t *testing.T) {
 		replies := asker.Expect(broker.Opened).Link.Address()
 		responder.SendAll(replies.Name, "reply")
 		responder.OpenConsumer(replies, peekLock, nil)
-		responder.ExpectError(broker.Opened, jms.InUse)
+		_ = responder.ExpectError(broker.Opened, jms.InUse)
 		responder.Ask(broker.Browse{Address: replies, Count: 1}, 0)
 		if e := responder.Next(); e.Err == nil {
 			g.Errorf("another connection browsed %v", e.Answer.Shown)
@@ -265,18 +265,18 @@ func TestALostRightEndsWhatRestedOnItAndNoMore(t *testing.T) {
 		c.Expect(broker.Sent)
 
 		g.grant(users.Entry{PrimaryKey: "new", SecondaryKey: "key", Rights: users.Rights{Send: names("a")}})
-		c.ExpectError(broker.Closed, jms.Unauthorized)
-		c.ExpectError(broker.Closed, jms.Unauthorized)
+		_ = c.ExpectError(broker.Closed, jms.Unauthorized)
+		_ = c.ExpectError(broker.Closed, jms.Unauthorized)
 		for _, l := range []*broker.Link{lost, relay} {
 			c.Send(broker.Send{Link: l, To: to, Message: brokertest.Message("")}, 0)
-			c.ExpectError(broker.Sent, jms.Unauthorized)
+			_ = c.ExpectError(broker.Sent, jms.Unauthorized)
 		}
 		c.Commit(tx, 0)
-		c.ExpectError(broker.Discharged, jms.Unauthorized)
+		_ = c.ExpectError(broker.Discharged, jms.Unauthorized)
 		c.Put(kept, "")
 
 		g.grant(users.Entry{PrimaryKey: "newer", SecondaryKey: "new", Rights: users.Rights{Send: names("a")}})
-		c.ExpectError(broker.Ended, jms.Unauthorized)
+		_ = c.ExpectError(broker.Ended, jms.Unauthorized)
 	})
 }
 
@@ -316,6 +316,6 @@ func TestATokenLendsRightsWithinItsScopeUntilItExpires(t *testing.T) {
 		g.pass(time.Hour - time.Second)
 		c.Put(l, "")
 		g.pass(time.Second)
-		c.ExpectError(broker.Closed, jms.Unauthorized)
+		_ = c.ExpectError(broker.Closed, jms.Unauthorized)
 	})
 }
