@@ -13,15 +13,17 @@ import (
 
 const maxEntitiesSize = 64 << 20
 
-// declarations returns the entities of c.Entities, and then those of c itself.
-func (c *Config) declarations() (all []jms.Declaration, err error) {
+// edit returns what the default namespace starts with: the entities of c.Entities, and then those of c itself.
+func (c *Config) edit() (definition.Edit, error) {
+	edit := c.topLevel().edit()
+	var all []jms.Declaration
 	if c.Entities != "" {
 		data, err := readFile("entities", c.Entities, maxEntitiesSize)
 		if err != nil {
-			return nil, err
+			return edit, err
 		}
 		if all, err = emulator.Parse(data); err != nil {
-			return nil, mistake("entities", "%s: %v", c.Entities, err)
+			return edit, mistake("entities", "%s: %v", c.Entities, err)
 		}
 	}
 	// To Service Bus clients, names that differ in case are the same.
@@ -32,13 +34,13 @@ func (c *Config) declarations() (all []jms.Declaration, err error) {
 		// This file says all of an entity's notes, which one without any would keep.
 		all[i].Settings.Notes = cmp.Or(all[i].Settings.Notes, emptyNotes(all[i].Address))
 	}
-	for _, d := range c.topLevel().declarations() {
+	for _, d := range edit.Entities {
 		if inFile[folded(d.Address)] {
-			return nil, mistake("", "%s lists it too: keep it in one of the two", c.Entities).within(definition.PathOf(d.Address)...)
+			return edit, mistake("", "%s lists it too: keep it in one of the two", c.Entities).within(definition.PathOf(d.Address)...)
 		}
-		all = append(all, d)
 	}
-	return all, nil
+	edit.Entities = append(all, edit.Entities...)
+	return edit, nil
 }
 
 // emptyNotes is what Service Bus's notes are if they say nothing. A name with a wildcard can have none.
@@ -49,30 +51,15 @@ func emptyNotes(a jms.Address) string {
 	return "{}"
 }
 
-// declarations is for a namespace that has passed its check.
-func (n Namespace) declarations() []jms.Declaration {
+// edit is for a namespace that has passed its check.
+func (n Namespace) edit() definition.Edit {
 	d, _ := n.document()
-	for name := range d.Patterns {
-		d.Entities = append(d.Entities, jms.Declaration{Address: jms.Address{Name: name}, Settings: d.Patterns[name]})
-	}
-	return d.Entities
-}
-
-// editOf sorts the patterns out of declarations.
-func editOf(all []jms.Declaration) (edit definition.Edit) {
-	for _, d := range all {
-		if d.Address.Kind == jms.AnyKind {
-			edit.Patterns = with(edit.Patterns, d.Address.Name, d.Settings)
-		} else {
-			edit.Entities = append(edit.Entities, d)
-		}
-	}
-	return edit
+	return definition.Edit{Entities: d.Entities, Patterns: d.Patterns}
 }
 
 // declare applies all of the entities, or none.
-func (c *Config) declare(ctx context.Context, core *broker.Broker, entities []jms.Declaration) error {
-	_, err := core.Call(ctx, broker.Self, broker.Apply{Edit: editOf(entities)})
+func (c *Config) declare(ctx context.Context, core *broker.Broker, edit definition.Edit) error {
+	_, err := core.Call(ctx, broker.Self, broker.Apply{Edit: edit})
 	switch {
 	case jms.CodeOf(err) == jms.Internal, jms.CodeOf(err) == jms.Stopping: // no mistake, or no error at all
 		return err

@@ -15,8 +15,7 @@ import (
 // first use. It fails unless [Config.Dev] is set.
 func (b *Broker) Reset(ctx context.Context) error {
 	return b.inDev("reset", func(ns *namespace, core *broker.Broker) error {
-		edit := editOf(ns.entities)
-		if _, err := core.Call(ctx, broker.Self, broker.Reset{Entities: edit.Entities, Patterns: edit.Patterns}); err != nil {
+		if _, err := core.Call(ctx, broker.Self, broker.Reset{Entities: ns.declared.Entities, Patterns: ns.declared.Patterns}); err != nil {
 			return err
 		}
 		return natsbridge.Prepare(ctx, core, ns.bridge)

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	natsbridge "jetbus/bridge/nats"
-	"jetbus/jms"
 	"jetbus/jms/definition"
 )
 
@@ -22,24 +21,23 @@ type Namespace struct {
 
 // namespaceConfig is what each owner of a namespace starts it with.
 type namespaceConfig struct {
-	name string
-	// entities has the patterns too, as they are stored: with an address of no kind.
-	entities []jms.Declaration
+	name     string
+	declared definition.Edit
 	// bridge lacks Dial and Log.
 	bridge natsbridge.Config
 }
 
 // namespaces returns the default one, and then the others by name. It reads c.Entities.
 func (c *Config) namespaces() ([]namespaceConfig, error) {
-	entities, err := c.declarations()
+	declared, err := c.edit()
 	if err != nil {
 		return nil, err
 	}
 	top := c.topLevel()
-	all := []namespaceConfig{{defaultNamespace, entities, top.bridge(&c.NATS)}}
+	all := []namespaceConfig{{defaultNamespace, declared, top.bridge(&c.NATS)}}
 	for _, name := range slices.Sorted(maps.Keys(c.Namespaces)) {
 		n := c.Namespaces[name]
-		ns := namespaceConfig{name: name, entities: n.declarations(), bridge: n.bridge(&c.NATS)}
+		ns := namespaceConfig{name: name, declared: n.edit(), bridge: n.bridge(&c.NATS)}
 		ns.bridge.Prefix += ".ns." + name
 		ns.bridge.StreamPrefix += "_" + name
 		all = append(all, ns)

@@ -173,7 +173,7 @@ func (b *Broker) serveTerm(ctx context.Context, ns *namespace, lease broker.Leas
 
 // configure lets a mistake in the configuration stop the start, but not a takeover.
 func (b *Broker) configure(ctx context.Context, ns *namespace, core *broker.Broker) error {
-	err := b.cfg.declare(ctx, core, ns.entities)
+	err := b.cfg.declare(ctx, core, ns.declared)
 	if err == nil {
 		err = natsbridge.Prepare(ctx, core, ns.bridge)
 	}

@@ -46,6 +46,14 @@ func compileDeclaration(d *jms.Declaration) (namespace.Declaration, error) {
 	return compiled, nil
 }
 
+func compileDeclarations(entities []jms.Declaration) (all []namespace.Declaration, err error) {
+	all = make([]namespace.Declaration, len(entities))
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i], err = compileDeclaration(&entities[i])
+	}
+	return all, err
+}
+
 // Update replaces an entity's settings, and answers with it in Entities.
 // RequiresSession can change only while the entity is empty and has no consumer.
 type Update struct {
@@ -77,12 +85,9 @@ func (r Update) prepare() action {
 type Declare struct{ Entities []jms.Declaration }
 
 func (r Declare) prepare() action {
-	all := make([]namespace.Declaration, len(r.Entities))
-	for i := range all {
-		var err error
-		if all[i], err = compileDeclaration(&r.Entities[i]); err != nil {
-			return refuse(err)
-		}
+	all, err := compileDeclarations(r.Entities)
+	if err != nil {
+		return refuse(err)
 	}
 	return func(o *owner, _ *asking) error { return o.ns.Declare(all...) }
 }

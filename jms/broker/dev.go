@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"jetbus/jms"
-	"jetbus/jms/namespace"
 	"jetbus/jms/queue"
 )
 
@@ -83,12 +82,4 @@ func (o *owner) tellTrackers(e Event) {
 			}
 		}
 	}
-}
-
-func compileDeclarations(entities []jms.Declaration) (all []namespace.Declaration, err error) {
-	all = make([]namespace.Declaration, len(entities))
-	for i := 0; i < len(all) && err == nil; i++ {
-		all[i], err = compileDeclaration(&entities[i])
-	}
-	return all, err
 }

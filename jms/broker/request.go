@@ -55,12 +55,22 @@ func (c *Conn) Ask(r Request, ref uint64) {
 // Call makes one request on a connection of its own, and waits for the answer.
 // If ctx ends first, the request may still take effect.
 func (b *Broker) Call(ctx context.Context, client Client, r Request) (*Answer, error) {
+	return b.await(ctx, client, func(c *Conn) { c.Ask(r, 0) })
+}
+
+// Ping waits for a turn of the owner, and unlike a request not for the disk.
+func (b *Broker) Ping(ctx context.Context) error {
+	_, err := b.await(ctx, Client{}, func(c *Conn) { c.Sync(nil, 0) })
+	return err
+}
+
+func (b *Broker) await(ctx context.Context, client Client, command func(*Conn)) (*Answer, error) {
 	c, err := b.Connect(client)
 	if err != nil {
 		return nil, err
 	}
 	defer c.Close(jms.Clean)
-	c.Ask(r, 0)
+	command(c)
 	c.Flush()
 	for {
 		select {

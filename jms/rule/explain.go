@@ -47,23 +47,7 @@ func (e *evaluator) explain(n *node) (result truth, facts syntax.Facts) {
 		t, facts := e.explain(&n.operands[0])
 		return t.not(), facts
 	case opAnd, opOr:
-		and := n.op == opAnd
-		result = truthOf(and)
-		for i := range n.operands {
-			t, more := e.explain(&n.operands[i])
-			if t == truthOf(!and) {
-				return t, more
-			}
-			if and && t < result {
-				result, facts = t, nil
-			} else if !and {
-				result = max(result, t)
-			}
-			if !and || t == result {
-				facts.Add(more...)
-			}
-		}
-		return result, facts
+		return syntax.Junction(n.op == opAnd, isFalse, isTrue, len(n.operands), func(i int) (truth, syntax.Facts) { return e.explain(&n.operands[i]) })
 	}
 	result, _ = e.test(n)
 	return result, e.factsOf(n, result)

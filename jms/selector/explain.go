@@ -31,23 +31,7 @@ func (e *evaluator) explain(n *node, v *message.View) (result truth, facts synta
 		t, facts := e.explain(n.operands[0], v)
 		return t.not(), facts
 	case opAnd, opOr:
-		and := n.op == opAnd
-		result = truthOf(and)
-		for _, operand := range n.operands {
-			t, more := e.explain(operand, v)
-			if t == truthOf(!and) {
-				return t, more
-			}
-			if and && t < result {
-				result, facts = t, nil
-			} else if !and {
-				result = max(result, t)
-			}
-			if !and || t == result {
-				facts.Add(more...)
-			}
-		}
-		return result, facts
+		return syntax.Junction(n.op == opAnd, isFalse, isTrue, len(n.operands), func(i int) (truth, syntax.Facts) { return e.explain(n.operands[i], v) })
 	}
 	return e.test(n, v), e.factsOf(n, opNone, value{}, v)
 }

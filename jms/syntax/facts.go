@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,29 @@ func (f *Facts) Add(more ...string) {
 			*f = append(*f, fact)
 		}
 	}
+}
+
+// Junction explains an AND or an OR of count terms, which is the least or the greatest of
+// their outcomes. It keeps the facts of the terms that decide it.
+func Junction[T cmp.Ordered](and bool, isFalse, isTrue T, count int, term func(int) (T, Facts)) (result T, facts Facts) {
+	result, decisive := isFalse, isTrue
+	if and {
+		result, decisive = isTrue, isFalse
+	}
+	for i := range count {
+		switch t, more := term(i); {
+		case t == decisive:
+			return t, more
+		case !and:
+			result = max(result, t)
+			facts.Add(more...)
+		case t < result:
+			result, facts = t, more
+		case t == result:
+			facts.Add(more...)
+		}
+	}
+	return result, facts
 }
 
 // Conclude says that a condition is false or unknown, and why.

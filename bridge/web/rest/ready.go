@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"jetbus/bridge/relay"
-	"jetbus/jms"
 	"jetbus/jms/broker"
 )
 
@@ -44,29 +43,9 @@ func (h *Handler) probe(ctx context.Context, namespace string) error {
 	case err != nil:
 		return err
 	case core != nil:
-		return probeCore(ctx, core)
+		return core.Ping(ctx)
 	default:
 		return probeOwner(ctx, owner)
-	}
-}
-
-func probeCore(ctx context.Context, core *broker.Broker) error {
-	conn, err := core.Connect(broker.Client{})
-	if err != nil {
-		return err
-	}
-	defer conn.Close(jms.Clean)
-	conn.Sync(nil, 0)
-	conn.Flush()
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-conn.Ready():
-		}
-		if events := conn.Take(nil); len(events) > 0 {
-			return events[0].Err
-		}
 	}
 }
 
@@ -92,7 +71,7 @@ func probeOwner(ctx context.Context, owner net.Conn) error {
 }
 
 func answerProbe(w http.ResponseWriter, r *http.Request, core *broker.Broker) {
-	if err := probeCore(r.Context(), core); err != nil {
+	if err := core.Ping(r.Context()); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 	}
 }
