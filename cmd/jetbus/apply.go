@@ -27,7 +27,7 @@ type applyCommand struct {
 	File   string `arg:"" help:"What export prints, or a server's configuration. With -, standard input."`
 	DryRun bool   `help:"Show the difference, and change nothing."`
 	Prune  bool   `help:"Also delete what the file does not list, with its messages."`
-	Force  bool   `help:"Do not ask before --prune drops messages."`
+	forceFlag
 	outputFlags
 	adminFlags
 }

@@ -62,11 +62,11 @@ func (c *completionCommand) Run(stdio *streams) error {
 }
 
 type suggestCommand struct {
-	Words []string `arg:"" optional:"" help:"What bash adds, which COMP_LINE has too."`
+	Words []string `arg:"" optional:"" help:"What bash adds: the program, the word that it will replace, and the one before."`
 }
 
 // Run prints the words that could come next, one to a line.
-func (*suggestCommand) Run(ctx context.Context, parser *kong.Kong, stdio *streams) error {
+func (c *suggestCommand) Run(ctx context.Context, parser *kong.Kong, stdio *streams) error {
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
 	entities := func(paths ...string) complete.PredictFunc {
@@ -83,18 +83,33 @@ func (*suggestCommand) Run(ctx context.Context, parser *kong.Kong, stdio *stream
 	if err != nil {
 		return err
 	}
-	addAliases(command, parser.Model.Node)
+	extend(command, parser.Model.Node)
+	var words strings.Builder
 	completer := complete.New("jetbus", command)
-	completer.Out = stdio.out
+	completer.Out = &words
 	completer.Complete()
+	for word := range strings.Lines(words.String()) {
+		if len(c.Words) > 0 { // bash replaces only what follows the last colon
+			word = word[strings.LastIndex(word, ":")+1:]
+		}
+		if _, err := io.WriteString(stdio.out, word); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-// addAliases lets a command be completed after the short name of one, which has been typed in full.
-func addAliases(command complete.Command, node *kong.Node) {
+// extend adds the choices that a flag's placeholder lists, and lets a command be completed
+// after the short name of one, which has been typed in full.
+func extend(command complete.Command, node *kong.Node) {
+	for _, flag := range node.Flags {
+		if choices := strings.Split(flag.PlaceHolder, "|"); len(choices) > 1 {
+			command.GlobalFlags["--"+flag.Name] = complete.PredictSet(choices...)
+		}
+	}
 	typed := strings.Fields(os.Getenv("COMP_LINE"))
 	for _, child := range node.Children {
-		addAliases(command.Sub[child.Name], child)
+		extend(command.Sub[child.Name], child)
 		for _, alias := range child.Aliases {
 			if slices.Contains(typed, alias) {
 				command.Sub[alias] = command.Sub[child.Name]
@@ -112,12 +127,15 @@ func suggestEntities(ctx context.Context, prefix string, paths []string) (names 
 	if err != nil {
 		return nil
 	}
-	first, _, _ := strings.Cut(prefix, "/")
+	first, _, _ := strings.Cut(strings.Replace(prefix, ":", "/", 1), "/")
 	for _, path := range paths {
 		var page api.Page[api.Entity]
 		_ = broker.Do(ctx, http.MethodGet, path+"?top=1000&search="+url.QueryEscape(first), nil, &page)
 		for _, e := range page.Items {
 			if name := targetOf(&e).address(); bareName.MatchString(name) {
+				if e.Kind == subscriptionKind && strings.HasPrefix(prefix, e.Topic+"::") {
+					name = e.Topic + "::" + e.Name
+				}
 				names = append(names, name)
 			}
 		}

@@ -48,7 +48,7 @@ func (c *listConnectionsCommand) Run(ctx context.Context, stdio *streams) error 
 }
 
 type closeConnectionCommand struct {
-	ID string `arg:"" help:"The connection, as the list has it."`
+	ID uint `arg:"" help:"The connection, as the list has it."`
 	outputFlags
 	adminFlags
 }
@@ -59,10 +59,10 @@ func (c *closeConnectionCommand) Run(ctx context.Context, stdio *streams) error 
 	if err != nil {
 		return err
 	}
-	if err := broker.Do(ctx, http.MethodDelete, admin.Path("connections", c.ID), nil, nil); exit.CodeOf(err) == exit.NotFound {
+	if err := broker.Do(ctx, http.MethodDelete, admin.Path("connections", fmt.Sprint(c.ID)), nil, nil); exit.CodeOf(err) == exit.NotFound {
 		return fmt.Errorf("%w\nSee what there is with: jetbus connections", err)
 	} else if err != nil {
 		return err
 	}
-	return c.print(stdio, map[string]string{"closed": c.ID}, func(r *report) { r.line("Closed connection %s.", c.ID) })
+	return c.print(stdio, map[string]uint{"closed": c.ID}, func(r *report) { r.line("Closed connection %d.", c.ID) })
 }

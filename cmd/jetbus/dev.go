@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"jetbus/bridge/web/api"
 	"jetbus/cmd/jetbus/internal/exit"
+	"jetbus/jms/definition"
 )
 
 // devFlags are those of the commands that only "serve --dev" obeys.
@@ -37,15 +39,16 @@ func (c *resetCommand) Run(ctx context.Context, stdio *streams) error {
 }
 
 type advanceCommand struct {
-	By string `arg:"" name:"time" help:"How far, such as 10m or PT10M."`
+	By time.Duration `arg:"" name:"time" help:"How far, such as 10m or PT10M."`
 	devFlags
 }
 
 // Run returns once all that fell due has happened.
 func (c *advanceCommand) Run(ctx context.Context, stdio *streams) error {
 	var clock api.Advanced
-	if err := c.post(ctx, "advance", api.Advance{By: c.By}, &clock); err != nil {
+	by := definition.FormatDuration(c.By)
+	if err := c.post(ctx, "advance", api.Advance{By: by}, &clock); err != nil {
 		return err
 	}
-	return c.print(stdio, clock, func(r *report) { r.line("Advanced by %s.", c.By) })
+	return c.print(stdio, clock, func(r *report) { r.line("Advanced by %s.", by) })
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"jetbus/bridge/web/api"
@@ -37,7 +39,7 @@ const (
 type listDeadLettersCommand struct {
 	Address string `arg:"" optional:"" predictor:"holder" help:"A queue, or a subscription as TOPIC::NAME or TOPIC/Subscriptions/NAME."`
 	browseFlags
-	Count count `placeholder:"N" help:"List up to this many (default: all)."`
+	Count int `placeholder:"N" help:"List up to this many (default: all)."`
 	outputFlags
 	adminFlags
 }
@@ -54,22 +56,23 @@ func (c *listDeadLettersCommand) Run(ctx context.Context, stdio *streams) error 
 	if c.browseFlags != (browseFlags{}) || c.Count != 0 {
 		return exit.Errorf(exit.Usage, "--selector, --from and --count need a queue or subscription: name one")
 	}
-	holders, err := listAll(ctx, broker, "", "/queues", "/subscriptions")
+	all, err := listAll(ctx, broker, "", "/queues", "/subscriptions")
 	if err != nil {
 		return err
 	}
-	holders = slices.DeleteFunc(holders, func(e api.Entity) bool { return e.DeadLetters == 0 })
+	holders := slices.DeleteFunc(slices.Clone(all), func(e api.Entity) bool { return e.DeadLetters == 0 })
 	return c.print(stdio, holders, func(r *report) {
-		if len(holders) == 0 {
-			r.line("There are no dead letters.")
-			return
-		}
 		t := table{{"NAME", "KIND", "DEAD"}}
 		for _, e := range holders {
 			t.add(targetOf(&e).address(), e.Kind, e.DeadLetters)
 		}
-		r.table("", t)
-		r.line("See why with: jetbus dlq list NAME")
+		if len(holders) > 0 {
+			r.table("", t)
+			r.line("See why with: jetbus dlq list NAME")
+		} else {
+			r.line("No dead-letter queue has a message.")
+		}
+		r.forwarded(all)
 	})
 }
 
@@ -78,21 +81,36 @@ func (c *listDeadLettersCommand) listMessages(ctx context.Context, stdio *stream
 	if err != nil {
 		return err
 	}
-	maxBody := bodyInTable
+	b := browsing{browseFlags: c.browseFlags, in: t, limit: c.Count, maxBody: bodyInTable}
 	if c.JSON {
-		maxBody = bodyInJSON
+		b.maxBody = bodyInJSON
 	}
-	found, err := c.browse(ctx, stdio, broker, t, c.Count, maxBody)
-	if err != nil {
-		return err
-	}
-	return c.print(stdio, found.Items, func(r *report) {
-		if len(found.Items) > 0 {
-			r.table("", deadLetterTable(found.Items))
+	return b.print(ctx, stdio, broker, c.JSON, func(r *report, page []api.Message) {
+		if r.table("", deadLetterTable(page)); b.found > 0 { // the heading only sets the widths
+			_, r.text, _ = bytes.Cut(r.text, []byte{'\n'})
+		}
+	}, func(r *report) {
+		if b.found > 0 {
 			r.line("See them whole with: jetbus peek %s", shellWord(jms.Address(t).String()))
 		}
-		r.browsed(t, &c.browseFlags, found)
+		b.conclude(r)
+		if e, err := t.get(ctx, broker); err == nil { // which a user who may only listen is refused
+			r.forwarded([]api.Entity{e})
+		}
 	})
+}
+
+// forwarded says where else the dead letters of these entities are.
+func (r *report) forwarded(entities []api.Entity) {
+	targets := map[string]bool{}
+	for _, e := range entities {
+		if to, ok := e.Effective["forward-dead-letters-to"].(string); ok && to != "off" {
+			targets[to] = true
+		}
+	}
+	for _, to := range slices.Sorted(maps.Keys(targets)) {
+		r.line("Dead letters are forwarded to %q. See those with: jetbus peek %s", to, shellWord(to))
+	}
 }
 
 func deadLetterTable(messages []api.Message) table {

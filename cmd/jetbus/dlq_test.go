@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -27,14 +28,14 @@ func TestAStuckMessageIsFoundAndFreed(t *testing.T) {
 	o.refuses(exit.Conflict, "a consumer holds 1 of the 1 named", "dlq add q --sequence 1")
 	o.prints(`^1 more stayed`, "queue purge q --force")
 
-	o.do("connections close " + id)
+	o.prints(`"closed": `+id+`$`, "connections close --json "+id)
 	<-consumer.Done()
 	o.refuses(exit.NotFound, "jetbus connections", "connections close "+id)
 	o.refuses(exit.Usage, "say which messages", "dlq add q")
 	o.do("dlq add q --sequence #1 --reason poison")
 	o.prints(`poison +stuck`, "dlq list q")
 	o.prints(`^1 dead letter resubmitted`, "dlq resubmit q")
-	o.prints(`^There are no dead letters\.`, "dlq list")
+	o.prints(`^No dead-letter queue has a message`, "dlq list")
 	o.equal(decoded[map[string]any](o, "receive q --count 1")["deliveryCount"], 1.0)
 }
 
@@ -62,6 +63,33 @@ func TestDeadLettersAreSelected(t *testing.T) {
 	o.equal(o.bodies("peek q"), "b")
 }
 
+// brokenPipe takes one write.
+type brokenPipe struct{ strings.Builder }
+
+func (p *brokenPipe) Write(text []byte) (int, error) {
+	if p.Len() > 0 {
+		return 0, io.ErrClosedPipe
+	}
+	return p.Builder.Write(text)
+}
+
+func TestMessagesArePrintedAPageAtATime(t *testing.T) {
+	o := newOperator(t, nil)
+	bodies := strings.Repeat("x ", peekPage) + "last"
+	o.do("send q " + bodies)
+	o.do("dlq add q --all")
+	o.equal(o.bodies("dlq list q"), bodies)
+	o.prints(`^\[\]$`, "peek q --json")
+	text := o.do("dlq list q")
+	o.equal([]int{strings.Count(text, "SEQUENCE"), strings.Count(text, "DeadLetteredByOperator")}, []int{1, peekPage + 1})
+
+	for _, form := range []string{"--json", "--json=false"} {
+		var pipe brokenPipe
+		code := run(t.Context(), []string{"dlq", "list", "q", form, "--url", o.httpURL}, &streams{out: &pipe, err: io.Discard})
+		o.equal([]int{code, strings.Count(pipe.String(), "DeadLetteredByOperator")}, []int{exitFailure, peekPage})
+	}
+}
+
 func TestForwardedDeadLettersGoBack(t *testing.T) {
 	o := newOperator(t, nil)
 	o.do("queue create dead")
@@ -71,6 +99,8 @@ func TestForwardedDeadLettersGoBack(t *testing.T) {
 	for o.bodies("peek dead") == "" {
 		continue
 	}
+	o.prints(`forwarded to "dead". See those with: jetbus peek dead$`, "dlq list")
+	o.prints(`forwarded to "dead"`, "dlq list q")
 	o.do("send dead stranger")
 	o.refuses(exit.Failure, "1 could not be resubmitted", "dlq resubmit dead --forwarded")
 	o.equal([]string{o.bodies("peek q"), o.bodies("peek dead")}, []string{"a", "stranger"})

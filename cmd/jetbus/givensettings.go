@@ -54,7 +54,7 @@ func (g *givenSettings) settings() api.Settings {
 	return given
 }
 
-// settingMapper checks a value as the broker will, and keeps its text.
+// settingMapper keeps the text of a good value.
 type settingMapper struct{ key definition.Key }
 
 // IsBool lets a switch be written bare, or as --express=false.
@@ -71,7 +71,12 @@ func (m settingMapper) Decode(ctx *kong.DecodeContext, target reflect.Value) err
 		return errors.New("it is empty; to inherit a setting again, use update's --unset")
 	}
 	target.SetString(text)
-	_, err := definition.Merge(jms.Settings{}, map[string]any{m.key.Name: text})
+	return checkSetting(m.key.Name, text)
+}
+
+// checkSetting checks a flag's value as the broker will.
+func checkSetting(key, text string) error {
+	_, err := definition.Merge(jms.Settings{}, map[string]any{key: text})
 	if mistake, ok := errors.AsType[*definition.Error](err); ok {
 		return errors.New(mistake.Problem) // kong names the flag
 	}

@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"slices"
@@ -58,14 +57,6 @@ func (*commandLine) BeforeReset() error {
 	return nil
 }
 
-// streams are the process's standard ones, or a test's.
-type streams struct {
-	in       io.Reader
-	out, err io.Writer
-	// watched says that err is a terminal, and attended that in is one too.
-	watched, attended bool
-}
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean stop. A second ends the process.
@@ -99,7 +90,7 @@ func run(ctx context.Context, args []string, stdio *streams) (exitCode int) {
 }
 
 func newParser(cli *commandLine, stdio *streams) *kong.Kong {
-	return kong.Must(cli,
+	return kong.Must(cli, slices.Concat(plainValues, []kong.Option{
 		kong.Name("jetbus"),
 		kong.Description(description),
 		kong.Help(printHelp),
@@ -108,6 +99,5 @@ func newParser(cli *commandLine, stdio *streams) *kong.Kong {
 		kong.PostBuild(withSettingFlags),
 		kong.Writers(stdio.out, stdio.err),
 		serveDefaults(),
-		durations(),
-	)
+	})...)
 }

@@ -47,7 +47,7 @@ func (c *createCommand[N]) create(ctx context.Context, stdio *streams, body map[
 	body["name"], body["settings"] = name, c.settings()
 	var created api.Entity
 	switch err := broker.Do(ctx, http.MethodPost, list, body, &created); {
-	case admin.Exists(err):
+	case admin.Exists(err) && broker.Do(ctx, http.MethodGet, t.path(), nil, nil) == nil: // and not one of another kind
 		return fmt.Errorf("%w\nChange it with: jetbus %s update %s", err, t.kind(), shellWord(t.address()))
 	case exit.CodeOf(err) == exit.NotFound && t.kind() == subscriptionKind:
 		return fmt.Errorf("%w\nIf its topic is missing, create that with: jetbus topic create %s", err, shellWord(t.Name))

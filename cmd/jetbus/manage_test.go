@@ -43,6 +43,26 @@ func TestAQueueFromCreationToDeletion(t *testing.T) {
 	o.refuses(exit.NotFound, `"elsewhere"`, "queue list --namespace elsewhere")
 }
 
+func TestValuesAreReadAsTheyWereWritten(t *testing.T) {
+	o := newOperator(t, nil)
+	o.refuses(exit.Usage, "UTF-8", "queue create caf\xe9")
+	o.do("send q 1 2 3 4 5 6 7 8 9 10 11")
+	o.refuses(exit.Usage, "at least 1", "receive q --count 0")
+	o.refuses(exit.Usage, "from 0 up", "peek q --count=-1")
+	o.refuses(exit.Usage, "too large", "receive q --prefetch 257")
+	o.do("receive q --count 010")
+	o.equal(o.bodies("peek q"), "11")
+}
+
+func TestSendAndReceiveExitAsTheOthersDo(t *testing.T) {
+	o := newOperator(t, nil)
+	o.do("queue create off --status disabled")
+	o.refuses(exit.Conflict, "disabled", "send off a")
+	o.refuses(exit.Conflict, "disabled", "receive off")
+	o.do("queue create small --max-message-size 1KiB")
+	o.refuses(exit.Usage, "size", "send small", strings.Repeat("x", 2000))
+}
+
 func TestASubscriptionHasManyAddresses(t *testing.T) {
 	o := newOperator(t, nil)
 	o.refuses(exit.NotFound, "jetbus topic create t", "subscription create t s")

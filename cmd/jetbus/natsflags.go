@@ -30,7 +30,7 @@ type natsFlags struct {
 
 	Domain        string   `env:"DOMAIN" placeholder:"NAME" help:"The JetStream domain at --nats-url, or beyond --nats-leaf."`
 	Monitor       []string `env:"MONITOR" placeholder:"URL" help:"The HTTP monitoring ports of the servers at --nats-url, to check that they sync each write."`
-	Replicas      count    `env:"REPLICAS" placeholder:"N" help:"How many servers keep each stream, from 1 to 5 (default: 3 in a cluster, else 1)."`
+	Replicas      int      `env:"REPLICAS" placeholder:"N" help:"How many servers keep each stream, from 1 to 5 (default: 3 in a cluster, else 1)."`
 	Tag           []string `env:"TAG" placeholder:"TAG" help:"Keep the streams only on servers with these tags."`
 	StreamPrefix  string   `env:"STREAM_PREFIX" placeholder:"PREFIX" help:"What the names of the streams begin with (default ${streamPrefix})."`
 	SubjectPrefix string   `env:"SUBJECT_PREFIX" placeholder:"PREFIX" help:"What the subjects of queues and topics begin with (default ${subjectPrefix})."`
@@ -42,7 +42,7 @@ func (f *natsFlags) config() jetbus.NATS {
 		User: f.User, Password: string(f.Password), Token: string(f.Token), NKey: f.NKey, Creds: f.Creds,
 		TLSCA: f.TLSCA, TLSCert: f.TLSCert, TLSKey: f.TLSKey, TLSFirst: f.TLSFirst,
 		MaxDisk: int64(f.MaxDisk), MaxPayload: int64(f.MaxPayload), Monitor: strings.Join(items(f.Monitor), ","),
-		Domain: f.Domain, Replicas: int(f.Replicas), Tags: items(f.Tag), StreamPrefix: f.StreamPrefix, SubjectPrefix: f.SubjectPrefix,
+		Domain: f.Domain, Replicas: f.Replicas, Tags: items(f.Tag), StreamPrefix: f.StreamPrefix, SubjectPrefix: f.SubjectPrefix,
 	}
 }
 

@@ -22,9 +22,13 @@ func (f *outputFlags) print(stdio *streams, value any, describe func(*report)) e
 	if f.JSON {
 		return printJSON(stdio.out, value)
 	}
+	return printReport(stdio.out, describe)
+}
+
+func printReport(out io.Writer, describe func(*report)) error {
 	var r report
 	describe(&r)
-	_, err := stdio.out.Write(r.text)
+	_, err := out.Write(r.text)
 	return err
 }
 
@@ -34,6 +38,35 @@ func printJSON(out io.Writer, value any) error {
 	if err == nil {
 		_, err = out.Write(append(escapeLines(text), '\n'))
 	}
+	return err
+}
+
+// jsonArray writes what [printJSON] would, a part at a time. Unless it is ended it is no JSON, so a part cannot pass for the whole.
+type jsonArray[T any] struct {
+	out   io.Writer
+	begun bool
+}
+
+// add takes at least one item.
+func (a *jsonArray[T]) add(items []T) error {
+	text, err := marshal(items, "  ")
+	if err != nil {
+		return err
+	}
+	if a.begun {
+		text[0] = ','
+	}
+	a.begun = true
+	_, err = a.out.Write(escapeLines(bytes.TrimSuffix(text, []byte("\n]"))))
+	return err
+}
+
+func (a *jsonArray[T]) end() error {
+	text := "[]\n"
+	if a.begun {
+		text = "\n]\n"
+	}
+	_, err := io.WriteString(a.out, text)
 	return err
 }
 

@@ -4,74 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
-	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
 	"jetbus/bridge/web/api"
-	"jetbus/cmd/jetbus/internal/admin"
-	"jetbus/cmd/jetbus/internal/exit"
 	"jetbus/jms"
 )
-
-// peekPage is the most messages that the API gives at once.
-const peekPage = 250
-
-// browseFlags say which messages to look at.
-type browseFlags struct {
-	Selector selectorText `placeholder:"SELECTOR" help:"Only those that match this JMS selector, such as \"region = 'west'\"."`
-	From     sequence     `placeholder:"SEQUENCE" help:"Begin at this sequence number."`
-}
-
-// browse reads up to limit messages, or with 0 all, and says where more may be.
-func (f *browseFlags) browse(ctx context.Context, stdio *streams, broker *admin.Client, t target, limit count, maxBody size) (api.Messages, error) {
-	if limit < 0 {
-		return api.Messages{}, exit.Errorf(exit.Usage, "--count cannot be negative; 0 means all")
-	}
-	progress := stdio.progress()
-	defer progress.clear()
-	path, noun := t.messages()
-	query := url.Values{"max-body": {strconv.FormatInt(int64(maxBody), 10)}}
-	if f.Selector != "" {
-		query.Set("selector", string(f.Selector))
-	}
-	for found := (api.Messages{Items: []api.Message{}, Next: uint64(f.From)}); ; {
-		want := peekPage
-		if limit > 0 {
-			want = min(want, int(limit)-len(found.Items))
-		}
-		query.Set("count", strconv.Itoa(want))
-		query.Set("from", strconv.FormatUint(found.Next, 10))
-		var page api.Messages
-		if err := broker.Do(ctx, http.MethodGet, path+"?"+query.Encode(), nil, &page); ctx.Err() != nil {
-			return found, fmt.Errorf("interrupted with %s found before sequence number %d", plural(len(found.Items), noun), found.Next)
-		} else if err != nil {
-			return found, t.explain(ctx, broker, err)
-		}
-		found = api.Messages{Items: append(found.Items, page.Items...), Next: page.Next}
-		if found.Next == 0 || (limit > 0 && len(found.Items) >= int(limit)) {
-			return found, nil
-		}
-		progress.set("%s found before sequence number %d", plural(len(found.Items), noun), found.Next)
-	}
-}
-
-// browsed closes a report of messages.
-func (r *report) browsed(t target, f *browseFlags, found api.Messages) {
-	switch _, noun := t.messages(); {
-	case found.Next != 0:
-		r.line("For more, add --from %d.", found.Next)
-	case len(found.Items) > 0:
-	case f.Selector != "" || f.From != 0:
-		r.line("There are no such %ss in %v.", noun, t)
-	default:
-		r.line("There are no %ss in %v.", noun, t)
-	}
-}
 
 type peekName struct {
 	Address string `arg:"" predictor:"holder" help:"A queue, or a subscription as TOPIC::NAME or TOPIC/Subscriptions/NAME. With /$$DeadLetterQueue after it, its dead letters. /topic/NAME is what is scheduled on a topic."`
@@ -82,8 +22,8 @@ func (n peekName) target() (target, error) { return parseTarget(n.Address, jms.Q
 type peekCommand struct {
 	entityFlags[peekName]
 	browseFlags
-	Count   count `default:"10" placeholder:"N" help:"Show up to this many, or with 0 all (default ${default})."`
-	MaxBody size  `default:"64KiB" placeholder:"SIZE" help:"Cut each body short at this size (default ${default})."`
+	Count   int  `default:"10" placeholder:"N" help:"Show up to this many, or with 0 all (default ${default})."`
+	MaxBody size `default:"64KiB" placeholder:"SIZE" help:"Cut each body short at this size (default ${default})."`
 }
 
 // Run neither locks a message nor counts as its delivery.
@@ -92,16 +32,12 @@ func (c *peekCommand) Run(ctx context.Context, stdio *streams) error {
 	if err != nil {
 		return err
 	}
-	found, err := c.browse(ctx, stdio, broker, t, c.Count, c.MaxBody)
-	if err != nil {
-		return err
-	}
-	return c.print(stdio, found.Items, func(r *report) {
-		for i := range found.Items {
-			r.message(&found.Items[i])
+	b := browsing{browseFlags: c.browseFlags, in: t, limit: c.Count, maxBody: c.MaxBody}
+	return b.print(ctx, stdio, broker, c.JSON, func(r *report, page []api.Message) {
+		for i := range page {
+			r.message(&page[i])
 		}
-		r.browsed(t, &c.browseFlags, found)
-	})
+	}, b.conclude)
 }
 
 func (r *report) message(m *api.Message) {

@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"jetbus/cmd/jetbus/internal/client"
 )
@@ -23,16 +26,16 @@ const (
 type receiveCommand struct {
 	endpoint
 	Count    uint          `placeholder:"N" help:"Take exactly this many messages, and fail if it ends with fewer."`
-	Timeout  time.Duration `placeholder:"DURATION" help:"End when no message has come for this long, such as 5s."`
+	Timeout  time.Duration `placeholder:"TIME" help:"End when no message has come for this long, such as 5s."`
 	Prefetch uint8         `default:"100" placeholder:"N" help:"Hold up to this many messages ahead, from 1 to 255 (default ${default})."`
 	JSON     bool          `name:"json" help:"Print each message as a JSON object, with its headers and properties."`
 }
 
 // Validate is called by kong.
-func (c *receiveCommand) Validate() error {
+func (c *receiveCommand) Validate(command *kong.Context) error {
 	switch {
-	case c.Timeout < 0:
-		return errors.New("--timeout cannot be negative; leave it out to wait for ever")
+	case c.Count == 0 && flagNamed(command.Selected().Flags, "count").Set: // a script's count of none must not take all
+		return errors.New("--count must be at least 1; leave it out to take every message")
 	case c.Prefetch == 0:
 		return errors.New("--prefetch must be from 1 to 255")
 	}
@@ -102,4 +105,33 @@ func despiteInterrupt(ctx context.Context, settle func(context.Context) error) e
 		return fmt.Errorf("the broker did not confirm within %v, so messages that were printed may come again", settleTimeout)
 	}
 	return err
+}
+
+// printer writes a message as a line, in one call and with no buffer between.
+type printer struct {
+	out              io.Writer
+	asJSON, terminal bool
+}
+
+func newPrinter(out io.Writer, asJSON bool) printer {
+	return printer{out: out, asJSON: asJSON, terminal: isTerminal(out)}
+}
+
+func (p printer) print(m *client.Incoming) error {
+	line, err := p.format(m)
+	if err != nil {
+		return err
+	}
+	if p.terminal {
+		line = escapeControls(line)
+	}
+	_, err = p.out.Write(append(line, '\n'))
+	return err
+}
+
+func (p printer) format(m *client.Incoming) ([]byte, error) {
+	if !p.asJSON {
+		return m.Body()
+	}
+	return marshal(m, "")
 }

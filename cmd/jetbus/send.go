@@ -11,13 +11,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"jetbus/cmd/jetbus/internal/client"
 )
 
-// confirmGrace is how long an interrupted send waits for what it has sent.
-const confirmGrace = 2 * time.Second
+const (
+	// confirmGrace is how long an interrupted send waits for what it has sent.
+	confirmGrace = 2 * time.Second
+	stalledSend  = "waiting for the broker: the destination may be full"
+)
 
 // endpoint is what send and receive have in common.
 type endpoint struct {
@@ -43,10 +44,10 @@ func (e *endpoint) destination() client.Destination {
 
 type sendCommand struct {
 	endpoint
-	Bodies []verbatim `arg:"" optional:"" name:"body" help:"A message each. With none, standard input is the message."`
+	Bodies []string `arg:"" optional:"" name:"body" help:"A message each. With none, standard input is the message."`
 
 	Lines bool          `help:"Send each line of standard input as a message."`
-	TTL   time.Duration `name:"ttl" placeholder:"DURATION" help:"Time to live, such as 30s or 2h."`
+	TTL   time.Duration `name:"ttl" placeholder:"TIME" help:"Time to live, such as 30s or 2h."`
 	headerFlags
 	outputFlags
 }
@@ -57,20 +58,11 @@ const defaultPriority = 4
 // headerFlags describe a message, to send it or to test rules with it.
 type headerFlags struct {
 	Property      properties `placeholder:"NAME=VALUE" help:"Set a property to text, or with NAME:=VALUE to a number or a boolean. May be repeated."`
-	Priority      uint8      `default:"4" help:"From 0 to 9, the most urgent."`
+	Priority      uint8      `default:"4" placeholder:"N" help:"From 0 to 9, the most urgent (default ${default})."`
 	CorrelationID string     `placeholder:"ID" help:"The id of the message that this one answers."`
 	ReplyTo       string     `placeholder:"DESTINATION" help:"Where an answer should go."`
 	Group         string     `placeholder:"ID" help:"The message group, which is the session id in Service Bus."`
 	Type          string     `placeholder:"TEXT" help:"JMSType, which is the subject or label in Service Bus."`
-}
-
-// verbatim is an argument's bytes. As a string, kong would force it into UTF-8.
-type verbatim string
-
-func (v *verbatim) Decode(ctx *kong.DecodeContext) error {
-	token, err := ctx.Scan.PopValue("body")
-	*v = verbatim(token.String())
-	return err
 }
 
 // Validate is called by kong.
@@ -120,17 +112,18 @@ func (c *sendCommand) send(ctx context.Context, stdio *streams) (confirmed int, 
 			return ctx.Err()
 		}
 		progress.set("%d stored", sender.Confirmed())
-		return c.locate(sender, sender.Send(ctx, &client.Outgoing{
+		m := &client.Outgoing{
 			Body: body, Priority: c.Priority, TTL: c.TTL,
 			CorrelationID: c.CorrelationID, ReplyTo: c.ReplyTo, Group: c.Group, Type: c.Type, Properties: c.Property.typed(),
-		}))
+		}
+		return c.locate(sender, progress.during(func() error { return sender.Send(ctx, m) }, stalledSend))
 	}
 	err = interruptibly(ctx, 0, func() error { return c.eachBody(stdio.in, send) })
 	sending.Lock()
 	defer sending.Unlock()
 	defer progress.clear()
 	if err == nil {
-		err = c.locate(sender, sender.Confirm(ctx))
+		err = c.locate(sender, progress.during(func() error { return sender.Confirm(ctx) }, stalledSend))
 	}
 	if ctx.Err() != nil {
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), confirmGrace)

@@ -52,9 +52,9 @@ type serveCommand struct {
 	NATS    natsFlags    `group:"NATS" embed:"" prefix:"nats-" envprefix:"JETBUS_NATS_"`
 	Cluster clusterFlags `group:"Cluster" embed:""`
 
-	LogLevel        logLevel  `group:"Monitoring" env:"JETBUS_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (default ${default})."`
-	LogFormat       logFormat `group:"Monitoring" env:"JETBUS_LOG_FORMAT" default:"console" placeholder:"FORMAT" help:"console or json (default ${default})."`
-	MetricsEntities count     `group:"Monitoring" env:"JETBUS_METRICS_ENTITIES" default:"${metricsEntities}" placeholder:"N" help:"How many entities of a namespace have metrics of their own (default ${default})."`
+	LogLevel        logLevel  `group:"Monitoring" env:"JETBUS_LOG_LEVEL" default:"info" placeholder:"debug|info|warn|error" help:"The least that is logged (default ${default})."`
+	LogFormat       logFormat `group:"Monitoring" env:"JETBUS_LOG_FORMAT" default:"console" placeholder:"console|json" help:"For people, or for programs (default ${default})."`
+	MetricsEntities int       `group:"Monitoring" env:"JETBUS_METRICS_ENTITIES" default:"${metricsEntities}" placeholder:"N" help:"How many entities of a namespace have metrics of their own (default ${default})."`
 	Pprof           bool      `group:"Monitoring" env:"JETBUS_PPROF" help:"Serve Go's profiles at /debug/pprof/ on the HTTP port."`
 
 	file configFile
@@ -109,7 +109,7 @@ func (c *serveCommand) config() jetbus.Config {
 		MaxMessageSize: int64(c.MaxMessageSize), Memory: int64(c.Memory), MaxDisk: int64(c.MaxDisk),
 		NoAutoCreate: c.NoAutoCreate, ServiceBusAutoCreate: c.ServiceBusAutoCreate,
 		Entities: c.Entities, NATS: c.NATS.config(), Cluster: c.Cluster.config(),
-		Dev: c.Dev, Pprof: c.Pprof, MetricsEntities: int(c.MetricsEntities),
+		Dev: c.Dev, Pprof: c.Pprof, MetricsEntities: c.MetricsEntities,
 	}
 	c.Settings.addTo(&cfg)
 	c.file.addTo(&cfg)

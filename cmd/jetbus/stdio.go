@@ -1,12 +1,31 @@
 package main
 
 import (
+	"bufio"
 	"context"
+	"fmt"
 	"io"
+	"os"
+	"strings"
 	"time"
 
-	"jetbus/cmd/jetbus/internal/client"
+	"github.com/mattn/go-isatty"
+
+	"jetbus/cmd/jetbus/internal/exit"
 )
+
+// streams are the process's standard ones, or a test's.
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+	// watched says that err is a terminal, and attended that in is one too.
+	watched, attended bool
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && isatty.IsTerminal(file.Fd())
+}
 
 // interruptibly runs work that may block on a standard stream, which nothing
 // can cancel. It leaves the work behind if that outlasts ctx by grace.
@@ -26,31 +45,20 @@ func interruptibly(ctx context.Context, grace time.Duration, work func() error) 
 	}
 }
 
-// printer writes a message as a line, in one call and with no buffer between.
-type printer struct {
-	out              io.Writer
-	asJSON, terminal bool
-}
-
-func newPrinter(out io.Writer, asJSON bool) printer {
-	return printer{out: out, asJSON: asJSON, terminal: isTerminal(out)}
-}
-
-func (p printer) print(m *client.Incoming) error {
-	line, err := p.format(m)
-	if err != nil {
+// confirm asks whether to do what cannot be undone, as in "delete queue "q" and its 3 messages".
+// Where nobody can be asked, it refuses and names --force.
+func (s *streams) confirm(ctx context.Context, action string) error {
+	if !s.attended {
+		return exit.Errorf(exit.Unconfirmed, "this would %s: add --force to go ahead", action)
+	}
+	if _, err := fmt.Fprintf(s.err, "This will %s. Go ahead? [y/N] ", escapeControls([]byte(action))); err != nil {
 		return err
 	}
-	if p.terminal {
-		line = escapeControls(line)
-	}
-	_, err = p.out.Write(append(line, '\n'))
-	return err
-}
-
-func (p printer) format(m *client.Incoming) ([]byte, error) {
-	if !p.asJSON {
-		return m.Body()
-	}
-	return marshal(m, "")
+	return interruptibly(ctx, 0, func() error {
+		answer, _ := bufio.NewReader(s.in).ReadString('\n') // the end of input is a no
+		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+			return exit.Errorf(exit.Unconfirmed, "nothing was changed")
+		}
+		return nil
+	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -19,6 +20,16 @@ func TestProgressIsOnlyForSomebodyWhoWaits(t *testing.T) {
 			progress.clear()
 			progress.clear()
 			shell{T: t}.equal(stderr.String(), want)
+		}
+	})
+}
+
+func TestWorkThatStallsSaysWhy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for takes, want := range map[time.Duration]string{stallDelay / 2: "", 2 * stallDelay: "\r\rfull"} {
+			var stderr strings.Builder
+			err := (&streams{err: &stderr, watched: true}).progress().during(func() error { <-time.After(takes); return io.EOF }, "full")
+			shell{T: t}.equal([]any{stderr.String(), err}, []any{want, io.EOF})
 		}
 	})
 }

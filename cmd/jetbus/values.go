@@ -1,11 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
@@ -25,17 +25,38 @@ func (s *size) UnmarshalText(text []byte) error {
 
 func (s size) String() string { return strings.ReplaceAll(humanize.IBytes(uint64(s)), " ", "") }
 
-// durations has each flag that is a time.Duration read as a setting is.
-func durations() kong.Option {
-	return kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
-		text, err := ctx.Scan.PopValue("time")
+// plainValues has a time read as a setting is. It also replaces kong's own readers,
+// which take 010 for 8, and put U+FFFD for each byte of a text that is not UTF-8.
+var plainValues = []kong.Option{
+	reader(func(text string) (string, error) { return text, nil }),
+	reader(definition.ParseDuration),
+	reader(decimal[int]),
+	reader(decimal[uint]),
+	reader(decimal[uint8]),
+}
+
+func reader[T any](parse func(string) (T, error)) kong.Option {
+	return kong.TypeMapper(reflect.TypeFor[T](), kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
+		token, err := ctx.Scan.PopValue("a")
 		if err != nil {
 			return err
 		}
-		d, err := definition.ParseDuration(text.String())
-		target.SetInt(int64(d))
+		value, err := parse(token.String())
+		target.Set(reflect.ValueOf(value))
 		return err
 	}))
+}
+
+// decimal reads a whole number that is not negative.
+func decimal[N int | uint | uint8](text string) (N, error) {
+	switch n, err := strconv.ParseUint(text, 10, strconv.IntSize-1); {
+	case errors.Is(err, strconv.ErrSyntax):
+		return 0, fmt.Errorf("%q is not a whole number from 0 up", text)
+	case err != nil || uint64(N(n)) != n:
+		return 0, fmt.Errorf("%s is too large", text)
+	default:
+		return N(n), nil
+	}
 }
 
 // logLevel is a flag that names the least severe level to log.
@@ -47,18 +68,6 @@ func (l *logLevel) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is not debug, info, warn or error", text)
 	}
 	*l = logLevel(level)
-	return nil
-}
-
-// count is a flag in plain decimal. Kong's own integers would read 010 as 8.
-type count int
-
-func (c *count) UnmarshalText(text []byte) error {
-	n, err := strconv.Atoi(string(text))
-	if err != nil {
-		return fmt.Errorf("%q is not a whole number", text)
-	}
-	*c = count(n)
 	return nil
 }
 

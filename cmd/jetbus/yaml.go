@@ -63,13 +63,17 @@ func notYAML(text []byte, cause error) error {
 	if !ok || err.Mark.Line == 0 {
 		return fmt.Errorf("it is not YAML: %w", cause)
 	}
-	var line []byte
-	if lines := bytes.SplitN(text, []byte("\n"), err.Mark.Line+1); err.Mark.Line <= len(lines) {
-		line = lines[err.Mark.Line-1]
+	lines := bytes.SplitN(text, []byte("\n"), err.Mark.Line+1)
+	at := min(err.Mark.Line, len(lines))
+	// A no-break space, as a web page leaves, is noticed on its own line or on the next.
+	for n := max(at-1, 1); n <= at; n++ {
+		if bytes.ContainsRune(lines[n-1], '\u00a0') {
+			return fmt.Errorf("line %d: it is not YAML: it has a no-break space (U+00A0); use a plain one", n)
+		}
 	}
 	problem := err.Message + "; check the indentation, and " + quoteSigns + `, or has ": " in it`
 	switch {
-	case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
+	case bytes.HasPrefix(bytes.TrimLeft(lines[at-1], " "), []byte("\t")):
 		problem = "it is indented with a tab; use spaces"
 	case strings.Contains(err.Message, "anchor"): // which it quotes, and may be a password
 		problem = quoteSigns

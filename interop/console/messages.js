@@ -84,7 +84,7 @@ test("dead letters that were forwarded go back, unless their queue is gone", asy
   assert.deepEqual([await bodies("/queues/kept/messages"), await bodies("/queues/failed/messages")], [["kept"], ["gone"]]);
 });
 
-test("a body shows as JSON or bytes, and long numbers keep their digits", async (t) => {
+test("a body shows as JSON or bytes, and numbers keep their digits and their types", async (t) => {
   const long = "9007199254740993";
   const queue = await newQueue("bodies", { bytes: Buffer.from([0, 0xff, 0x41]).toString("base64") });
   await visit(t, `${queue}/messages`, async (page) => {
@@ -97,13 +97,14 @@ test("a body shows as JSON or bytes, and long numbers keep their digits", async 
     const note = "é".repeat(600);
     await button(page, "Send a message").click();
     await addProperty(page, "id", "number", long);
+    await addProperty(page, "price", "number", "2.0");
     await page.getByText("More fields").click();
     await label(page, "Send the body as").selectOption("bytes");
     await answer(page, "Send", { Body: `{"id":${long},"tags":["a,\\"b",{}],"note":"${note}"}` });
     await said(page, "Sent a message to bodies.");
     await rows(page).filter({ hasText: long }).getByRole("button").click();
     assert.equal(await body.innerText(), `{\n  "id": ${long},\n  "tags": [\n    "a,\\"b",\n    {}\n  ],\n  "note": "${note}"\n}`);
-    assert.equal(await page.getByRole("dialog").locator("code.number").innerText(), long);
+    assert.deepEqual(await page.getByRole("dialog").locator("code.number").allInnerTexts(), [long, "2.0"]);
     await screenshot(page, "message");
   });
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import { answer, api, button, link, newPage, newQueue, OPEN_AMQP_PORT, OPEN_STOMP_PORT, OPEN_URL, screenshot, tab, visit } from "./support.js";
+import { answer, api, button, link, newPage, newQueue, OPEN_AMQP_PORT, OPEN_STOMP_PORT, OPEN_URL, said, screenshot, tab, visit } from "./support.js";
 
 test("names, bodies and properties that look like markup stay text", async (t) => {
   const name = `<img src=x onerror=alert(1)> "'&amp; %2F #/ü`;
@@ -30,6 +30,19 @@ test("names, bodies and properties that look like markup stay text", async (t) =
     await button(page, "Edit the rule <i>").waitFor();
     await assertNoMarkup();
   });
+});
+
+test("controls show as escapes, and a rule that has one is saved as it was", async (t) => {
+  const sql = "a = '\u202e'";
+  await api("POST", "/definitions", { topics: { "pay\u202ellor": { subscriptions: { s: { rules: { r: { sql } } } } } } });
+  const rules = `/topics/${encodeURIComponent("pay\u202ellor")}/subscriptions/s/rules`;
+  await visit(t, rules, async (page) => {
+    await link(page, String.raw`pay\u202ellor`).waitFor();
+    await button(page, "Edit the rule r").click();
+    await answer(page, "Save", { Action: "SET b = 1" });
+    await said(page, "Saved the rule r.");
+  });
+  assert.deepEqual(await api("GET", `${rules}/r`), { name: "r", sql, action: "SET b = 1" });
 });
 
 test("the browser refuses markup from a string, should the console ever try", async (t) => {

@@ -128,17 +128,17 @@ func KeyNames(places Places) (names []string) {
 // Merge returns s with the given values, where nil unsets. It checks each by
 // itself, and leaves to [Check] whether they fit their place and each other.
 func Merge(s jms.Settings, values map[string]any) (jms.Settings, error) {
-	err := Each(values, "", func(name string, value any) error { return merge(&s, name, value, nil) })
+	err := Each(values, "", func(name string, value any) error { return merge(&s, name, value, KeyNames(everywhere)) })
 	return s, err
 }
 
-// merge takes the keys that could stand there beside settings.
-func merge(s *jms.Settings, name string, value any, others []string) error {
+// merge takes the keys to suggest for one that is unknown.
+func merge(s *jms.Settings, name string, value any, known []string) error {
 	k := KeyNamed(name)
 	text, err := Plain(value)
 	switch {
 	case k == nil:
-		return Unknown(name, "a setting", append(KeyNames(everywhere), others...))
+		return Unknown(name, "a setting", known)
 	case value == nil:
 		k.unset(s)
 		return nil

@@ -51,7 +51,11 @@ var owners = map[string]Places{SubscriptionsKey: OnTopic, StreamKey: OnTopic, Ru
 // IsEntityKey reports whether a key belongs below the name of an entity.
 func IsEntityKey(key string) bool { return KeyNamed(key) != nil || owners[key] != 0 }
 
-var ownedKeys = slices.Sorted(maps.Keys(owners))
+// keysOf lists all the keys that can stand in a place.
+func keysOf(here Places) []string {
+	owned := slices.DeleteFunc(slices.Sorted(maps.Keys(owners)), func(key string) bool { return owners[key] != here })
+	return append(KeyNames(here), owned...)
+}
 
 // readSettings passes over the other keys that belong here.
 func readSettings(keys any, here Places) (s jms.Settings, err error) {
@@ -66,7 +70,7 @@ func readSettings(keys any, here Places) (s jms.Settings, err error) {
 		case value == nil && KeyNamed(key) != nil:
 			return Errorf("", "needs a value")
 		}
-		return merge(&s, key, value, ownedKeys)
+		return merge(&s, key, value, keysOf(here))
 	})
 	return s, err
 }

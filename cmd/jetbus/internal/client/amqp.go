@@ -63,8 +63,8 @@ func (s *amqpSender) Send(ctx context.Context, m *Outgoing) error {
 	}
 	receipt, err := s.link.SendWithReceipt(ctx, toAMQP(m, "ID:"+rand.Text()), nil)
 	if e, ok := errors.AsType[*amqp.Error](err); ok && e.Condition == amqp.ErrCondMessageSizeExceeded {
-		err = fmt.Errorf("the message is larger than the limit of %d bytes: "+
-			"send a smaller one, or raise the broker's --max-message-size", s.link.MaxMessageSize())
+		err = exit.Errorf(exit.Usage, "the message is larger than the limit of %d bytes: "+
+			"send a smaller one, or raise --max-message-size, of the destination or of the broker", s.link.MaxMessageSize())
 	}
 	if err != nil {
 		return cmp.Or(s.confirm(ctx, 0), Explain(err))

@@ -9,11 +9,14 @@ import (
 
 // exitCodes are by AMQP's condition.
 var exitCodes = map[string]exit.Code{
-	"amqp:invalid-field":       exit.Usage,
-	"amqp:not-found":           exit.NotFound,
-	"amqp:resource-locked":     exit.Conflict,
-	"amqp:unauthorized-access": exit.NotAllowed,
-	"amqp:connection:forced":   exit.Unreachable,
+	"amqp:invalid-field":              exit.Usage,
+	"amqp:not-found":                  exit.NotFound,
+	"amqp:resource-locked":            exit.Conflict,
+	"amqp:not-allowed":                exit.Conflict,
+	"amqp:resource-limit-exceeded":    exit.Conflict,
+	"amqp:link:message-size-exceeded": exit.Usage,
+	"amqp:unauthorized-access":        exit.NotAllowed,
+	"amqp:connection:forced":          exit.Unreachable,
 }
 
 // refusal is an error in the broker's words, which are not trusted with a terminal.

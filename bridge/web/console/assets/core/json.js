@@ -1,4 +1,4 @@
-// JSON that keeps 64-bit integers whole, as BigInts. TypeScript does not know these two additions yet.
+// JSON that keeps 64-bit integers whole, as BigInts, and the double 2.0 apart from the long 2. TypeScript does not know these two additions yet.
 const exact = /** @type {JSON & {rawJSON(text: string): unknown}} */ (JSON);
 
 /**
@@ -7,7 +7,9 @@ const exact = /** @type {JSON & {rawJSON(text: string): unknown}} */ (JSON);
  * @param {{source?: string}} [context]
  */
 function revive(_key, value, { source = "" } = {}) {
-  return typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
+  if (!Number.isInteger(value)) return value;
+  if (/[.e]/i.test(source)) return exact.rawJSON(source);
+  return Number.isSafeInteger(value) || !source ? value : BigInt(source);
 }
 
 /** @param {string} text */

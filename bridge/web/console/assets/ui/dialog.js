@@ -23,7 +23,7 @@ export function openDialog(title, content, style) {
 }
 
 /** Gives the focus a place on the page if what had it is gone. */
-export function keepFocus() {
+function keepFocus() {
   if (document.activeElement === document.body) focusHeading();
 }
 

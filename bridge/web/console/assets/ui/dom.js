@@ -4,8 +4,16 @@
 /** @typedef {Leaf | Leaf[] | (Leaf | Leaf[])[]} Child */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
 
+/** What cannot be seen, or turns the text around it, so that one name could pass for another. */
+const CONTROLS = /[^\P{Cc}\t\n\r]|\p{Bidi_Control}/gu;
+
+/** @param {string} control */
+const escaped = (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
 /** @param {Child[]} children */
-const leaves = (children) => children.flat(2).filter((child) => child !== false && child !== undefined);
+const leaves = (children) => children.flat(2)
+  .filter((child) => child !== false && child !== undefined)
+  .map((child) => (typeof child === "string" ? child.replace(CONTROLS, escaped) : child));
 
 /**
  * @template {Element} E

@@ -27,10 +27,10 @@ const verbatim = { autocomplete: "off", autocapitalize: "off", spellcheck: "fals
 export const textInput = (attributes) => h("input", { type: "text", ...verbatim, ...attributes });
 
 /**
- * @param {string} text
+ * @param {string} text It is saved again, so it gets no escapes.
  * @param {Attributes} [attributes]
  */
-export const textArea = (text, attributes) => h("textarea", { rows: 2, ...verbatim, ...attributes }, text);
+export const textArea = (text, attributes) => h("textarea", { rows: 2, ...verbatim, ...attributes }, new Text(text));
 
 /**
  * @param {(string | [value: string, label: string])[]} options

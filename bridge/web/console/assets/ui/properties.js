@@ -9,7 +9,7 @@ import { button, facts, muted } from "./parts.js";
 const JSON_TYPES = ["string", "number", "boolean"];
 
 /** @param {unknown} value */
-const typeOf = (value) => (typeof value === "bigint" ? "number" : typeof value);
+const typeOf = (value) => (/^-?\d/.test(stringify(value)) ? "number" : typeof value);
 
 /** @param {Values} properties */
 export function propertyList(properties) {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/alecthomas/kong"
 
 	"jetbus"
@@ -51,11 +49,7 @@ func (s *setting) Decode(ctx *kong.DecodeContext) error {
 
 func (s *setting) set(key, text string) error {
 	*s = setting{key, text}
-	_, err := definition.Merge(jms.Settings{}, map[string]any{key: text})
-	if mistake, ok := errors.AsType[*definition.Error](err); ok {
-		return errors.New(mistake.Problem) // kong names the flag
-	}
-	return nil
+	return checkSetting(key, text)
 }
 
 type switchSetting struct{ setting }
