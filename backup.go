@@ -104,7 +104,7 @@ func (ns *namespace) listed() func(jms.Address) bool {
 	for _, a := range ns.bridge.Subscriptions() {
 		all[a], all[jms.Address{Kind: a.Kind, Name: a.Name}] = true, true
 	}
-	for _, d := range ns.entities {
+	for _, d := range ns.declared.Entities {
 		all[d.Address] = true
 	}
 	return func(a jms.Address) bool { return all[a] }
