@@ -6,6 +6,7 @@ import (
 
 	natsbridge "jetbus/bridge/nats"
 	"jetbus/jms"
+	"jetbus/jms/definition"
 )
 
 func TestEachNamespaceHasItsOwnPrefixesEntitiesAndRoutes(t *testing.T) {
@@ -20,10 +21,10 @@ func TestEachNamespaceHasItsOwnPrefixesEntitiesAndRoutes(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []namespaceConfig{{
-		"default", []jms.Declaration{{Address: jms.Address{Kind: jms.Topic, Name: "prices"}}},
+		"default", definition.Edit{Entities: []jms.Declaration{{Address: jms.Address{Kind: jms.Topic, Name: "prices"}}}},
 		natsbridge.Config{Prefix: "bus", StreamPrefix: "JETBUS", Streamed: []string{"prices"}},
 	}, {
-		"billing", []jms.Declaration{{Address: jms.Address{Kind: jms.Queue, Name: "invoices"}}},
+		"billing", definition.Edit{Entities: []jms.Declaration{{Address: jms.Address{Kind: jms.Queue, Name: "invoices"}}}},
 		natsbridge.Config{Prefix: "bus.ns.billing", StreamPrefix: "JETBUS_billing", Routes: []natsbridge.Route{{
 			Name: "failed", From: natsbridge.End{Entity: jms.Address{Kind: jms.Topic, Name: "paid", Subscription: "audit", DeadLetter: true}},
 			To: natsbridge.End{Subject: "alarm"},
