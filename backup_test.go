@@ -25,12 +25,8 @@ import (
 
 func backupOf(t *testing.T, b *jetbus.Broker) []byte {
 	t.Helper()
-	response := must(http.Get("http://" + b.HTTPAddr() + "/api/v1/backup"))
-	defer response.Body.Close()
-	file := must(io.ReadAll(response.Body))
-	if response.StatusCode != http.StatusOK {
-		t.Fatalf("%s: %s", response.Status, file)
-	}
+	file, err := operator("http://" + b.HTTPAddr()).get(api.Prefix + "/backup")
+	check(t, err)
 	return file
 }
 

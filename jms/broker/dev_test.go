@@ -39,7 +39,7 @@ func TestAdvancingHasEachDeadlineFallDueAtItsTimeAndNoSooner(t *testing.T) {
 			f.publish("q", drafted("", func(d *message.Draft) { d.Properties.AbsoluteExpiry = in(wait) }))
 			return active("q", 0)
 		},
-		"a lock": func(f *fixture, c *brokertest.Client) func(*fixture) bool {
+		"a lock": func(_ *fixture, c *brokertest.Client) func(*fixture) bool {
 			c.SendAll("q", "")
 			c.Consumer("q", jms.ConsumerOptions{LockDuration: wait}, 1)
 			c.Expect(broker.Delivered)
@@ -197,7 +197,7 @@ func TestListenersOutliveAResetUnlessTheirEntityWouldNotComeBack(t *testing.T) {
 		f.refused(sender, broker.Discharged, jms.NotAllowed, "was reset")
 		for _, l := range listeners {
 			l.SettleAndConfirm(brokertest.Settlement(l.old, jms.Abandon), 0)
-			l.ExpectError(broker.Settled, jms.LockLost)
+			_ = l.ExpectError(broker.Settled, jms.LockLost)
 			sender.Put(l.producer, "new")
 			f.delivered(l.Client, "new")
 		}

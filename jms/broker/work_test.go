@@ -86,7 +86,9 @@ func drafted(text string, change func(*message.Draft)) message.Message {
 	return m
 }
 
-func shownProperties(d jms.Delivery) map[string]string { return propertiesOf(broker.Event{Delivery: d}) }
+func shownProperties(d jms.Delivery) map[string]string {
+	return propertiesOf(broker.Event{Delivery: d})
+}
 
 // inEachState leaves in q a locked, a deferred, a ready and a scheduled message.
 func (f *fixture) inEachState() (holder *brokertest.Client, locked broker.Event) {

@@ -140,7 +140,7 @@ func TestAMistakeIsNamed(t *testing.T) {
 	const send, purge = "POST /queues/q/messages ", "POST /queues/q/messages/purge "
 	c.do(send+"{}", 204)
 	for request, want := range map[string]string{
-		`POST /queues {"nam":"x"}`:                              "did you mean name?",
+		`POST /queues {"nam":"x"}`:                               "did you mean name?",
 		`POST /queues {"Name":"x"}`:                              "did you mean name?",
 		`POST /queues {"name":"x","name":"y"}`:                   "name comes twice",
 		`POST /queues {"name":7}`:                                "name cannot be this number: it must be a string",
