@@ -68,6 +68,13 @@ func (f *loginFlags) present(config *tls.Config) error {
 		return fmt.Errorf("--client-cert and --client-key must be a certificate and its unencrypted key, in PEM form (%w)", err)
 	}
 	config.Certificates = []tls.Certificate{pair}
+	// Package tls would withhold one that the broker does not ask for, and go on as nobody.
+	config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		if err := request.SupportsCertificate(&pair); err != nil {
+			return nil, exit.Errorf(exit.NotAllowed, "the broker does not take the client certificate %s: check its --tls-client-ca (%w)", f.ClientCert, err)
+		}
+		return &pair, nil
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -49,6 +50,48 @@ func TestEveryCommandLogsInAlike(t *testing.T) {
 		c.do(c.line)
 		c.refuses(exit.NotAllowed, "", c.line+" --password secret/2")
 	}
+}
+
+func TestEveryCommandSaysWhyItCannotLogIn(t *testing.T) {
+	dir, other := t.TempDir(), t.TempDir()
+	in := func(name string) string { return filepath.Join(dir, name) }
+	certify(t, dir, "--client=bob")
+	certify(t, other, "--client=bob")
+	if err := os.WriteFile(in("users.yaml"), []byte("users: {ann: }"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	o := newOperator(t, func(cfg *jetbus.Config) {
+		cfg.Users, cfg.TLSCert, cfg.TLSKey, cfg.TLSClientCA, cfg.TLSOnly = in("users.yaml"), in("cert.pem"), in("key.pem"), in("ca.pem"), true
+	})
+	amqp, http := o.broker.AMQPAddr(), o.broker.HTTPAddr()
+	commands := []struct{ line, prefix string }{
+		{"status --url=http%s://" + http, "--"},
+		{"send q a --url=amqp%s://" + amqp, "--"},
+		{"move amqp%s://" + amqp + "/a amqp://" + amqp + "/b", "--from-"},
+	}
+	for i, c := range commands {
+		words := func(s string, flags ...string) []string {
+			args := strings.Fields(fmt.Sprintf(c.line, s))
+			for _, flag := range flags {
+				args = append(args, c.prefix+flag)
+			}
+			return args
+		}
+		trust := "tls-ca=" + in("ca.pem")
+		ends(t, exit.Unreachable, "requires TLS: use an", nil, words("")...)
+		ends(t, exit.NotAllowed, "does not take the client certificate", nil, words("s", trust, "client-cert="+filepath.Join(other, "client-bob.pem"))...)
+
+		wrong := words("s", trust, fmt.Sprint("user=u", i), "password=secret")
+		for said, tries := "", 0; !strings.Contains(said, "try again in"); tries++ {
+			var stderr strings.Builder
+			code := run(t.Context(), wrong, &streams{err: &stderr})
+			if said = stderr.String(); code != int(exit.NotAllowed) || tries == 100 {
+				t.Fatalf("%q ended with %d and said %q", wrong, code, said)
+			}
+		}
+	}
+	ends(t, exit.NotAllowed, `no user has the certificate's subject, "CN=bob"`, nil,
+		"status", "--url=https://"+http, "--tls-ca", in("ca.pem"), "--client-cert", in("client-bob.pem"))
 }
 
 func TestSendAndTheOtherCommandsFailWithTheSameCodes(t *testing.T) {

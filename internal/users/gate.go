@@ -116,10 +116,13 @@ func (g *Gate) unnamed(r *roster, c *access.Credentials) (jms.Identity, error) {
 	case c.Subject != "":
 		g.log.Info().Str("remote", c.Remote).Str("subject", c.Subject).Msg("a client's certificate is no user's")
 	}
-	if r.Users[""] == nil {
-		return jms.Identity{}, errNoLogin
+	switch {
+	case r.Users[""] != nil:
+		return r.Identify("", jms.Anonymous), nil
+	case c.Subject != "":
+		return jms.Identity{}, jms.Errorf(jms.Unauthorized, "no user has the certificate's subject, %.300q", c.Subject)
 	}
-	return r.Identify("", jms.Anonymous), nil
+	return jms.Identity{}, errNoLogin
 }
 
 var keyProofs = [...]jms.Proof{jms.PrimaryKey, jms.SecondaryKey}

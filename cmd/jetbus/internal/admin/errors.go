@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -47,7 +48,11 @@ var exitCodes = map[int]exit.Code{
 
 func (c *Client) refusal(r *http.Response) error {
 	e := &Error{Status: r.StatusCode}
-	if json.NewDecoder(io.LimitReader(r.Body, maxRefusal)).Decode(&e.Body) != nil || e.Body.Code == "" {
+	text, _ := io.ReadAll(io.LimitReader(r.Body, maxRefusal)) // half of one is no JSON
+	if json.Unmarshal(text, &e.Body) != nil || e.Body.Code == "" {
+		if r.StatusCode == http.StatusBadRequest && r.TLS == nil && bytes.Contains(text, []byte("HTTPS")) {
+			return exit.Errorf(exit.Unreachable, "%s requires TLS: use an https:// URL", c.URL())
+		}
 		if exitCodes[r.StatusCode] == exit.Unreachable {
 			return exit.Errorf(exit.Unreachable, "the broker at %s is not serving now: try again shortly (%s)", c.URL(), r.Status)
 		}
@@ -73,7 +78,7 @@ func (c *Client) unanswered(method string, err error) error {
 	failed, _ := errors.AsType[*net.OpError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled), exit.CodeOf(err) == exit.NotAllowed:
 		return err
 	case untrusted:
 		return exit.Errorf(exit.Unreachable, "cannot trust %s: use a name that its certificate has, and give its authority with --tls-ca (%w)", c.URL(), err)

@@ -28,15 +28,24 @@ func openAMQP(ctx context.Context, nc net.Conn, host string, user *url.Userinfo)
 		options.SASLType = amqp.SASLTypePlain(user.Username(), password)
 	}
 	conn, err := amqp.NewConn(ctx, nc, options)
-	// go-amqp has no error values for a login that fails, or for one that is missing.
-	if err != nil && (strings.Contains(err.Error(), "auth failed") || strings.Contains(err.Error(), "no supported auth")) {
-		return nil, exit.With(exit.NotAllowed, refusal("the login is wrong or missing: give --user and JETBUS_PASSWORD, or --client-cert"))
-	}
 	if err != nil {
-		return nil, Explain(err)
+		return nil, ExplainLogin(err, "--user and JETBUS_PASSWORD, or --client-cert")
 	}
 	session, err := conn.NewSession(ctx, nil)
 	return &amqpConn{conn, session}, Explain(err)
+}
+
+// ExplainLogin is [Explain] for the handshake, for whose failures go-amqp has no error values. The flags are those that give a login.
+func ExplainLogin(err error, flags string) error {
+	switch text := err.Error(); {
+	case strings.Contains(text, "auth failed with code 0x4"): // sys-temp
+		return exit.With(exit.NotAllowed, refusal("the login was not looked at, as after too many that failed: try again in a few seconds"))
+	case strings.Contains(text, "auth failed"), strings.Contains(text, "no supported auth"):
+		return exit.With(exit.NotAllowed, refusal("the login is wrong or missing: give "+flags))
+	case strings.Contains(text, "unexpected protocol header 0x2"):
+		return exit.With(exit.Unreachable, refusal("this port requires TLS: use an amqps:// URL"))
+	}
+	return Explain(err)
 }
 
 func (d Destination) capabilities() []string {

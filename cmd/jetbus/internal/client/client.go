@@ -118,7 +118,7 @@ func Dial(ctx context.Context, o Options) (Conn, error) {
 		return conn, nil
 	}
 	nc.Close()
-	if _, refused := errors.AsType[refusal](err); refused {
+	if Refused(err) {
 		return nil, err
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"errors"
 	"strings"
 	"unicode"
 
@@ -29,6 +30,12 @@ func (r refusal) Error() string {
 		}
 		return r
 	}, string(r))
+}
+
+// Refused reports whether the broker has turned the client down, so that the address was right and err says enough.
+func Refused(err error) bool {
+	_, said := errors.AsType[refusal](err)
+	return said || exit.CodeOf(err) == exit.NotAllowed
 }
 
 func lost(err error) error {

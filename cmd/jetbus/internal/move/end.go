@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"strings"
@@ -72,6 +73,8 @@ func (p *peer) connect(ctx context.Context) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return exit.Errorf(exit.Unreachable, "cannot trust the %s at %s: use a name that its certificate has, and give its authority with %s-tls-ca (%w)",
 			p.role, host, p.flag, err)
+	} else if client.Refused(err) {
+		return p.blame(err)
 	} else if err != nil {
 		return exit.Errorf(exit.Unreachable, "cannot reach the %s at %s: %w", p.role, host, err)
 	}
@@ -79,12 +82,11 @@ func (p *peer) connect(ctx context.Context) error {
 	p.conn, err = amqp.NewConn(ctx, p.wire, &amqp.ConnOptions{HostName: cmp.Or(p.Namespace, p.url.Hostname()), SASLType: p.mechanism()})
 	if err != nil {
 		_ = nc.Close() // it may be closed already
-		code := exit.Unreachable
-		if strings.Contains(err.Error(), "auth") { // go-amqp has no error value for a failed login
-			code = exit.NotAllowed
+		flags := fmt.Sprintf("%[1]s-user and JETBUS_%[2]s_PASSWORD, or %[1]s-client-cert", p.flag, strings.ToUpper(p.flag[2:]))
+		if why := client.ExplainLogin(err, flags); client.Refused(why) {
+			return p.blame(why)
 		}
-		return exit.Errorf(code, "cannot log in to the %s at %s: check that it is an AMQP 1.0 port, the user, and the password in JETBUS_%s_PASSWORD (%w)",
-			p.role, host, strings.ToUpper(p.flag[2:]), err)
+		return exit.Errorf(exit.Unreachable, "cannot log in to the %s at %s: check that it is an AMQP 1.0 port (%w)", p.role, host, err)
 	}
 	p.session, err = p.conn.NewSession(ctx, nil)
 	return p.blame(err)
