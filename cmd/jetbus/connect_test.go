@@ -94,6 +94,20 @@ func TestEveryCommandSaysWhyItCannotLogIn(t *testing.T) {
 		"status", "--url=https://"+http, "--tls-ca", in("ca.pem"), "--client-cert", in("client-bob.pem"))
 }
 
+func TestAPasswordInTheWrongPlaceIsNotRepeated(t *testing.T) {
+	o := newOperator(t, nil)
+	for _, login := range []string{"ann:secret", `ann:a "secret"@\`} {
+		url := "amqp://" + login + "@there/q"
+		o.refuses(exit.Usage, `"amqp://there/q"`, "send", url, "a")
+		o.refuses(exit.Usage, `"amqp://there/q"`, "queue create", url)
+		o.refuses(exit.Usage, "open amqp://there/q", "status --tls-ca", url)
+		ends(t, exit.Usage, `"amqp://there/q"`, nil, "move", "--count", url, url)
+	}
+	for _, command := range []string{"add", "passwd"} {
+		ends(t, exit.Usage, "from standard input", nil, "user", command, "ann", "secret")
+	}
+}
+
 func TestSendAndTheOtherCommandsFailWithTheSameCodes(t *testing.T) {
 	o := newOperator(t, func(cfg *jetbus.Config) { cfg.NoAutoCreate = true })
 	o.refuses(exit.NotFound, `"q"`, "send q a")

@@ -85,7 +85,7 @@ func run(ctx context.Context, args []string, stdio *streams) (exitCode int) {
 		return 0
 	}
 	text, code := failure(ctx, err)
-	_, _ = fmt.Fprintf(stdio.err, "jetbus: %s\n", escapeLines([]byte(text))) // there is nowhere else to say it
+	_, _ = fmt.Fprintf(stdio.err, "jetbus: %s\n", escapeLines([]byte(withoutLogins(text, args)))) // there is nowhere else to say it
 	return int(code)
 }
 
