@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"jetbus/jms/broker"
 	"jetbus/jms/message/codec"
 )
 
@@ -52,9 +53,10 @@ func failoverServerList(addresses []string, hostname string) codec.Pair {
 
 // sendOpen leaves out a list that the peer's frames are too small for. By the
 // id, a client can tell that two addresses lead to one namespace.
-func (c *conn) sendOpen(failover []string, hostname, namespaceID string) {
-	id := codec.Pair{Key: codec.Symbol("jetbus-namespace-id"), Value: namespaceID}
-	if len(failover) == 0 || !c.send(0, ownOpen(id, failoverServerList(failover, hostname))) {
-		c.send(0, ownOpen(id))
+func (c *conn) sendOpen(failover []string, hostname string, core *broker.Broker) {
+	name := codec.Pair{Key: codec.Symbol("jetbus-namespace"), Value: core.Namespace()}
+	id := codec.Pair{Key: codec.Symbol("jetbus-namespace-id"), Value: core.ID()}
+	if len(failover) == 0 || !c.send(0, ownOpen(name, id, failoverServerList(failover, hostname))) {
+		c.send(0, ownOpen(name, id))
 	}
 }

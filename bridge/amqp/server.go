@@ -67,7 +67,7 @@ func (s *Server) serve(ctx context.Context, h *handshake) {
 	c := newConn(h.nc, h.in, open, client, h.core.MaxMessageSize())
 	c.extension = &s.extension
 	c.log = log.With().Str("container", clip(open.ContainerID, maxLoggedName)).Logger()
-	c.sendOpen(h.client.Failover, open.Hostname, h.core.ID())
+	c.sendOpen(h.client.Failover, open.Hostname, h.core)
 	defer context.AfterFunc(ctx, c.shutdown)()
 	c.run()
 }

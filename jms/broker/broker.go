@@ -94,6 +94,9 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 // ID tells this broker from every other, and from the next owner of its namespace.
 func (b *Broker) ID() string { return b.id }
 
+// Namespace returns the name of the one that it serves.
+func (b *Broker) Namespace() string { return b.owner.cfg.Namespace }
+
 // MaxMessageSize returns the size in bytes past which a bridge should stop
 // reading a message, and refuse it with [jms.ErrTooLarge].
 func (b *Broker) MaxMessageSize() int { return b.maxMessageSize }

@@ -88,6 +88,10 @@ func (p *peer) connect(ctx context.Context) error {
 		}
 		return exit.Errorf(exit.Unreachable, "cannot log in to the %s at %s: check that it is an AMQP 1.0 port (%w)", p.role, host, err)
 	}
+	// jetbus takes a name that it lacks for its default namespace, since most are only a host's.
+	if name, ok := p.conn.Properties()["jetbus-namespace"].(string); ok && p.Namespace != "" && !strings.EqualFold(name, p.Namespace) {
+		return exit.Errorf(exit.NotFound, "the %s has no namespace %.100q: check %s-namespace", p.role, p.Namespace, p.flag)
+	}
 	p.session, err = p.conn.NewSession(ctx, nil)
 	return p.blame(err)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/Azure/go-amqp"
 
 	"jetbus"
+	"jetbus/cmd/jetbus/internal/exit"
 	"jetbus/jms/message/codec"
 )
 
@@ -354,7 +355,7 @@ func TestAQueueIsNotMovedIntoItself(t *testing.T) {
 	}{
 		{at("q", ""), at("queue://q", ""), true},
 		{at("q", ""), queueAt(cableTo(t, host).host), true},
-		{at("q", ""), at("q", "misspelt"), true},
+		{at("q", ""), at("q", "default"), true},
 		{at("t/Subscriptions/s", ""), at("topic://t", ""), true},
 		{at("a::b", ""), at("a", ""), true},
 		{at("q", ""), at("q", "billing"), false},
@@ -368,5 +369,14 @@ func TestAQueueIsNotMovedIntoItself(t *testing.T) {
 		if (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "into itself") {
 			t.Errorf("from %v to %v: %v", c.from, c.to, err)
 		}
+	}
+}
+
+func TestAMisspeltNamespaceIsNotTakenForTheDefault(t *testing.T) {
+	t.Parallel()
+	from, to := queueAt(start(t, nil)), queueAt(start(t, nil))
+	from.Namespace, to.Namespace = "Billing", "biling"
+	if _, err := Open(t.Context(), from, to); exit.CodeOf(err) != exit.NotFound || !strings.Contains(err.Error(), `the target has no namespace "biling"`) {
+		t.Errorf("got %v", err)
 	}
 }
