@@ -84,7 +84,7 @@ func (c *certCommand) Run(stdio *streams) error {
 const certAdvice = `Wrote a certificate for %[1]s, valid until %[2]s. Serve with it:
   jetbus serve --tls-cert %[4]s --tls-key %[5]s
 Have clients trust its authority, which can sign nothing else, since its key was not kept:
-  jetbus  JETBUS_TLS_CA=%[3]s, for send and receive with an amqps:// or stomps:// --url
+  jetbus  JETBUS_TLS_CA=%[3]s, with an amqps://, stomps:// or https:// --url
   Go      SSL_CERT_FILE=%[3]s (on Linux; elsewhere set RootCAs in a tls.Config)
   Node    NODE_EXTRA_CA_CERTS=%[3]s
   Python  pass that file to each Service Bus client as connection_verify
