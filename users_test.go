@@ -243,6 +243,11 @@ func TestFailedLoginsAreSlowedAndNoSecretIsLogged(t *testing.T) {
 			t.Errorf("the log has %s:\n%s", secret, &log)
 		}
 	}
+	for line := range strings.Lines(log.String()) {
+		if strings.Contains(line, `"warn"`) && strings.Contains(line, "password is wrong") && !strings.Contains(line, "a login failed") {
+			t.Errorf("a failed login is logged again, with no limit: %s", line)
+		}
+	}
 	for _, want := range []string{`"user":"ann","message":"a login failed"`, "cannot reload a file"} {
 		if !strings.Contains(log.String(), want) {
 			t.Errorf("the log lacks %s", want)

@@ -31,6 +31,8 @@ type handshake struct {
 	ahead []byte
 	// spare keeps a stop from closing nc.
 	spare func() bool
+	// turnedDown says that the node has refused a password, and has logged that at its own pace.
+	turnedDown bool
 }
 
 func (h *handshake) run(ctx context.Context) (open *wire.Open, client *broker.Conn, err error) {

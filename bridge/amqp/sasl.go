@@ -58,7 +58,9 @@ func (h *handshake) identify(ctx context.Context, offered []string, unnamed jms.
 		if credentials.User, credentials.Password, err = h.plain(init.InitialResponse); err != nil {
 			return identity, err
 		}
-		return h.node.Authenticate(ctx, credentials)
+		identity, err = h.node.Authenticate(ctx, credentials)
+		h.turnedDown = err != nil
+		return identity, err
 	case init.Mechanism == mechanismExternal && len(init.InitialResponse) > 0 && string(init.InitialResponse) != unnamed.User:
 		return identity, errActAs
 	default:

@@ -59,6 +59,8 @@ func (s *Server) serve(ctx context.Context, h *handshake) {
 	case errors.Is(err, relay.ErrForwarded):
 		log.Debug().Msg("relayed AMQP connection closed")
 		return
+	case h.turnedDown:
+		return
 	case err != nil:
 		logEnd(&log, err).Msg("AMQP handshake failed")
 		return

@@ -200,7 +200,8 @@ func (c *conn) encodeReceipt(a *answer) {
 func (c *conn) encodeError(cause error, r receipt) {
 	const longestMessage = 400
 	entry := c.log.Warn()
-	if jms.CodeOf(cause) == jms.Stopping {
+	// The node logs failed logins, at its own pace.
+	if code := jms.CodeOf(cause); code == jms.Stopping || c.core == nil && (code == jms.Unauthorized || code == jms.Slowed) {
 		entry = c.log.Debug()
 	}
 	entry.Err(cause).Msg("STOMP connection ended with an error")
