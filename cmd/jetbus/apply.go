@@ -16,11 +16,6 @@ import (
 	"jetbus/jms/definition"
 )
 
-type fileCommands struct {
-	Apply  applyCommand  `cmd:"" help:"Create and update the queues, topics, subscriptions, rules and patterns of a YAML file, all or none."`
-	Export exportCommand `cmd:"" help:"Print the queues, topics, subscriptions, rules and patterns as such a file."`
-}
-
 const definitionsPath = "/definitions"
 
 type applyCommand struct {

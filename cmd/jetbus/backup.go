@@ -19,12 +19,6 @@ import (
 	"jetbus/internal/backupfile"
 )
 
-type transferCommands struct {
-	Backup  backupCommand  `cmd:"" help:"Save the entities and messages of a running broker in a file."`
-	Restore restoreCommand `cmd:"" help:"Put a backup into a running broker."`
-	Move    moveCommand    `cmd:"" help:"Drain a queue of any AMQP 1.0 broker into another."`
-}
-
 // standardStream stands for a file's name.
 const standardStream = "-"
 

@@ -23,7 +23,7 @@ func serveConfig(t *testing.T, file string, args ...string) (jetbus.Config, erro
 	}
 	t.Setenv("JETBUS_CONFIG", path)
 	var cli commandLine
-	_, err := newParser(&cli, &streams{out: io.Discard, err: io.Discard}).Parse(append([]string{"serve"}, args...))
+	_, err := newParser(&cli, &streams{out: io.Discard, err: io.Discard}, only("serve")...).Parse(append([]string{"serve"}, args...))
 	cfg := cli.Serve.config()
 	cfg.Log = jetbus.DefaultConfig().Log
 	return cfg, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -28,13 +29,16 @@ type commandLine struct {
 	Topic        topicCommands        `cmd:"" group:"entities" set:"kind=topic" help:"Create, list, show, update, delete and purge topics."`
 	Subscription subscriptionCommands `cmd:"" group:"entities" set:"kind=subscription" aliases:"sub" help:"Create, list, show, update, delete and purge subscriptions."`
 	Rule         ruleCommands         `cmd:"" group:"entities" help:"Choose which messages a subscription takes, and test that."`
-	File         fileCommands         `embed:"" group:"entities"`
+	Apply        applyCommand         `cmd:"" group:"entities" help:"Create and update the queues, topics, subscriptions, rules and patterns of a YAML file, all or none."`
+	Export       exportCommand        `cmd:"" group:"entities" help:"Print the queues, topics, subscriptions, rules and patterns as such a file."`
 
 	Connections connectionCommands `cmd:"" group:"clients" help:"List the connected clients, or close one."`
-	User        userCommands       `embed:"" group:"clients"`
+	User        userCommands       `cmd:"" group:"clients" help:"Write the users file of a broker, which reads it again at SIGHUP."`
 	Cert        certCommand        `cmd:"" group:"clients" help:"Make a local certificate authority, and a certificate to serve TLS with."`
 
-	Transfer transferCommands `embed:"" group:"data"`
+	Backup  backupCommand  `cmd:"" group:"data" help:"Save the entities and messages of a running broker in a file."`
+	Restore restoreCommand `cmd:"" group:"data" help:"Put a backup into a running broker."`
+	Move    moveCommand    `cmd:"" group:"data" help:"Drain a queue of any AMQP 1.0 broker into another."`
 
 	Reset   resetCommand   `cmd:"" group:"dev" help:"Return the broker to how it started."`
 	Advance advanceCommand `cmd:"" group:"dev" help:"Let time pass, so that schedules, expiries and locks fall due."`
@@ -76,7 +80,7 @@ func run(ctx context.Context, args []string, stdio *streams) (exitCode int) {
 	case "--version":
 		args = append([]string{"version"}, args[1:]...)
 	}
-	command, err := newParser(&commandLine{}, stdio).Parse(args)
+	command, err := newParser(&commandLine{}, stdio, only(args[0])...).Parse(args)
 	if err == nil {
 		command.BindTo(ctx, (*context.Context)(nil))
 		err = command.Run(stdio)
@@ -89,8 +93,8 @@ func run(ctx context.Context, args []string, stdio *streams) (exitCode int) {
 	return int(code)
 }
 
-func newParser(cli *commandLine, stdio *streams) *kong.Kong {
-	return kong.Must(cli, slices.Concat(plainValues, []kong.Option{
+func newParser(cli *commandLine, stdio *streams, more ...kong.Option) *kong.Kong {
+	return kong.Must(cli, slices.Concat(plainValues, more, []kong.Option{
 		kong.Name("jetbus"),
 		kong.Description(description),
 		kong.Help(printHelp),
@@ -100,4 +104,19 @@ func newParser(cli *commandLine, stdio *streams) *kong.Kong {
 		kong.Writers(stdio.out, stdio.err),
 		serveDefaults(),
 	})...)
+}
+
+// only spares kong the reading of the other commands, which would be most of a short run.
+func only(command string) []kong.Option {
+	var others []string
+	fields := reflect.TypeFor[commandLine]()
+	for field := range fields.Fields() {
+		if strings.ToLower(field.Name) != command {
+			others = append(others, field.Name)
+		}
+	}
+	if len(others) == fields.NumField() || command == "apply" || command == "suggest" { // these look at the others
+		return nil
+	}
+	return []kong.Option{kong.IgnoreFields(`^commandLine\.(` + strings.Join(others, "|") + `)$`)}
 }

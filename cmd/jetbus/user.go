@@ -13,15 +13,13 @@ import (
 )
 
 type userCommands struct {
-	User struct {
-		Add    userAddCommand    `cmd:"" help:"Add a user. The password comes from a prompt, or from standard input."`
-		Passwd userPasswdCommand `cmd:"" help:"Change a user's password."`
-		Key    userKeyCommand    `cmd:"" help:"Print a user's shared access keys, and make them if there are none."`
-		Grant  userGrantCommand  `cmd:"" help:"Give a user rights. The user anonymous is the clients that do not log in."`
-		Revoke userRevokeCommand `cmd:"" help:"Take back rights, as they were granted."`
-		Remove userRemoveCommand `cmd:"" help:"Remove a user."`
-		List   userListCommand   `cmd:"" help:"List the users and their rights."`
-	} `cmd:"" help:"Write the users file of a broker, which reads it again at SIGHUP."`
+	Add    userAddCommand    `cmd:"" help:"Add a user. The password comes from a prompt, or from standard input."`
+	Passwd userPasswdCommand `cmd:"" help:"Change a user's password."`
+	Key    userKeyCommand    `cmd:"" help:"Print a user's shared access keys, and make them if there are none."`
+	Grant  userGrantCommand  `cmd:"" help:"Give a user rights. The user anonymous is the clients that do not log in."`
+	Revoke userRevokeCommand `cmd:"" help:"Take back rights, as they were granted."`
+	Remove userRemoveCommand `cmd:"" help:"Remove a user."`
+	List   userListCommand   `cmd:"" help:"List the users and their rights."`
 }
 
 type usersFlags struct {
