@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -61,6 +62,9 @@ func (f *userFlags) change(stdio *streams, change func(*users.Entry) error) erro
 func (f *userFlags) find(file *users.File) (*users.Entry, error) {
 	if e := file.Users[f.Name]; e != nil {
 		return e, nil
+	}
+	if _, err := os.Stat(f.Users); err != nil {
+		return nil, err
 	}
 	return nil, exit.Errorf(exit.NotFound, `%s has no user %.100q: see "jetbus user list"`, f.Users, f.Name)
 }

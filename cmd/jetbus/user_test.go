@@ -125,6 +125,9 @@ till       CN=till         default    -     -       -       -
 
 func TestARefusedUserCommandChangesNothing(t *testing.T) {
 	f := newUsersFile(t)
+	if code, said := f.call("grant ann --send a", nil); code != exit.Usage || !strings.Contains(said, "no such file") {
+		t.Errorf("without a file it ended with %d and said %q", code, said)
+	}
 	f.do("add ann --certificate CN=ann --send a", "")
 	before := f.text()
 	// With no input, a command that asked for a password first would say that none came.
