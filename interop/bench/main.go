@@ -21,6 +21,7 @@ import (
 	"syscall"
 	"time"
 
+	"jetbus/interop/internal/machine"
 	"jetbus/interop/internal/server"
 )
 
@@ -61,12 +62,12 @@ func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	dir, err := makeDataDir(*dataParent)
+	dir, err := machine.MakeDataDir(*dataParent)
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	fsyncs, err := fsyncRate(dir)
+	fsyncs, err := machine.FsyncRate(dir)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,6 +10,8 @@ import (
 	"os/exec"
 	"strconv"
 	"time"
+
+	"jetbus/interop/internal/machine"
 )
 
 // round is one run of the client. The exported fields are its own report.
@@ -38,11 +39,14 @@ func runRound(ctx context.Context, b *broker, c contender, w workload, length ti
 	if err != nil {
 		return round{}, err
 	}
-	client := exec.CommandContext(ctx, *clientPath, c.protocol, at.port, c.queue,
-		strconv.Itoa(w.unconfirmed), fmt.Sprint(length.Seconds()))
+	client := exec.CommandContext(ctx, *clientPath, "-p", at.port, "-t", c.queue, "-s", c.queue,
+		"-w", strconv.Itoa(w.unconfirmed), "-d", fmt.Sprint(length.Seconds()))
+	if c.protocol == "stomp" {
+		client.Args = append(client.Args, "-S", "localhost")
+	}
 	client.Stderr = os.Stderr
 
-	before, err := totalCPUTime(at.pids)
+	before, err := machine.CPUTime(at.pids...)
 	if err != nil {
 		return round{}, err
 	}
@@ -50,7 +54,7 @@ func runRound(ctx context.Context, b *broker, c contender, w workload, length ti
 	if err != nil {
 		return round{}, fmt.Errorf("the %s client failed: %w", c.protocol, err)
 	}
-	after, err := totalCPUTime(at.pids)
+	after, err := machine.CPUTime(at.pids...)
 	if err != nil {
 		return round{}, err
 	}
@@ -60,35 +64,4 @@ func runRound(ctx context.Context, b *broker, c contender, w workload, length ti
 		return round{}, fmt.Errorf("read the client's report %q: %w", report, err)
 	}
 	return r, nil
-}
-
-func totalCPUTime(pids []int) (total time.Duration, err error) {
-	for _, pid := range pids {
-		spent, err := cpuTime(pid)
-		if err != nil {
-			return 0, err
-		}
-		total += spent
-	}
-	return total, nil
-}
-
-// cpuTime returns the user and system time of all the process's threads so far.
-func cpuTime(pid int) (time.Duration, error) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		return 0, err
-	}
-	// See proc_pid_stat(5). The second field is a name in brackets, which may hold spaces.
-	const firstAfterName, utime, stime, tick = 3, 14, 15, 10 * time.Millisecond
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	var total time.Duration
-	for _, field := range []int{utime, stime} {
-		ticks, err := strconv.Atoi(string(fields[field-firstAfterName]))
-		if err != nil {
-			return 0, err
-		}
-		total += time.Duration(ticks) * tick
-	}
-	return total, nil
 }

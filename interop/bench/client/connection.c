@@ -10,8 +10,7 @@
 
 #include <unistd.h>
 
-void connection_open(connection *c, int port, const char *address, direction way) {
-    const char *name = way == SENDING ? "bench-producer" : "bench-consumer";
+void connection_open(connection *c, int port, const char *name) {
     c->socket = socket_dial(port);
     if (pn_connection_driver_init(&c->driver, NULL, NULL) != 0) {
         FAIL("out of memory");
@@ -21,13 +20,16 @@ void connection_open(connection *c, int port, const char *address, direction way
     pn_connection_set_container(c->driver.connection, name);
     pn_connection_open(c->driver.connection);
 
-    pn_session_t *session = pn_session(c->driver.connection);
-    pn_session_open(session);
+    c->session = pn_session(c->driver.connection);
+    pn_session_open(c->session);
+}
 
-    c->link = way == SENDING ? pn_sender(session, name) : pn_receiver(session, name);
-    pn_terminus_set_address(way == SENDING ? pn_link_target(c->link) : pn_link_source(c->link), address);
-    pn_link_set_snd_settle_mode(c->link, PN_SND_UNSETTLED);
-    pn_link_open(c->link);
+pn_link_t *connection_attach(connection *c, const char *address, direction way) {
+    pn_link_t *link = way == SENDING ? pn_sender(c->session, address) : pn_receiver(c->session, address);
+    pn_terminus_set_address(way == SENDING ? pn_link_target(link) : pn_link_source(link), address);
+    pn_link_set_snd_settle_mode(link, PN_SND_UNSETTLED);
+    pn_link_open(link);
+    return link;
 }
 
 static void fail_on(pn_condition_t *condition, const char *where) {
@@ -42,10 +44,10 @@ pn_event_t *connection_event(connection *c) {
     switch (pn_event_type(event)) {
     case PN_LINK_REMOTE_CLOSE:
     case PN_LINK_REMOTE_DETACH:
-        fail_on(pn_link_remote_condition(c->link), "link");
+        fail_on(pn_link_remote_condition(pn_event_link(event)), "link");
         break;
     case PN_SESSION_REMOTE_CLOSE:
-        fail_on(pn_session_remote_condition(pn_link_session(c->link)), "session");
+        fail_on(pn_session_remote_condition(c->session), "session");
         break;
     case PN_CONNECTION_REMOTE_CLOSE:
         fail_on(pn_connection_remote_condition(c->driver.connection), "connection");
@@ -60,7 +62,10 @@ pn_event_t *connection_event(connection *c) {
 }
 
 struct pollfd connection_flush(connection *c) {
-    struct pollfd wait = {.fd = connection_closed(c) ? -1 : c->socket, .events = POLLIN};
+    if (connection_closed(c)) {
+        return (struct pollfd){.fd = -1};
+    }
+    struct pollfd wait = {.fd = c->socket, .events = POLLIN};
     for (;;) {
         pn_bytes_t pending = pn_connection_driver_write_buffer(&c->driver);
         if (pending.size == 0) {
@@ -80,11 +85,19 @@ void connection_read(connection *c) {
     pn_connection_driver_read_done(&c->driver, socket_read(c->socket, room.start, room.size));
 }
 
+void connection_close(connection *c) {
+    if (c->session) {
+        pn_connection_close(c->driver.connection);
+    }
+}
+
 bool connection_closed(const connection *c) {
-    return pn_connection_state(c->driver.connection) == (PN_LOCAL_CLOSED | PN_REMOTE_CLOSED);
+    return !c->session || pn_connection_state(c->driver.connection) == (PN_LOCAL_CLOSED | PN_REMOTE_CLOSED);
 }
 
 void connection_free(connection *c) {
-    pn_connection_driver_destroy(&c->driver);
-    close(c->socket);
+    if (c->session) {
+        pn_connection_driver_destroy(&c->driver);
+        close(c->socket);
+    }
 }

@@ -1,4 +1,4 @@
-/* One AMQP connection with one link: Proton's engine on a non-blocking socket. */
+/* One AMQP connection with one session: Proton's engine on a non-blocking socket. */
 #ifndef CONNECTION_H
 #define CONNECTION_H
 
@@ -10,11 +10,14 @@
 typedef struct {
     int socket;
     pn_connection_driver_t driver;
-    pn_link_t *link;
+    pn_session_t *session; /* NULL if it was never opened, and then the calls that end it do nothing */
 } connection;
 
-/* Connects to the loopback port and attaches a link whose deliveries are unsettled. */
-void connection_open(connection *c, int port, const char *address, direction way);
+/* Connects to the loopback port. */
+void connection_open(connection *c, int port, const char *name);
+
+/* Attaches a link whose deliveries are unsettled. */
+pn_link_t *connection_attach(connection *c, const char *address, direction way);
 
 /* Returns the next event or NULL. An error from the broker or the transport ends the program. */
 pn_event_t *connection_event(connection *c);
@@ -24,7 +27,9 @@ struct pollfd connection_flush(connection *c);
 
 void connection_read(connection *c);
 
-/* Reports whether the broker has answered our close. */
+void connection_close(connection *c);
+
+/* Reports whether the broker has answered our close, or it was never opened. */
 bool connection_closed(const connection *c);
 
 void connection_free(connection *c);

@@ -1,32 +1,40 @@
-/* The benchmark's load: one producer and one consumer of one queue, each on its own connection.
+/* The benchmark's load: a producer and a consumer, each on its own connection. options.c has the usage.
  *
- * It sends for the given time, then waits until every message is confirmed, received and
- * accepted, and prints the count and the time as JSON. It fails unless each message arrived once,
- * intact and in order, and the queue is empty afterwards. */
+ * It sends, waits until every message is confirmed, received and accepted, and prints a report as
+ * JSON, with times in seconds. It fails unless each message arrived on every link once, intact and
+ * in order, and nothing is left afterwards. It can also only fill a queue, or only drain one. */
 #include "fail.h"
 #include "load.h"
 #include "message.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-static const protocol *protocol_named(const char *name) {
-    return strcmp(name, "amqp") == 0 ? &amqp : strcmp(name, "stomp") == 0 ? &stomp : NULL;
+static int ascending(const void *a, const void *b) {
+    const float x = *(const float *)a, y = *(const float *)b;
+    return (x > y) - (x < y);
+}
+
+static void print_latencies(float *latencies, uint64_t count) {
+    qsort(latencies, count, sizeof *latencies, ascending);
+    printf(", \"p50\": %f, \"p99\": %f, \"max\": %f", latencies[count / 2], latencies[count * 99 / 100],
+           latencies[count - 1]);
 }
 
 int main(int argc, char **argv) {
-    if (argc != 6 || !protocol_named(argv[1]) || atoi(argv[2]) <= 0 || atoi(argv[4]) <= 0 || atof(argv[5]) <= 0) {
-        FAIL("usage: %s amqp|stomp LOOPBACK-PORT ADDRESS UNCONFIRMED SECONDS", argv[0]);
-    }
-    load l = {.protocol = protocol_named(argv[1]), .window = (uint64_t)atoi(argv[4])};
-    message_init();
+    load l = load_new(options_parse(argc, argv));
+    message_init(l.options.body);
 
-    l.protocol->attach(&l, atoi(argv[2]), argv[3]);
-    const double seconds = load_run(&l, atof(argv[5]));
-    const uint64_t messages = l.received;
+    l.protocol->attach(&l);
+    const double seconds = load_run(&l);
+    const load measured = l;
     l.protocol->finish(&l);
 
-    printf("{\"messages\": %" PRIu64 ", \"seconds\": %f, \"mostUnconfirmed\": %" PRIu64 "}\n", messages, seconds,
-           l.most_unconfirmed);
+    printf("{\"messages\": %" PRIu64 ", \"deliveries\": %" PRIu64 ", \"seconds\": %f, \"mostUnconfirmed\": %" PRIu64
+           ", \"longestConfirm\": %f",
+           measured.sent, measured.deliveries, seconds, measured.most_unconfirmed, measured.longest_confirm);
+    if (measured.latencies) {
+        print_latencies(measured.latencies, measured.deliveries);
+    }
+    puts("}");
     return EXIT_SUCCESS;
 }

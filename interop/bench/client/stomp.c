@@ -29,7 +29,6 @@ typedef struct {
 
 static client clients[DIRECTIONS];
 static client *const producer = &clients[SENDING], *const consumer = &clients[RECEIVING];
-static const char *destination;
 
 /* Queues a frame with a head formatted as by printf, and returns where its body goes. */
 __attribute__((format(printf, 3, 4))) static char *put_frame(client *c, size_t body_size, const char *head, ...) {
@@ -54,10 +53,10 @@ __attribute__((format(printf, 3, 4))) static char *put_frame(client *c, size_t b
     return body;
 }
 
-static bool send_message(uint64_t number) {
-    char *body = put_frame(producer, MESSAGE_BODY,
-                           "SEND\ndestination:%s\npersistent:true\ncontent-length:%d\nreceipt:%" PRIu64 "\n\n",
-                           destination, MESSAGE_BODY, number);
+static bool send_message(const load *l, uint64_t number) {
+    char *body = put_frame(producer, l->options.body,
+                           "SEND\ndestination:%s\npersistent:true\ncontent-length:%zu\nreceipt:%" PRIu64 "\n\n",
+                           l->options.target, l->options.body, l->sent);
     message_write(body, number);
     return true;
 }
@@ -67,17 +66,17 @@ static void on_receipt(load *l, span id) {
     if (strtoull(id.start, &end, 10) != l->confirmed || end != id.start + id.size || l->confirmed == l->sent) {
         FAIL("receipt %.*s arrived after %" PRIu64 " others", (int)id.size, id.start, l->confirmed);
     }
-    l->confirmed++;
+    load_confirm(l);
 }
 
 static void on_message(load *l, const frame *f) {
     if (!f->ack.start) {
         FAIL("a message arrived with no ack header, which spares the broker its acceptance");
     }
-    if (f->body.size != MESSAGE_BODY) {
+    if (f->body.size != l->options.body) {
         FAIL("a message of %zu bytes arrived", f->body.size);
     }
-    load_receive(l, f->body.start, f->body.size);
+    load_receive(l, 0, f->body.start, f->body.size);
     put_frame(consumer, 0, "ACK\nid:%.*s\n\n", (int)f->ack.size, f->ack.start);
 }
 
@@ -125,23 +124,24 @@ static void await_answer(load *l, client *c) {
     }
 }
 
-static void attach(load *l, int port, const char *address) {
-    destination = address;
-    producer->socket = socket_dial(port);
-    consumer->socket = socket_dial(port);
+static void attach(load *l) {
+    producer->socket = socket_dial(l->options.port);
+    consumer->socket = socket_dial(l->options.port);
     for (client *c = clients; c < clients + DIRECTIONS; c++) {
-        put_frame(c, 0, "CONNECT\naccept-version:1.2\nhost:localhost\n\n");
+        put_frame(c, 0, "CONNECT\naccept-version:1.2\nhost:%s\n\n", l->options.stomp_host);
         await_answer(l, c);
     }
+    /* Artemis takes the prefetch in bytes, under a name of its own. */
     put_frame(consumer, 0,
-              "SUBSCRIBE\nid:0\ndestination:%s\nack:client-individual\nprefetch-count:%d\nreceipt:" STEP "\n\n",
-              destination, PREFETCH);
+              "SUBSCRIBE\nid:0\ndestination:%s\nack:client-individual\n"
+              "prefetch-count:%d\nconsumer-window-size:%zu\nreceipt:" STEP "\n\n",
+              l->options.source, PREFETCH, PREFETCH * (HEAD_MAX + l->options.body));
     await_answer(l, consumer);
 }
 
 /* STOMP has no drain, so one more message goes through: a surplus one would arrive before it. */
 static void finish(load *l) {
-    send_message(l->sent++);
+    load_send(l);
     while (!load_through(l)) {
         load_exchange(l);
     }

@@ -1,6 +1,6 @@
 //go:build linux
 
-package main
+package machine
 
 import (
 	"errors"
@@ -17,8 +17,8 @@ const (
 	ramfs = 0x858458f6
 )
 
-// makeDataDir creates a fresh directory under parent, unless an fsync there would be free.
-func makeDataDir(parent string) (string, error) {
+// MakeDataDir creates a fresh directory under parent, unless an fsync there would be free.
+func MakeDataDir(parent string) (string, error) {
 	parent, err := filepath.Abs(parent)
 	if err != nil {
 		return "", err
@@ -33,8 +33,8 @@ func makeDataDir(parent string) (string, error) {
 	return os.MkdirTemp(parent, "bench-")
 }
 
-// fsyncRate measures how often a second the disk stores one more KiB at the end of a file.
-func fsyncRate(dir string) (float64, error) {
+// FsyncRate measures how often a second the disk stores one more KiB at the end of a file.
+func FsyncRate(dir string) (float64, error) {
 	file, err := os.Create(filepath.Join(dir, "fsync"))
 	if err != nil {
 		return 0, err
