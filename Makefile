@@ -18,6 +18,13 @@ RABBITMQ_VERSION := 4.2.5
 # A conda environment with rabbitmq-server. It is created if it does not exist.
 RABBITMQ ?= $(CACHE)/rabbitmq-$(RABBITMQ_VERSION)
 
+ARTEMIS_VERSION := 2.40.0
+# An unpacked distribution of Apache Artemis. It is fetched if it does not exist.
+ARTEMIS ?= $(CACHE)/apache-artemis-$(ARTEMIS_VERSION)
+
+# The second argument, unless ONLY leaves out the broker that the first names.
+if-measured = $(if $(findstring $1,$(or $(ONLY),$1)),$2)
+
 MVN := mvn --batch-mode --no-transfer-progress
 INTEROP_TEST := go test -tags interop -count=1 -timeout 20m -v
 
@@ -27,11 +34,13 @@ NODE_MODULES := interop/node_modules/.package-lock.json
 CLIENT := $(CACHE)/bin/bench-client
 CLIENT_SOURCES := $(wildcard interop/bench/client/*.c)
 CLIENT_CFLAGS := -std=c11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror
+# The class path of the JMS load client.
+JMS_CLIENT := interop/jms/target/bench-classpath
 
 LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php lint-shell
 INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-console interop-docs interop-crash interop-cluster interop-reclaim
 
-.PHONY: build install dist test race lint $(LINTS) interop $(INTEROPS) bench bench-stomp bench-cluster bench-failover bench-jms bench-servicebus bench-admin
+.PHONY: build install dist test race lint $(LINTS) interop $(INTEROPS) bench bench-cluster bench-failover bench-jms bench-servicebus bench-admin
 
 build:
 	go build -o jetbus ./cmd/jetbus
@@ -134,13 +143,10 @@ interop-cluster:
 interop-reclaim:
 	$(INTEROP_TEST) ./interop/reclaim
 
-# A short look at one broker: make bench ONLY=jetbus BENCH_FLAGS='-rounds 1 -round 3s'
-bench: $(CLIENT) $(if $(filter jetbus,$(ONLY)),,$(RABBITMQ)/bin/rabbitmq-server)
-	go run ./interop/bench -client $(CLIENT) -rabbitmq $(RABBITMQ) -data $(CACHE) -only=$(ONLY) $(BENCH_FLAGS)
-
-# A short look: make bench-stomp BENCH_FLAGS='-rounds 1 -round 3s'
-bench-stomp: $(CLIENT)
-	go run ./interop/bench -client $(CLIENT) -data $(CACHE) -stomp $(BENCH_FLAGS)
+# A short look at one broker: make bench ONLY=jetbus BENCH_FLAGS='-work jms,topic -rounds 1 -round 3s'
+# With the chart for the docs: make bench BENCH_FLAGS='-chart docs/performance.svg'
+bench: $(CLIENT) $(JMS_CLIENT) $(call if-measured,artemis,$(ARTEMIS)/bin/artemis) $(call if-measured,rabbitmq,$(RABBITMQ)/bin/rabbitmq-server)
+	go run ./interop/bench -client $(CLIENT) -jms $(JMS_CLIENT) -artemis $(ARTEMIS) -rabbitmq $(RABBITMQ) -data $(CACHE) -only=$(ONLY) $(BENCH_FLAGS)
 
 # A short look: make bench-cluster BENCH_FLAGS='-rounds 1 -round 3s'
 bench-cluster: $(CLIENT)
@@ -164,6 +170,10 @@ $(CLIENT): $(CLIENT_SOURCES) $(wildcard interop/bench/client/*.h)
 	mkdir -p $(@D)
 	$(CC) $(CLIENT_CFLAGS) -o $@ $(CLIENT_SOURCES) -lqpid-proton
 
+$(JMS_CLIENT): interop/jms/pom.xml $(wildcard interop/jms/src/test/java/jetbus/interop/bench/*.java)
+	$(MVN) --file interop/jms/pom.xml --quiet test-compile dependency:build-classpath -Dmdep.outputFile=$(abspath $@)
+	touch $@
+
 $(VENV)/installed: interop/requirements.txt
 	python3 -m venv --clear $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement $<
@@ -177,3 +187,9 @@ $(GOLANGCI_LINT):
 
 $(RABBITMQ)/bin/rabbitmq-server:
 	micromamba create --yes --quiet --prefix $(RABBITMQ) --channel conda-forge rabbitmq-server=$(RABBITMQ_VERSION)
+
+$(ARTEMIS)/bin/artemis:
+	$(MVN) --file interop/jms/pom.xml --quiet dependency:copy -DoutputDirectory=$(ARTEMIS) \
+		-Dartifact=org.apache.activemq:apache-artemis:$(ARTEMIS_VERSION):tar.gz:bin
+	tar --extract --strip-components 1 --directory $(ARTEMIS) --file $(ARTEMIS)/apache-artemis-$(ARTEMIS_VERSION)-bin.tar.gz
+	rm $(ARTEMIS)/apache-artemis-$(ARTEMIS_VERSION)-bin.tar.gz

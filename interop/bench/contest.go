@@ -2,70 +2,114 @@
 
 package main
 
-import "context"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
-// contest holds the rates of its subjects against that of its baseline.
+// contest holds each of its subjects against the best of its baselines, in each workload.
 type contest struct {
-	subjects []contender
-	baseline contender
+	subjects, baselines []contender
 	// heats run one after the other.
 	heats     []heat
 	workloads []workload
 }
 
-// contender is a way to the queue, with the protocol and address as the client takes them.
-type contender struct{ name, protocol, queue string }
+// contender names a broker, or a way to one.
+type contender string
 
-// heat is one run of a broker, on which its contenders take turns.
+// heat is one run of a broker under one workload, in which its contenders take turns.
 type heat struct {
-	broker     string
-	start      func(ctx context.Context, dir string) (*broker, error)
+	name       string // for -only
+	start      starter
+	warmUps    int // rounds that are not counted
 	contenders []contender
 }
 
-// workload is a limit on unconfirmed sends, and how many times the baseline's rate each subject must reach with it.
+// workload is a load and its targets. The first target's figure is the one that is charted.
 type workload struct {
-	unconfirmed int
-	target      float64
+	name    string // for -work
+	title   string
+	load    load
+	targets []target
+	// halfOf names an earlier workload. If it is set, the offered rate is half the best baseline's in that one.
+	halfOf string
 }
 
-// broker is what a heat runs.
-type broker struct {
-	find func(context.Context, contender) (endpoint, error)
-	stop func() error
+// target is the ratio to the best baseline's figure that a subject must reach, or stay within if less is better.
+type target struct {
+	figure figure
+	ratio  float64
 }
 
-// endpoint is the port for a contender's client, and the processes whose CPU time counts.
-type endpoint struct {
-	port string
-	pids []int
-}
+const (
+	jetbus   contender = "jetbus"
+	artemis  contender = "Artemis"
+	rabbitMQ contender = "RabbitMQ"
 
-// amqpQueue is the queue's address in a form that both brokers take.
-const amqpQueue = "/queues/bench"
+	oneNode   contender = "one node"
+	atOwner   contender = "the owner"
+	atStandby contender = "a standby"
+)
+
+// jvmWarmUps is how many rounds a JVM gets to compile its hot paths, be it the broker or the client.
+const jvmWarmUps = 4
 
 var (
-	jetbus    = contender{"jetbus", "amqp", amqpQueue}
-	rabbitMQ  = contender{"RabbitMQ", "amqp", amqpQueue}
-	amqp      = contender{"AMQP", "amqp", amqpQueue}
-	stomp     = contender{"STOMP", "stomp", "/queue/bench"}
-	oneNode   = contender{"one node", "amqp", amqpQueue}
-	atOwner   = contender{"the owner", "amqp", amqpQueue}
-	atStandby = contender{"a standby", "amqp", amqpQueue}
+	pipelined = load{body: 1 << 10, unconfirmed: 500}
+	lone      = load{body: 1 << 10, unconfirmed: 1}
 
-	brokers = contest{
-		subjects: []contender{jetbus}, baseline: rabbitMQ,
-		heats:     []heat{{"jetbus", startJetbus, []contender{jetbus}}, {"rabbitmq", startRabbitMQ, []contender{rabbitMQ}}},
-		workloads: []workload{{500, 3}, {1, 1.5}},
-	}
-	protocols = contest{
-		subjects: []contender{stomp}, baseline: amqp,
-		heats:     []heat{{"jetbus", startJetbus, []contender{amqp, stomp}}},
-		workloads: []workload{{500, 0.7}, {1, 0.7}},
+	peers = contest{
+		subjects:  []contender{jetbus},
+		baselines: []contender{artemis, rabbitMQ},
+		heats: []heat{
+			{"jetbus", startJetbus, 1, []contender{jetbus}},
+			{"artemis", startArtemis, jvmWarmUps, []contender{artemis}},
+			{"rabbitmq", startRabbitMQ, 1, []contender{rabbitMQ}},
+		},
+		workloads: []workload{
+			{name: "queue", title: "One queue, 500 unconfirmed", load: pipelined, targets: []target{{rate, 3}, {brokerCPU, 1.0 / 3}}},
+			{name: "lone", title: "One queue, one unconfirmed", load: lone, targets: []target{{rate, 1.2}}},
+			{name: "jms", title: "JMS, 32 producers and 32 consumers", load: load{jmsPairs: 32}, targets: []target{{rate, 1.5}}},
+			{name: "tx", title: "JMS, transactions of 100", load: load{jmsPairs: 1, jmsBatch: 100}, targets: []target{{rate, 1.5}}},
+			{
+				name: "topic", title: "A topic, 100 durable subscriptions",
+				load: load{body: 1 << 10, unconfirmed: 500, subscriptions: 100}, targets: []target{{rate, 3}},
+			},
+			{
+				name: "stomp", title: "STOMP with receipts",
+				load: load{body: 1 << 10, unconfirmed: 500, stomp: true}, targets: []target{{rate, 3}},
+			},
+			{name: "large", title: "Messages of 64 KiB", load: load{body: 64 << 10, unconfirmed: 500}, targets: []target{{rate, 1}}},
+			{name: "latency", title: "Latency", load: pipelined, halfOf: "queue", targets: []target{{p99, 0.5}}},
+		},
 	}
 	replicas = contest{
-		subjects: []contender{atOwner, atStandby}, baseline: oneNode,
-		heats:     []heat{{"jetbus", startNodeAndCluster, []contender{oneNode, atOwner, atStandby}}},
-		workloads: []workload{{500, 0.25}, {1, 0.25}},
+		subjects:  []contender{atOwner, atStandby},
+		baselines: []contender{oneNode},
+		heats:     []heat{{"jetbus", startNodeAndCluster, 1, []contender{oneNode, atOwner, atStandby}}},
+		workloads: []workload{
+			{name: "queue", title: "500 unconfirmed", load: pipelined, targets: []target{{rate, 0.25}}},
+			{name: "lone", title: "One unconfirmed", load: lone, targets: []target{{rate, 0.25}}},
+		},
 	}
 )
+
+// pick keeps the items that a list with commas names, in their own order. An empty list keeps all.
+func pick[T any](items []T, list string, nameOf func(T) string) ([]T, error) {
+	if list == "" {
+		return items, nil
+	}
+	var known []string
+	for _, item := range items {
+		known = append(known, nameOf(item))
+	}
+	wanted := strings.Split(list, ",")
+	for _, name := range wanted {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%q is none of %s", name, strings.Join(known, ", "))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !slices.Contains(wanted, nameOf(item)) }), nil
+}

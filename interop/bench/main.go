@@ -1,10 +1,10 @@
 //go:build linux
 
-// Command bench measures durable messaging through jetbus and through a
-// RabbitMQ quorum queue, one broker at a time, with the same Qpid Proton client.
-// With -stomp it measures jetbus's STOMP beside its AMQP instead, and with
-// -cluster three replicas beside one node. It fails if a target is missed. Run
-// it with `make bench`, `make bench-stomp` or `make bench-cluster` on a quiet machine.
+// Command bench measures durable messaging through jetbus, Apache Artemis and
+// RabbitMQ, one broker at a time and with the same clients. With -cluster it
+// measures three replicas beside one node instead. It prints a table in Markdown,
+// and then fails if a target was missed or a broker failed. Run it with
+// `make bench` or `make bench-cluster` on a quiet machine.
 package main
 
 import (
@@ -16,25 +16,31 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
 
 	"jetbus/interop/internal/machine"
-	"jetbus/interop/internal/server"
 )
 
 var (
-	clientPath = flag.String("client", "", "the built load client")
-	rabbitHome = flag.String("rabbitmq", "", "a conda environment that has rabbitmq-server")
-	dataParent = flag.String("data", ".", "where the brokers keep their data; must be on a real disk")
-	only       = flag.String("only", "", "measure just `BROKER` (jetbus or rabbitmq), and judge nothing")
-	overSTOMP  = flag.Bool("stomp", false, "compare STOMP with AMQP on one jetbus, in alternating rounds")
-	clustered  = flag.Bool("cluster", false, "compare three jetbus nodes with one, in alternating rounds")
-	rounds     = flag.Int("rounds", 5, "measured rounds for each contender and workload")
-	roundTime  = flag.Duration("round", 10*time.Second, "how long a round sends; a warm-up takes half of it")
+	clientPath   = flag.String("client", "", "the built C client")
+	jmsClasspath = flag.String("jms", "", "a `FILE` with the JMS client's class path, beside its test-classes")
+	artemisHome  = flag.String("artemis", "", "an unpacked distribution of Artemis")
+	rabbitHome   = flag.String("rabbitmq", "", "a conda environment that has rabbitmq-server")
+	dataParent   = flag.String("data", ".", "where the brokers keep their data; must be on a real disk")
+	clustered    = flag.Bool("cluster", false, "compare three jetbus nodes with one, in alternating rounds")
+	only         = flag.String("only", "", "measure just these `BROKERS`, of jetbus,artemis,rabbitmq")
+	work         = flag.String("work", "", "run just these `WORKLOADS`, of queue,lone,jms,tx,topic,stomp,large,latency")
+	rounds       = flag.Int("rounds", 5, "measured rounds for each broker and workload")
+	roundTime    = flag.Duration("round", 5*time.Second, "how long a round sends, a warm-up too")
+	fallbackRate = flag.Int("rate", 20000, "the messages a second that latency offers, if no peer ran queue")
+	serveFlags   = flag.String("serve", "", "more `FLAGS` for jetbus serve, with spaces between them")
+	chartPath    = flag.String("chart", "", "draw the medians in this SVG `FILE`")
 )
+
+// progress goes to standard error, which leaves standard output to the report.
+var progress = log.Printf
 
 func main() {
 	log.SetFlags(0)
@@ -44,20 +50,25 @@ func main() {
 	}
 }
 
-func run() error {
-	c := brokers
-	switch {
-	case *overSTOMP && *clustered:
-		return errors.New("-stomp and -cluster are separate runs")
-	case *overSTOMP:
-		c = protocols
-	case *clustered:
+func chosenContest() (contest, error) {
+	c := peers
+	if *clustered {
 		c = replicas
 	}
-	c.heats = slices.DeleteFunc(c.heats, func(h heat) bool { return *only != "" && h.broker != *only })
-	if len(c.heats) == 0 || *clientPath == "" || *rounds < 1 || *roundTime <= 0 {
+	if *clientPath == "" || *rounds < 1 || *roundTime <= 0 || *fallbackRate < 1 || flag.NArg() > 0 {
 		flag.Usage()
-		return errors.New("bad arguments")
+		return c, errors.New("bad arguments")
+	}
+	var badHeat, badWorkload error
+	c.heats, badHeat = pick(c.heats, *only, func(h heat) string { return h.name })
+	c.workloads, badWorkload = pick(c.workloads, *work, func(w workload) string { return w.name })
+	return c, errors.Join(badHeat, badWorkload)
+}
+
+func run() error {
+	c, err := chosenContest()
+	if err != nil {
+		return err
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -67,56 +78,44 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	processors, err := machine.Processors()
+	if err != nil {
+		return err
+	}
 	fsyncs, err := machine.FsyncRate(dir)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d cores; the disk does %.0f fsyncs a second\n", runtime.NumCPU(), fsyncs)
 
-	measured := results{}
-	for _, h := range c.heats {
-		if err := measure(ctx, h, c.workloads, filepath.Join(dir, h.broker), measured); err != nil {
-			return fmt.Errorf("%s: %w", h.broker, err)
-		}
+	standings, versions := c.run(ctx, dir)
+	fmt.Printf("\n- %s, and a disk that does %s fsyncs a second\n", processors, rounded(fsyncs))
+	for _, version := range versions {
+		fmt.Println("-", version)
 	}
-	measured.printMedians(os.Stdout, c)
-	if *only != "" {
-		return nil
+	fmt.Printf("- Rounds: %d of %v\n\n", *rounds, *roundTime)
+	c.printTable(os.Stdout, standings)
+	if *chartPath != "" && ctx.Err() == nil {
+		err = os.WriteFile(*chartPath, c.chart(standings), 0o666)
 	}
-	return measured.judge(os.Stdout, c)
+	return errors.Join(err, c.judge(standings), context.Cause(ctx))
 }
 
-// measure starts the heat's broker on an empty store, runs every workload, and stops it.
-func measure(ctx context.Context, h heat, workloads []workload, dir string, into results) (err error) {
-	b, err := h.start(ctx, dir)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, b.stop()) }()
-
-	for _, w := range workloads {
-		fmt.Printf("\n%s, %d unconfirmed\n", h.broker, w.unconfirmed)
-		for _, c := range h.contenders {
-			if _, err := runRound(ctx, b, c, w, *roundTime/2); err != nil {
-				return fmt.Errorf("warm-up: %w", err)
+// run takes the workloads one by one, so that the figures that are compared are from the same minutes.
+// If ctx ends, it returns what it has.
+func (c contest) run(ctx context.Context, dir string) (standings []standing, versions []string) {
+	for _, w := range c.workloads {
+		s := standing{workload: c.paced(w, standings, *fallbackRate)}
+		for _, h := range c.heats {
+			results, about := h.run(ctx, filepath.Join(dir, h.name), s.workload)
+			if ctx.Err() != nil {
+				return standings, versions
+			}
+			s.results = append(s.results, results...)
+			if about != "" && !slices.Contains(versions, about) {
+				versions = append(versions, about)
 			}
 		}
-		for i := range *rounds {
-			for _, c := range h.contenders {
-				r, err := runRound(ctx, b, c, w, *roundTime)
-				if err != nil {
-					return err
-				}
-				stored, err := server.DiskUsage(dir)
-				if err != nil {
-					return err
-				}
-				into.add(c, w, r)
-				// A message is 1 KiB. Far less on disk than went through shows that reclaiming took part.
-				fmt.Printf("  round %d, %-9s %7.0f messages/s; %d MiB went through, %d MiB on disk; at most %d unconfirmed\n",
-					i+1, c.name, r.rate(), r.Messages>>10, stored>>20, r.MostUnconfirmed)
-			}
-		}
+		standings = append(standings, s)
 	}
-	return nil
+	return standings, versions
 }

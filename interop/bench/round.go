@@ -3,65 +3,59 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
+	"math"
 	"strconv"
-	"time"
-
-	"jetbus/interop/internal/machine"
 )
 
-// round is one run of the client. The exported fields are its own report.
+// round is what one run of a client measured, under the names in its report. Times are in seconds.
 type round struct {
-	Messages        int
-	Seconds         float64
-	MostUnconfirmed int
-
-	brokerCPU, clientCPU time.Duration
+	Deliveries           int
+	Seconds              float64
+	BrokerCPU, ClientCPU float64
+	P50, P99, Max        float64 // from when a message was due until it arrived, at an offered rate only
 }
 
-func (r round) rate() float64 { return float64(r.Messages) / r.Seconds }
-func (r round) brokerMicros() float64 {
-	return float64(r.brokerCPU.Microseconds()) / float64(r.Messages)
+// figure is a measure of a round. For a topic, each delivery counts as a message.
+type figure struct {
+	name, unit   string
+	lessIsBetter bool
+	of           func(round) float64
 }
-func (r round) clientMicros() float64 {
-	return float64(r.clientCPU.Microseconds()) / float64(r.Messages)
+
+var (
+	rate      = figure{"rate", "/s", false, func(r round) float64 { return float64(r.Deliveries) / r.Seconds }}
+	brokerCPU = figure{"broker CPU", " µs", true, func(r round) float64 { return 1e6 * r.BrokerCPU / float64(r.Deliveries) }}
+	// Near 100%, a client with one thread is the limit.
+	clientShare = figure{"client", "%", true, func(r round) float64 { return 100 * r.ClientCPU / r.Seconds }}
+	p50         = figure{"median", " ms", true, func(r round) float64 { return 1e3 * r.P50 }}
+	p99         = figure{"99th percentile", " ms", true, func(r round) float64 { return 1e3 * r.P99 }}
+	longest     = figure{"longest", " ms", true, func(r round) float64 { return 1e3 * r.Max }}
+)
+
+func (f figure) format(value float64) string { return rounded(value) + f.unit }
+
+// rounded writes three significant digits, which is more than two runs agree on.
+func rounded(value float64) string {
+	if value < 999.5 {
+		return fmt.Sprintf("%.3g", value)
+	}
+	step := math.Pow(10, math.Floor(math.Log10(value))-2)
+	digits := strconv.Itoa(int(math.Round(value/step) * step))
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
 }
 
-// clientLoad is the percentage of one core that the client took. Near 100, the client is the limit.
-func (r round) clientLoad() float64 { return 100 * r.clientCPU.Seconds() / r.Seconds }
-
-func runRound(ctx context.Context, b *broker, c contender, w workload, length time.Duration) (round, error) {
-	at, err := b.find(ctx, c)
-	if err != nil {
-		return round{}, err
+func (r round) String() string {
+	figures := []figure{brokerCPU, clientShare}
+	if r.Max > 0 {
+		figures = append(figures, p50, p99, longest)
 	}
-	client := exec.CommandContext(ctx, *clientPath, "-p", at.port, "-t", c.queue, "-s", c.queue,
-		"-w", strconv.Itoa(w.unconfirmed), "-d", fmt.Sprint(length.Seconds()))
-	if c.protocol == "stomp" {
-		client.Args = append(client.Args, "-S", "localhost")
+	text := rate.format(rate.of(r))
+	for _, f := range figures {
+		text += ", " + f.name + " " + f.format(f.of(r))
 	}
-	client.Stderr = os.Stderr
-
-	before, err := machine.CPUTime(at.pids...)
-	if err != nil {
-		return round{}, err
-	}
-	report, err := client.Output()
-	if err != nil {
-		return round{}, fmt.Errorf("the %s client failed: %w", c.protocol, err)
-	}
-	after, err := machine.CPUTime(at.pids...)
-	if err != nil {
-		return round{}, err
-	}
-
-	r := round{brokerCPU: after - before, clientCPU: client.ProcessState.UserTime() + client.ProcessState.SystemTime()}
-	if err := json.Unmarshal(report, &r); err != nil {
-		return round{}, fmt.Errorf("read the client's report %q: %w", report, err)
-	}
-	return r, nil
+	return text
 }
