@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/crypto/bcrypt"
 
@@ -113,9 +114,12 @@ func (r *Rights) grants() (g access.Grants) {
 
 var (
 	// A name can stand in HTTP Basic, a STOMP header and a connection string as it is.
-	isName      = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@-]{0,255}$`).MatchString
-	isNamespace = regexp.MustCompile(`^([a-z0-9-]{1,63}|\*)$`).MatchString
+	isSpeltRight = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@-]*$`).MatchString
+	isNamespace  = regexp.MustCompile(`^([a-z0-9-]{1,63}|\*)$`).MatchString
 )
+
+// isName counts by itself: a bounded repeat of Unicode classes takes 10 MiB to compile, at every start.
+func isName(name string) bool { return isSpeltRight(name) && utf8.RuneCountInString(name) <= 256 }
 
 // CheckName says why no user can have a name.
 func CheckName(name string) error {
