@@ -1,6 +1,8 @@
 package durable
 
 import (
+	"iter"
+
 	"jetbus/jms/op"
 	"jetbus/jms/paged"
 )
@@ -9,33 +11,60 @@ import (
 // moving a body touches no entry.
 type bodyTable struct {
 	table paged.Table[body]
+	// spills has those of the few bodies that run into further records.
+	spills paged.Table[uint32]
 	// bytes is the size of their items.
 	bytes int64
 }
 
-// body is an extent and a count, laid out to take 24 bytes.
+// body takes 16 bytes, since a deep backlog has millions.
 type body struct {
-	record               uint64
-	offset, size, spills uint32
-	refs                 uint32
+	// start is the record, and in the low bits the offset. At 10,000 records a second, the rest lasts 55 years.
+	start      uint64
+	size, refs uint32
 }
 
-func (b *body) extent() extent { return extent{b.record, b.offset, b.size, b.spills} }
+const offsetBits = 20
 
 // place adds a body, or moves it.
 func (t *bodyTable) place(id op.BodyID, at extent) {
-	placed := body{record: at.record, offset: at.offset, size: at.size, spills: at.spills}
+	placed := body{start: at.record<<offsetBits | uint64(at.offset), size: at.size}
 	if old := t.table.Get(uint64(id)); old != nil {
 		placed.refs = old.refs
 		t.bytes -= int64(old.size)
+		t.spills.Delete(uint64(id))
 	}
 	t.table.Put(uint64(id), placed)
 	t.bytes += int64(at.size)
+	if at.spills > 0 {
+		t.spills.Put(uint64(id), at.spills)
+	}
+}
+
+func (t *bodyTable) extent(id uint64, b *body) extent {
+	at := extent{record: b.start >> offsetBits, offset: uint32(b.start % (1 << offsetBits)), size: b.size}
+	if spills := t.spills.Get(id); spills != nil {
+		at.spills = *spills
+	}
+	return at
+}
+
+// page yields where the bodies of one page lie.
+func (t *bodyTable) page(number uint64) iter.Seq2[op.BodyID, extent] {
+	return func(yield func(op.BodyID, extent) bool) {
+		for id, b := range t.table.Page(number) {
+			if !yield(op.BodyID(id), t.extent(id, b)) {
+				return
+			}
+		}
+	}
 }
 
 func (t *bodyTable) has(id op.BodyID) bool { return t.table.Get(uint64(id)) != nil }
 
-func (t *bodyTable) location(id op.BodyID) extent { return t.table.Get(uint64(id)).extent() }
+func (t *bodyTable) location(id op.BodyID) extent {
+	return t.extent(uint64(id), t.table.Get(uint64(id)))
+}
 
 func (t *bodyTable) retain(id op.BodyID) { t.table.Get(uint64(id)).refs++ }
 
@@ -49,8 +78,9 @@ func (t *bodyTable) release(id op.BodyID) (freed int64) {
 }
 
 func (t *bodyTable) remove(id op.BodyID) (freed int64) {
-	freed = int64(t.location(id).size)
+	freed = int64(t.table.Get(uint64(id)).size)
 	t.bytes -= freed
 	t.table.Delete(uint64(id))
+	t.spills.Delete(uint64(id))
 	return freed
 }

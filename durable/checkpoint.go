@@ -129,9 +129,9 @@ func (s *Store) appendPage(b []byte, p page) (_ []byte, oldest uint64) {
 	case bookmarksTable:
 		s.state.ImageBookmarks(add)
 	case bodiesTable:
-		for id, body := range s.bodies.table.Page(p.number) {
-			b = appendLocation(b, op.BodyID(id), body.extent())
-			oldest = min(oldest, body.record)
+		for id, at := range s.bodies.page(p.number) {
+			b = appendLocation(b, id, at)
+			oldest = min(oldest, at.record)
 		}
 	}
 	return b, oldest

@@ -28,10 +28,11 @@ func sortByLocation[K any](items []located[K]) {
 	})
 }
 
-// readItems visits distinct items in the order of the journal, into which it
+// readItems visits each item once, in the order of the journal, into which it
 // sorts them. It reads each record once, and each item gets memory of its own.
-func readItems[K any](ctx context.Context, j Journal, items []located[K], visit func(located[K], *item) error) error {
+func readItems[K comparable](ctx context.Context, j Journal, items []located[K], visit func(located[K], *item) error) error {
 	sortByLocation(items)
+	items = slices.Compact(items)
 	for len(items) > 0 {
 		n := 1
 		for n < len(items) && items[n].at.record <= items[n-1].at.lastRecord()+1 {
@@ -47,7 +48,10 @@ func readItems[K any](ctx context.Context, j Journal, items []located[K], visit 
 
 // readRun reads items whose records follow one another.
 func readRun[K any](ctx context.Context, j Journal, items []located[K], visit func(located[K], *item) error) error {
-	var encoded []byte
+	var (
+		encoded []byte
+		it      item
+	)
 	err := j.Read(ctx, items[0].at.record, items[len(items)-1].at.lastRecord(), func(seq uint64, record []byte) error {
 		_, payload, err := parseRecord(seq, record)
 		for err == nil && len(items) > 0 && items[0].at.record <= seq {
@@ -59,7 +63,6 @@ func readRun[K any](ctx context.Context, j Journal, items []located[K], visit fu
 			if len(encoded) < int(at.size) {
 				break
 			}
-			var it item
 			d := decoder{buf: encoded}
 			if d.item(&it); d.err != nil {
 				return damaged(at.record, d.err)

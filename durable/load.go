@@ -65,15 +65,15 @@ func (s *Store) missing(id op.BodyID) bool {
 func (s *Store) locateMissing(bodies []op.BodyID) (wanted []located[op.BodyID]) {
 	// How far into a record a body ends is all that is known of the record's size.
 	reach, span := map[uint64]uint32{}, 0
-	seen := make(map[op.BodyID]bool, len(bodies))
+	wanted = make([]located[op.BodyID], 0, len(bodies))
 	for _, id := range bodies {
-		if seen[id] || !s.missing(id) {
+		if !s.missing(id) {
 			continue
 		}
 		at := s.bodies.location(id)
-		seen[id], wanted = true, append(wanted, located[op.BodyID]{id, at})
-		if end := at.offset + at.size; end > reach[at.record] {
-			span += int(end - reach[at.record])
+		wanted = append(wanted, located[op.BodyID]{id, at})
+		if end, reached := at.offset+at.size, reach[at.record]; end > reached {
+			span += int(end - reached)
 			reach[at.record] = end
 		}
 		if span >= maxLoadSpan {

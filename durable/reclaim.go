@@ -95,9 +95,9 @@ func (s *Store) vacateOldEnd() (bodies []located[op.BodyID]) {
 		if p.table != bodiesTable {
 			continue
 		}
-		for id, body := range s.bodies.table.Page(p.number) {
-			if body.record < horizon {
-				bodies = append(bodies, located[op.BodyID]{op.BodyID(id), body.extent()})
+		for id, at := range s.bodies.page(p.number) {
+			if at.record < horizon {
+				bodies = append(bodies, located[op.BodyID]{id, at})
 			}
 		}
 	}

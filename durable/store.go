@@ -52,7 +52,7 @@ type Store struct {
 func NewStore(cfg Config) *Store {
 	s := &Store{
 		Config:      cfg,
-		commits:     newCommitter(cfg.Journal.MaxRecord() - headerSize),
+		commits:     newCommitter(min(cfg.Journal.MaxRecord(), 1<<offsetBits) - headerSize),
 		checkpoints: newCheckpoints(),
 		space:       newSpace(cfg.Capacity),
 		refusals:    cfg.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute}),

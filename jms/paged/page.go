@@ -45,6 +45,9 @@ func (p *page[T]) get(slot uint16) *T {
 func (p *page[T]) put(slot uint16, value T) (added bool) {
 	i, ok := p.search(slot)
 	added = !ok || p.slots[i] != slot
+	if !ok && len(p.slots) == cap(p.slots) {
+		p.resize(min(max(2*len(p.slots), 1), PageSize))
+	}
 	switch {
 	case ok:
 		p.slots[i], p.values[i] = slot, value
@@ -58,6 +61,11 @@ func (p *page[T]) put(slot uint16, value T) (added bool) {
 		p.head = min(p.head, i)
 	}
 	return added
+}
+
+// resize is in place of append's own growth, which would leave a full page a quarter unused.
+func (p *page[T]) resize(size int) {
+	p.slots, p.values = append(make([]uint16, 0, size), p.slots...), append(make([]T, 0, size), p.values...)
 }
 
 func (p *page[T]) delete(slot uint16) (deleted bool) {

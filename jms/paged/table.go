@@ -48,7 +48,7 @@ func (t *Table[T]) Get(key uint64) *T {
 func (t *Table[T]) Put(key uint64, value T) {
 	i, ok := t.search(PageOf(key))
 	if !ok {
-		t.pages = slices.Insert(t.pages, i, t.newPage(PageOf(key)))
+		t.pages = slices.Insert(t.pages, i, t.newPage(i, PageOf(key)))
 	}
 	if t.pages[i].put(slotOf(key), value) {
 		t.count++
@@ -67,12 +67,16 @@ func (t *Table[T]) Delete(key uint64) {
 	}
 }
 
-func (t *Table[T]) newPage(number uint64) *page[T] {
+// newPage returns a page for the place i. It is likely to fill as far as the one before it.
+func (t *Table[T]) newPage(i int, number uint64) *page[T] {
 	p := t.spare
 	if t.spare = nil; p == nil {
 		p = new(page[T])
 	}
 	*p = page[T]{number: number, slots: p.slots[:0], values: p.values[:0]}
+	if i > 0 && t.pages[i-1].number == number-1 && len(t.pages[i-1].slots) > cap(p.slots) {
+		p.resize(len(t.pages[i-1].slots))
+	}
 	return p
 }
 
@@ -126,14 +130,19 @@ func (t *Table[T]) Page(number uint64) iter.Seq2[uint64, *T] {
 }
 
 func (t *Table[T]) search(number uint64) (int, bool) {
-	// A queue is busy at its two ends.
-	switch last := len(t.pages) - 1; {
-	case last < 0:
+	last := len(t.pages) - 1
+	switch {
+	case last < 0 || number < t.pages[0].number:
 		return 0, false
-	case number <= t.pages[0].number:
-		return 0, number == t.pages[0].number
-	case number == t.pages[last].number:
-		return last, true
+	case number > t.pages[last].number:
+		return last + 1, false
+	}
+	// With no gap toward one of the ends, the place follows from the number.
+	if i := number - t.pages[0].number; i <= uint64(last) && t.pages[i].number == number {
+		return int(i), true
+	}
+	if i := last - int(t.pages[last].number-number); i >= 0 && t.pages[i].number == number {
+		return i, true
 	}
 	return slices.BinarySearchFunc(t.pages, number, func(p *page[T], n uint64) int { return cmp.Compare(p.number, n) })
 }

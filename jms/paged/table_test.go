@@ -74,3 +74,29 @@ func TestAStragglerDoesNotKeepItsPageFull(t *testing.T) {
 		t.Errorf("one value takes room for %d", size)
 	}
 }
+
+func TestAFullPageHasNoRoomToSpare(t *testing.T) {
+	var table Table[[6]uint64]
+	for key := range uint64(3 * PageSize) {
+		table.Put(key, [6]uint64{})
+	}
+	for _, p := range table.pages {
+		if cap(p.values) != PageSize || cap(p.slots) != PageSize {
+			t.Errorf("page %d has room for %d values and %d slots", p.number, cap(p.values), cap(p.slots))
+		}
+	}
+}
+
+func TestPagesAreFoundAcrossGaps(t *testing.T) {
+	numbers := []uint64{2, 3, 4, 7, 9, 10, 1 << 50, 1<<50 + 1}
+	var table Table[uint64]
+	for _, number := range numbers {
+		table.Put(number*PageSize, number)
+	}
+	for _, number := range append([]uint64{0, 1, 5, 6, 8, 11, 1<<50 - 1, 1<<50 + 2}, numbers...) {
+		place, want := slices.BinarySearch(numbers, number)
+		if got, found := table.search(number); got != place || found != want {
+			t.Errorf("page %d: got %d, %v; want %d, %v", number, got, found, place, want)
+		}
+	}
+}
