@@ -39,20 +39,12 @@ func (s *Store) purge(floor uint64) error {
 }
 
 // wasteful reports whether live data at the old end holds up too much garbage.
-//
-// Copying a solid backlog frees nothing until the last of it has moved, while
-// garbage keeps coming at a quarter of that pace. Starting at three quarters of
-// the live size thus keeps the journal within twice that size.
 func (s *Store) wasteful() bool {
 	if s.space.marks[0].record > s.space.worked {
 		return false // all of it was copied already, and copying it again would never end
 	}
 	live := s.bodies.bytes + s.checkpoints.imageBytes + s.checkpoints.manifestBytes
-	allowed := live * 3 / 4
-	if s.space.tight() {
-		allowed = live / 8 // room is now worth more than the writing
-	}
-	return s.space.used()-live > allowed+s.space.step
+	return s.space.used()-live > s.space.tolerated(live)
 }
 
 // copyForward empties the old end of the journal, if that is worth it, by

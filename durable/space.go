@@ -6,6 +6,12 @@ import "sort"
 // header, and JetStream's framing, subject and fence header.
 const recordOverhead = headerSize + 110
 
+const (
+	// garbagePerCopy is how many bytes of garbage make it cheap to copy one.
+	garbagePerCopy = 16
+	maxSlack       = 4 << 30
+)
+
 // space measures the journal, and sizes the steps of its upkeep.
 type space struct {
 	// step is the unit of upkeep: the bytes between checkpoints, in one purge,
@@ -13,6 +19,8 @@ type space struct {
 	step int64
 	// limit is the size past which sends are refused, and reserve the room beyond it.
 	limit, reserve int64
+	// slack is the garbage that a roomy store may keep, however little is live.
+	slack int64
 	// marks are the places where the journal can be cut, several to a step. The
 	// first is its oldest record.
 	marks []mark
@@ -39,7 +47,7 @@ type mark struct {
 func newSpace(capacity int64) space {
 	step := min(32<<20, capacity/32)
 	reserve := max(8*step, capacity/8)
-	return space{step: step, limit: capacity - reserve, reserve: reserve, marks: []mark{{record: 1}}}
+	return space{step: step, limit: capacity - reserve, reserve: reserve, slack: min(capacity/16, maxSlack), marks: []mark{{record: 1}}}
 }
 
 func (s *space) used() int64 { return s.end - s.marks[0].offset }
@@ -49,6 +57,19 @@ func (s *space) slice() int64 { return s.step / 128 }
 
 // tight reports whether the journal is near its limit, or too near for a large message.
 func (s *space) tight() bool { return s.refused || s.used() > s.limit-4*s.step }
+
+// tolerated returns the garbage past which live data is copied forward.
+//
+// Copying a solid backlog frees nothing until the last of it has moved, while
+// garbage keeps coming at a quarter of that pace. Starting at three quarters of
+// the live size thus keeps the journal within twice that size. But it also
+// doubles the writing, so as far as the slack goes, copying waits for longer.
+func (s *space) tolerated(live int64) int64 {
+	if s.tight() {
+		return live/8 + s.step // room is now worth more than the writing
+	}
+	return max(live*3/4+s.step, min(garbagePerCopy*live, s.slack))
+}
 
 // copied shares out the room that is left over the copying that may be left, so
 // that producers go on throughout and reach the limit only at its end.
