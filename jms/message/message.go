@@ -171,6 +171,9 @@ func (m *Message) scan() (err error) {
 // eachEntry visits a map section: the key's text, if it has any, and the
 // encodings of key and value.
 func (m *Message) eachEntry(s section, visit func(name, key, value []byte)) error {
+	if len(m.section(s)) == 0 {
+		return nil
+	}
 	r := m.open(s)
 	entries := r.Map()
 	for entries.More() {

@@ -59,6 +59,9 @@ func (m *Message) Keys() (correlation, group uint32, endsGroup bool) {
 // scanProperties checks the properties section. Unlike readProperties, it
 // copies no text.
 func (m *Message) scanProperties() (n noted, err error) {
+	if len(m.section(properties)) == 0 {
+		return n, nil
+	}
 	r := m.open(properties)
 	fields := r.List()
 	fields.Raw()       // message-id

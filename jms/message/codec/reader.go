@@ -148,6 +148,10 @@ func (r *Reader) Descriptor() (code uint64, name []byte) {
 		r.mismatch(TypeDescribed, t)
 		return 0, nil
 	}
+	if b := r.buf; len(b) >= 3 && b[1] == codeSmallUlong { // as nearly all are
+		r.buf = b[3:]
+		return uint64(b[2]), nil
+	}
 	inner := NewReader(r.buf[1:])
 	if inner.Type() == TypeSymbol {
 		name = inner.TextBytes()
@@ -203,8 +207,12 @@ func (r *Reader) unsigned(want Type, limit uint64) uint64 {
 
 // expect reads a value of the wanted type, or a null.
 func (r *Reader) expect(want Type) (code byte, data []byte) {
+	if r.left == 0 {
+		return codeNull, nil
+	}
 	if t := r.Type(); t != want && t != TypeNull {
 		r.mismatch(want, t)
+		return codeNull, nil
 	}
 	code = r.code()
 	if data = r.data(code); r.err != nil {
@@ -233,10 +241,13 @@ func (r *Reader) code() byte {
 
 // constructor reads a format code that does not count as a value of its own.
 func (r *Reader) constructor() byte {
-	if b := r.take(1); b != nil {
-		return b[0]
+	if len(r.buf) == 0 {
+		r.Fail(errTruncated)
+		return codeNull
 	}
-	return codeNull
+	code := r.buf[0]
+	r.buf = r.buf[1:]
+	return code
 }
 
 // data reads what follows a format code, whose high nibble gives the width.
