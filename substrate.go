@@ -14,6 +14,7 @@ import (
 
 // startSubstrate reaches JetStream, and the other nodes if there can be any.
 func (b *Broker) startSubstrate(ctx context.Context) (err error) {
+	began := time.Now()
 	if b.substrate, err = b.cfg.openSubstrate(ctx, b.natsDoor()); err != nil {
 		return err
 	}
@@ -32,6 +33,7 @@ func (b *Broker) startSubstrate(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	b.cfg.Log.Info().Dur("took_ms", time.Since(began)).Msg("JetStream is ready")
 	return nil
 }
 
