@@ -33,13 +33,14 @@ type Journal struct {
 	timeout   time.Duration
 	witness   *witness
 	capacity  int64
+	blocks    blocks
 }
 
 // OpenJournal opens the journal of a namespace, and creates it the first time.
 // It gets one of the shares of maxDisk or, if that is zero, of what there is.
 func (s *Substrate) OpenJournal(ctx context.Context, namespace string, maxDisk int64, shares int) (j *Journal, err error) {
 	j = &Journal{substrate: s, name: s.streams.Prefix + "_" + namespace, subject: s.subject("journal." + namespace), timeout: answerTimeout}
-	if s.shared {
+	if j.blocks = s.blocksOf(j.name); s.shared {
 		j.timeout = resendTimeout
 	}
 	want := jetstream.StreamConfig{
@@ -185,8 +186,10 @@ func (j *Journal) mayBeStale(waited time.Duration) bool {
 	return j.substrate.shared && waited < answerTimeout
 }
 
-// Purge removes the records before the given one.
+// Purge removes the records before the given one, but may leave up to a block of them to the next.
 func (j *Journal) Purge(ctx context.Context, before uint64) error {
+	before, release := j.blocks.hold(before)
+	defer release()
 	if before <= 1 {
 		return nil // to JetStream, a sequence of zero means everything
 	}

@@ -1,0 +1,42 @@
+//go:build !windows
+
+package nats
+
+import (
+	"os"
+	"testing"
+)
+
+// A block of 8 MB takes seven of the largest records.
+func fillBlocks(t *testing.T, j *Journal) {
+	t.Helper()
+	for seq := range uint64(24) {
+		must(t, j.Append(t.Context(), seq+1, make([]byte, j.MaxRecord())))
+	}
+}
+
+func TestAPurgeEndsWhereABlockBeginsUnlessThatRemovesNothing(t *testing.T) {
+	_, j := open(t, t.TempDir())
+	fillBlocks(t, j)
+	for _, c := range []struct{ before, first uint64 }{{17, 15}, {17, 17}, {23, 22}, {24, 24}} {
+		must(t, j.Purge(t.Context(), c.before))
+		if first, last, err := j.Bounds(t.Context()); first != c.first || last != 24 || err != nil {
+			t.Fatalf("a purge before %d left %d to %d, %v; want %d on", c.before, first, last, err, c.first)
+		}
+	}
+}
+
+func TestABlockThatSeemsToBeginAtZeroDoesNotPurgeEverything(t *testing.T) {
+	_, j := open(t, t.TempDir())
+	fillBlocks(t, j)
+	block, err := os.OpenFile(j.blocks.path(2), os.O_WRONLY, 0)
+	must(t, err)
+	defer block.Close()
+	_, err = block.Write(make([]byte, 12))
+	must(t, err)
+
+	must(t, j.Purge(t.Context(), 10))
+	if records, err := read(t, j, 15, 24); len(records) != 10 || err != nil {
+		t.Errorf("%d later records are left: %v", len(records), err)
+	}
+}
