@@ -2,38 +2,82 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"time"
+	"sync"
 )
 
-// limitMemory gives the collector a soft limit, which is all that bounds
-// JetStream's block caches: it holds them by weak pointers.
+// paceCollector has Go collect by what a collection costs, and not whenever the heap has doubled.
 //
-// The limit is the budget, or more when the index of a deep backlog needs it.
-// Were it fixed, the collector would run without pause once the index outgrew it.
-func limitMemory(budget int64) (stop func()) {
-	if os.Getenv("GOMEMLIMIT") != "" {
+// A broker that keeps up has a small heap and much garbage, so Go would collect many times
+// a second. The index of a deep backlog is large but has no pointers, so Go would leave
+// as much garbage again for no gain. That includes JetStream's block caches, which it
+// holds by weak pointers, so that only the collector bounds them.
+func paceCollector(budget int64) (stop func()) {
+	if os.Getenv("GOMEMLIMIT") != "" || os.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	original := debug.SetMemoryLimit(budget)
-	ticker, stopped, done := time.NewTicker(time.Second), make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(done)
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		for {
-			select {
-			case <-ticker.C:
-				metrics.Read(live)
-				debug.SetMemoryLimit(max(budget, int64(live[0].Value.Uint64())*5/4+budget/4))
-			case <-stopped:
-				return
-			}
-		}
-	}()
+	p := &pacer{budget: budget}
+	limit, percent := debug.SetMemoryLimit(budget), debug.SetGCPercent(100)
+	p.awaitCollection()
 	return func() {
-		close(stopped)
-		<-done
-		debug.SetMemoryLimit(original)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.stopped = true
+		debug.SetMemoryLimit(limit)
+		debug.SetGCPercent(percent)
 	}
+}
+
+type pacer struct {
+	budget int64
+
+	mu      sync.Mutex
+	stopped bool
+}
+
+func (p *pacer) awaitCollection() { runtime.AddCleanup(new(*byte), (*pacer).collected, p) }
+
+func (p *pacer) collected() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopped {
+		return
+	}
+	percent, limit := measureHeap().pace(p.budget)
+	debug.SetGCPercent(percent)
+	debug.SetMemoryLimit(limit)
+	p.awaitCollection()
+}
+
+// heap is what the last collection found, in bytes.
+type heap struct {
+	live int64
+	// scanned is the part that has pointers, and roots the stacks and globals in use.
+	scanned, roots int64
+	// other is the stacks in full, and the runtime's own memory.
+	other int64
+}
+
+func measureHeap() heap {
+	read := func(names ...string) (sum int64) {
+		for _, name := range names {
+			sample := []metrics.Sample{{Name: name + ":bytes"}}
+			metrics.Read(sample)
+			sum += int64(sample[0].Value.Uint64())
+		}
+		return sum
+	}
+	return heap{
+		live: read("/gc/heap/live"), scanned: read("/gc/scan/heap"), roots: read("/gc/scan/stack", "/gc/scan/globals"),
+		other: read("/memory/classes/heap/stacks", "/memory/classes/metadata/other", "/memory/classes/metadata/mspan/inuse", "/memory/classes/other"),
+	}
+}
+
+// pace returns GOGC and GOMEMLIMIT. The percentage starts the next collection. The limit
+// has free memory go back to the system, and guards against a heap that has grown meanwhile.
+func (h heap) pace(budget int64) (percent int, limit int64) {
+	garbage := max(budget/8, h.live/8+(h.scanned+h.roots)/3)
+	return int(100 * garbage / (h.live + h.roots)), max(budget, h.live+h.other+garbage*3/2)
 }

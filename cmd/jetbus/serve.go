@@ -82,7 +82,7 @@ func (c *serveCommand) Run(ctx context.Context, command *kong.Context, stdio *st
 	if c.LogFormat == jsonLog { // so that the error which ends it is an entry too
 		stdio.err = cfg.Log.With().Stringer(zerolog.LevelFieldName, zerolog.FatalLevel).Logger()
 	}
-	defer limitMemory(cfg.Memory)()
+	defer paceCollector(cfg.Memory)()
 	serving := reloadOnHangup(ctx)
 	b, err := jetbus.Start(ctx, cfg)
 	if errors.Is(err, context.Canceled) {
