@@ -92,9 +92,9 @@ func (m *manifest) append(b []byte) []byte {
 		b = appendNumbers(b, mk.record, uint64(mk.offset))
 	}
 	b = appendNumbers(b, uint64(len(m.images)))
-	for _, p := range sortedPages(m.images) {
-		b = appendNumbers(b, uint64(p.table), uint64(p.entity), p.number, m.images[p].oldest)
-		b = appendExtent(b, m.images[p].at)
+	for p, img := range m.images { // in no order: sorting those of 100,000 queues would hold the owner up
+		b = appendNumbers(b, uint64(p.table), uint64(p.entity), p.number, img.oldest)
+		b = appendExtent(b, img.at)
 	}
 	return b
 }

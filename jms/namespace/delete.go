@@ -66,7 +66,7 @@ func (n *Namespace) purge(q *queue.Queue) {
 	if !q.Purge() || q.ID == 0 {
 		return
 	}
-	if e := n.entity(q.ID &^ 1); e != nil && e.queue.Empty() && (e.topic != nil || e.queue.DeadLetters.Empty()) {
+	if e := n.entity(q.ID &^ 1); e != nil && e.queue.Empty() && (e.queue.DeadLetters == nil || e.queue.DeadLetters.Empty()) {
 		o := op.Op{Kind: op.Delete, Entity: e.id}
 		n.Apply(&o)
 		n.Output.Record(&n.Output.Durable, o)

@@ -34,7 +34,7 @@ func (n *Namespace) find(a jms.Address, create bool) (*entity, error) {
 	case whole.Transfer:
 		return &n.transferred, nil
 	case whole.DeadLetter:
-		return n.entity(e.id + 1), nil
+		return n.deadLettersOf(e), nil
 	}
 	return e, nil
 }
@@ -141,15 +141,11 @@ func (n *Namespace) add(id op.EntityID, d op.Definition) *entity {
 	switch {
 	case d.Address == topicAddress(d.Address) || e.isTemplate():
 		if e.topic = topic.New(); id != 0 {
-			n.addQueue(e, nil)
+			n.addQueue(e)
 		}
-	case id == 0:
-		n.addQueue(e, nil)
 	default:
-		deadLetters := &entity{id: id + 1}
-		n.byID.Put(uint64(deadLetters.id), deadLetters)
-		n.addQueue(deadLetters, nil)
-		n.addQueue(e, deadLetters.queue)
+		n.addQueue(e)
+		e.queue.KeepsDeadLetters = id != 0
 	}
 	if id != 0 {
 		n.byID.Put(uint64(id), e)
@@ -201,10 +197,7 @@ func (n *Namespace) configure(e *entity) {
 	}
 	e.queue.Configure(settings)
 	e.queue.SetForwarding(e.topic != nil || settings.ForwardTo != "")
-	if deadLetters := e.queue.DeadLetters; deadLetters != nil {
-		deadLetters.Configure(jms.Settings{LockDuration: settings.LockDuration, Express: settings.Express})
-		n.routeDeadLetters(e)
-	}
+	n.configureDeadLetters(e)
 	if e.parent != nil {
 		e.parent.topic.Refilter(e.queue, settings.Status&jms.SendDisabled != 0, e.Ruled)
 		e.parent.topic.Measure(e.queue)

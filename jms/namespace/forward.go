@@ -76,7 +76,7 @@ func (n neighbours) Forward(from *queue.Queue, p *queue.Parcel, now jms.Time) (r
 	e := entityOf(from)
 	to := (*Target)(e)
 	// A dead letter is safe where it is, so it waits until its target takes messages again.
-	patient := from.DeadLetters == nil
+	patient := !from.KeepsDeadLetters
 	if e.topic == nil {
 		var err error
 		if to, err = n.forwardTarget(e); err != nil {

@@ -107,16 +107,14 @@ func New(cfg Config) *Namespace {
 		bookmarks:  map[string]jms.Bookmark{},
 		lastIssuer: cfg.Salt,
 	}
-	n.addQueue(&n.transferred, nil)
+	n.addQueue(&n.transferred)
 	n.duplicates.Record = func(o op.Op) { n.Output.Record(&n.Output.Durable, o) }
 	return n
 }
 
-func (n *Namespace) addQueue(e *entity, deadLetters *queue.Queue) {
+func (n *Namespace) addQueue(e *entity) {
 	n.lastIssuer++
-	e.queue = queue.New(queue.Config{
-		Output: &n.Output, ID: e.id, Issuer: n.lastIssuer, DeadLetters: deadLetters, Neighbours: neighbours{n}, Owner: e,
-	})
+	e.queue = queue.New(queue.Config{Output: &n.Output, ID: e.id, Issuer: n.lastIssuer, Neighbours: neighbours{n}, Owner: e})
 	e.alone[0] = e.queue
 }
 
@@ -124,11 +122,3 @@ func entityOf(q *queue.Queue) *entity { return q.Owner.(*entity) }
 
 // AddressOf returns what a queue is known by. For a non-durable subscription that is its topic.
 func AddressOf(q *queue.Queue) jms.Address { return entityOf(q).Address }
-
-// ownerOf returns the queue or subscription of a dead-letter queue, or else e.
-func (n *Namespace) ownerOf(e *entity) *entity {
-	if e != nil && e.id&1 == 1 {
-		return n.entity(e.id - 1)
-	}
-	return e
-}

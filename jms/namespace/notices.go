@@ -69,7 +69,7 @@ func (n *Namespace) noticeQueue(e *entity, all *notices) {
 			all.say("Messages cannot be forwarded, and are dead-lettered instead: %v.", err)
 		}
 	}
-	if to := e.queue.Settings().ForwardDeadLettersTo; to != "" && to != jms.OwnDeadLetterQueue && e.queue.DeadLetters.Len() > 0 {
+	if to := e.queue.Settings().ForwardDeadLettersTo; to != "" && to != jms.OwnDeadLetterQueue && e.queue.Figures().Depth.DeadLetters > 0 {
 		n.noticeDeadLetters(e, all)
 	}
 }

@@ -11,7 +11,11 @@ import (
 // Apply replays one operation.
 func (n *Namespace) Apply(o *op.Op) {
 	n.Output.LastBody = max(n.Output.LastBody, o.Entry.Body)
-	switch e := n.entity(o.Entity); {
+	e := n.entity(o.Entity)
+	if e == nil && o.Entity&1 == 1 {
+		e = n.deadLettersOf(n.entity(o.Entity - 1))
+	}
+	switch {
 	case o.Kind == op.Remember || o.Kind == op.Forget:
 		n.duplicates.Apply(o)
 	case o.Kind == op.Bookmark:

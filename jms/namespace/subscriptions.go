@@ -89,7 +89,7 @@ func (n *Namespace) subscribe(t *entity, r *Request, now jms.Time) (*entity, err
 		n.delete(old, nil, now)
 	}
 	e := &entity{Definition: op.Definition{Address: t.Address, Subscriber: want}, expendable: r.Options.Subscription.Expendable}
-	n.addQueue(e, nil)
+	n.addQueue(e)
 	filter := topic.Filter{Selector: r.Selector}
 	if want.NoLocal {
 		filter.Except.Connection = r.Origin.Connection

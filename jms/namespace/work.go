@@ -85,7 +85,7 @@ func (n *Namespace) DeadLetter(w *Work, cause queue.Cause) (jms.Progress, error)
 		return jms.Progress{}, err
 	case e.topic != nil:
 		return jms.Progress{}, errTopicsMessages(e)
-	case e.queue.DeadLetters == nil:
+	case !e.queue.KeepsDeadLetters:
 		return jms.Progress{}, jms.Errorf(jms.NotAllowed, "the messages of %q are dead letters already", w.Address)
 	}
 	// Each message gets a copy of the cause.

@@ -23,6 +23,11 @@ func PageOf(key uint64) uint64 { return key / PageSize }
 // Table maps keys to values, in the order of the keys. The zero Table is empty.
 // A pointer to a value is good until the next Put or Delete.
 type Table[T any] struct {
+	// It is nil until the first Put: a queue has many tables, and uses few.
+	*contents[T]
+}
+
+type contents[T any] struct {
 	pages []*page[T] // by number; none is empty
 	count int
 	// spare is a small page that fell empty. A queue that is kept drained would
@@ -34,7 +39,12 @@ type Table[T any] struct {
 type Set = Table[struct{}]
 
 // Len returns the number of keys.
-func (t *Table[T]) Len() int { return t.count }
+func (t *Table[T]) Len() int {
+	if t.contents == nil {
+		return 0
+	}
+	return t.count
+}
 
 // Get returns the value at key, or nil.
 func (t *Table[T]) Get(key uint64) *T {
@@ -46,6 +56,9 @@ func (t *Table[T]) Get(key uint64) *T {
 
 // Put sets the value at key.
 func (t *Table[T]) Put(key uint64, value T) {
+	if t.contents == nil {
+		t.contents = new(contents[T])
+	}
 	i, ok := t.search(PageOf(key))
 	if !ok {
 		t.pages = slices.Insert(t.pages, i, t.newPage(i, PageOf(key)))
@@ -103,6 +116,9 @@ func (t *Table[T]) Next(from uint64) (key uint64, ok bool) {
 // must not gain or lose keys meanwhile.
 func (t *Table[T]) From(from uint64) iter.Seq2[uint64, *T] {
 	return func(yield func(uint64, *T) bool) {
+		if t.Len() == 0 {
+			return
+		}
 		i, _ := t.search(PageOf(from))
 		for _, p := range t.pages[i:] {
 			j := p.head
@@ -130,11 +146,11 @@ func (t *Table[T]) Page(number uint64) iter.Seq2[uint64, *T] {
 }
 
 func (t *Table[T]) search(number uint64) (int, bool) {
-	last := len(t.pages) - 1
-	switch {
-	case last < 0 || number < t.pages[0].number:
+	if t.Len() == 0 || number < t.pages[0].number {
 		return 0, false
-	case number > t.pages[last].number:
+	}
+	last := len(t.pages) - 1
+	if number > t.pages[last].number {
 		return last + 1, false
 	}
 	// With no gap toward one of the ends, the place follows from the number.

@@ -28,7 +28,7 @@ const (
 	shortExplanation = 64
 )
 
-func (q *Queue) isDeadLetterQueue() bool { return q.ID != 0 && q.DeadLetters == nil }
+func (q *Queue) isDeadLetterQueue() bool { return q.ID != 0 && !q.KeepsDeadLetters }
 
 func (q *Queue) forwards() bool {
 	return q.settings.ForwardDeadLettersTo != "" && q.settings.ForwardDeadLettersTo != jms.OwnDeadLetterQueue
@@ -52,7 +52,11 @@ func (q *Queue) deadLetter(seq uint64, cause Cause, now jms.Time) {
 	explain(jms.ReasonProperty, cause.Reason)
 	explain(jms.DescriptionProperty, cause.Description)
 
-	e, to := *q.entries.Get(seq), q.DeadLetters
+	e := *q.entries.Get(seq)
+	var to *Queue
+	if q.KeepsDeadLetters {
+		to = q.Neighbours.DeadLetterQueue(q)
+	}
 	// A message is forwarded once, so that no ring of queues can keep it going round.
 	if q.forwards() && !e.Is(op.DeadLetter) {
 		if other, source := q.Neighbours.DeadLetterTarget(q); other != nil && other != q && q.storeBody(&e) {

@@ -77,7 +77,7 @@ func (q *Queue) Cancel(sequences []uint64) error {
 
 // backOff returns how long a message is hidden after so many failed deliveries.
 func (q *Queue) backOff(failures uint16) time.Duration {
-	s := &q.settings
+	s := q.settings
 	// A year is longer than anybody waits, and far from an overflow.
 	longest := 365 * 24 * time.Hour
 	if s.MaxRedeliveryDelay > 0 {

@@ -33,7 +33,7 @@ func (q *Queue) expireLocks(now jms.Time) (finished bool) {
 
 // watchExpiry leaves what is scheduled on a topic to the subscriptions, which may want it as a dead letter.
 func (q *Queue) watchExpiry(seq uint64, e *op.Entry) {
-	if e.Expires != 0 && (q.ID == 0 || q.DeadLetters != nil) {
+	if e.Expires != 0 && (q.ID == 0 || q.KeepsDeadLetters) {
 		q.expiries.Push(e.Expires, seq)
 	}
 }
@@ -56,7 +56,7 @@ func (q *Queue) expireMessages(now jms.Time) (finished bool) {
 
 func (q *Queue) expire(seq uint64, now jms.Time) {
 	q.count(expired)
-	if q.settings.Expired == jms.DeadLetterExpired && (q.DeadLetters != nil || q.forwards()) {
+	if q.settings.Expired == jms.DeadLetterExpired && (q.KeepsDeadLetters || q.forwards()) {
 		q.deadLetter(seq, Cause{reasonExpired, "the message's time to live ran out"}, now)
 	} else {
 		q.remove(seq)

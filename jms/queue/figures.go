@@ -36,7 +36,7 @@ func (e event) countIn(c *jms.Counters) {
 }
 
 // counts is false for a dead-letter queue and a topic's schedule, which would count a message a second time.
-func (q *Queue) counts() bool { return q.ID == 0 || q.DeadLetters != nil }
+func (q *Queue) counts() bool { return q.ID == 0 || q.KeepsDeadLetters }
 
 func (q *Queue) count(e event) {
 	if q.counts() {

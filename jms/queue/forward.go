@@ -12,6 +12,8 @@ const forwardPause = time.Second
 
 // Neighbours is what a queue knows of the other entities.
 type Neighbours interface {
+	// DeadLetterQueue returns that of a queue which keeps dead letters, and makes it the first time.
+	DeadLetterQueue(of *Queue) *Queue
 	// DeadLetterTarget returns the queue that is to take a dead letter at once, or
 	// nil, and the address of the one that it comes from.
 	DeadLetterTarget(from *Queue) (to *Queue, source string)
@@ -58,7 +60,7 @@ func (q *Queue) forward(now jms.Time) (finished bool) {
 			q.count(completed)
 			q.unready(seq, &e)
 			q.remove(seq)
-		case q.DeadLetters == nil:
+		case !q.KeepsDeadLetters:
 			q.forwarder.passOver(rank)
 		default:
 			q.unready(seq, &e)

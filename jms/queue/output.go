@@ -49,6 +49,22 @@ type Output struct {
 	express express
 	// entered counts the entries that were ever made, as a measure of work.
 	entered int
+	// settings has those that were given lately.
+	settings map[jms.Settings]*jms.Settings
+}
+
+const maxSharedSettings = 256
+
+// share lets queues with the same settings keep one copy of them.
+func (out *Output) share(s jms.Settings) *jms.Settings {
+	if shared := out.settings[s]; shared != nil {
+		return shared
+	}
+	if out.settings == nil || len(out.settings) == maxSharedSettings {
+		out.settings = map[jms.Settings]*jms.Settings{}
+	}
+	out.settings[s] = new(s)
+	return out.settings[s]
 }
 
 // Record adds an operation to one of the two ledgers.

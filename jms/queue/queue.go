@@ -29,9 +29,9 @@ type Config struct {
 	ID op.EntityID
 	// Issuer makes the queue's lock tokens unlike those of any other queue or start-up.
 	Issuer uint64
-	// DeadLetters is nil for a dead-letter queue, a topic's schedule and a transient queue.
-	DeadLetters *Queue
-	Neighbours  Neighbours
+	// KeepsDeadLetters is false for a dead-letter queue, a topic's schedule and a transient queue.
+	KeepsDeadLetters bool
+	Neighbours       Neighbours
 	// Owner is the caller's own.
 	Owner any
 }
@@ -39,7 +39,9 @@ type Config struct {
 // Queue holds messages for competing consumers.
 type Queue struct {
 	Config
-	settings jms.Settings
+	// DeadLetters is nil until it is first needed, which for most queues is never.
+	DeadLetters *Queue
+	settings    *jms.Settings // shared with other queues
 
 	entries  paged.Table[op.Entry] // by sequence number
 	changes  paged.Table[jms.Changes]
@@ -94,7 +96,7 @@ type Queue struct {
 }
 
 // New returns an empty queue.
-func New(cfg Config) *Queue { return &Queue{Config: cfg} }
+func New(cfg Config) *Queue { return &Queue{Config: cfg, settings: cfg.Output.share(jms.Settings{})} }
 
 // Configure replaces the settings. Messages keep the deadlines that they have.
 func (q *Queue) Configure(s jms.Settings) {
@@ -102,15 +104,15 @@ func (q *Queue) Configure(s jms.Settings) {
 	s.RedeliveryMultiplier = cmp.Or(s.RedeliveryMultiplier, jms.DefaultRedeliveryMultiplier)
 	s.MaxRedeliveryDelay = cmp.Or(s.MaxRedeliveryDelay, jms.DefaultRedeliveryCeiling*s.RedeliveryDelay)
 	s.Express = s.Express && q.ID != 0
-	q.settings = s
+	q.settings = q.Output.share(s)
 	if q.consumers.Len() > 0 {
 		q.regrouping = true
 		q.Touch()
 	}
 }
 
-// Settings returns those in force.
-func (q *Queue) Settings() *jms.Settings { return &q.settings }
+// Settings returns those in force, which must not be changed.
+func (q *Queue) Settings() *jms.Settings { return q.settings }
 
 // MaxExcess is how far past its maximum size a queue takes the sends that were
 // on their way when it filled. Beyond that they are refused.
@@ -127,8 +129,11 @@ func (q *Queue) Excess() (bytes int64, full bool) {
 
 // OverQuota reports whether the queue has reached its maximum size if its dead letters count too, as in Service Bus.
 func (q *Queue) OverQuota() bool {
-	limit := q.settings.MaxSize
-	return limit > 0 && q.DeadLetters != nil && q.bytes+q.DeadLetters.bytes >= limit
+	limit, bytes := q.settings.MaxSize, q.bytes
+	if q.DeadLetters != nil {
+		bytes += q.DeadLetters.bytes
+	}
+	return limit > 0 && q.KeepsDeadLetters && bytes >= limit
 }
 
 // Len returns the number of messages, locked ones included.
