@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// A block of 8 MB takes seven of the largest records.
+// A block of 8 MiB takes eight of the largest records.
 func fillBlocks(t *testing.T, j *Journal) {
 	t.Helper()
 	for seq := range uint64(24) {
@@ -18,7 +18,7 @@ func fillBlocks(t *testing.T, j *Journal) {
 func TestAPurgeEndsWhereABlockBeginsUnlessThatRemovesNothing(t *testing.T) {
 	_, j := open(t, t.TempDir())
 	fillBlocks(t, j)
-	for _, c := range []struct{ before, first uint64 }{{17, 15}, {17, 17}, {23, 22}, {24, 24}} {
+	for _, c := range []struct{ before, first uint64 }{{12, 9}, {12, 12}, {23, 17}, {24, 24}} {
 		must(t, j.Purge(t.Context(), c.before))
 		if first, last, err := j.Bounds(t.Context()); first != c.first || last != 24 || err != nil {
 			t.Fatalf("a purge before %d left %d to %d, %v; want %d on", c.before, first, last, err, c.first)
@@ -36,7 +36,7 @@ func TestABlockThatSeemsToBeginAtZeroDoesNotPurgeEverything(t *testing.T) {
 	must(t, err)
 
 	must(t, j.Purge(t.Context(), 10))
-	if records, err := read(t, j, 15, 24); len(records) != 10 || err != nil {
+	if records, err := read(t, j, 17, 24); len(records) != 8 || err != nil {
 		t.Errorf("%d later records are left: %v", len(records), err)
 	}
 }
