@@ -145,6 +145,9 @@ static void finish(load *l) {
     while (!load_through(l)) {
         load_exchange(l);
     }
+    /* RabbitMQ can lose an ACK that DISCONNECT follows at once, and the next round would get that message. */
+    put_frame(consumer, 0, "UNSUBSCRIBE\nid:0\nreceipt:" STEP "\n\n");
+    await_answer(l, consumer);
     for (client *c = clients; c < clients + DIRECTIONS; c++) {
         put_frame(c, 0, "DISCONNECT\nreceipt:" STEP "\n\n");
         c->leaving = true;
