@@ -19,8 +19,9 @@ var artemisAddresses = addresses{queue: "bench", stompHost: "localhost", stompQu
 //go:embed artemis.xml
 var artemisConfig string
 
-// The manual advises a large heap of a fixed size.
-const artemisJVM = "-Xms4G -Xmx4G -XX:AutoBoxCacheMax=20000 --add-opens java.base/jdk.internal.misc=ALL-UNNAMED"
+// The manual advises a large heap of a fixed size. On few cores the parallel collector is much faster than
+// the G1 of the profile that Artemis creates, and pauses less. The last two options are that profile's own.
+const artemisJVM = "-Xms4G -Xmx4G -XX:+UseParallelGC -XX:AutoBoxCacheMax=20000 --add-opens java.base/jdk.internal.misc=ALL-UNNAMED"
 
 // startArtemis has Artemis create an instance with no web console, replaces its broker.xml, and runs it.
 func startArtemis(ctx context.Context, dir string, l load) (*broker, error) {

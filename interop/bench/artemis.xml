@@ -11,20 +11,21 @@
     <journal-sync-transactional>true</journal-sync-transactional>
     <journal-sync-non-transactional>true</journal-sync-non-transactional>
 
+    <!-- ASYNCIO beat NIO and MAPPED, and the timeout that Artemis tunes for the disk beat a longer one. -->
     <journal-type>ASYNCIO</journal-type>
     <journal-buffer-timeout>{{.BufferTimeout}}</journal-buffer-timeout>
-    <journal-buffer-size>501760</journal-buffer-size>
     <journal-max-io>4096</journal-max-io>
     <journal-device-block-size>4096</journal-device-block-size>
-    <journal-file-size>10M</journal-file-size>
-    <!-- Files are made ahead and reused, since filling a new one is slow. -->
-    <journal-min-files>20</journal-min-files>
+    <!-- Large files are made ahead and all reused, since filling a new one is slow. -->
+    <journal-buffer-size>4M</journal-buffer-size>
+    <journal-file-size>64M</journal-file-size>
+    <journal-min-files>10</journal-min-files>
     <journal-pool-files>-1</journal-pool-files>
-    <journal-compact-min-files>10</journal-compact-min-files>
 
+    <!-- Credit never limits a producer, and the kernel sizes the sockets' buffers. -->
     <acceptors>
-      <acceptor name="amqp">tcp://127.0.0.1:{{.AMQPPort}}?protocols=AMQP;amqpCredits=2000;amqpLowCredits=1000;amqpDuplicateDetection=false;tcpSendBufferSize=1048576;tcpReceiveBufferSize=1048576</acceptor>
-      <acceptor name="stomp">tcp://127.0.0.1:{{.STOMPPort}}?protocols=STOMP;tcpSendBufferSize=1048576;tcpReceiveBufferSize=1048576</acceptor>
+      <acceptor name="amqp">tcp://127.0.0.1:{{.AMQPPort}}?protocols=AMQP;directDeliver=false;amqpCredits=2000;amqpLowCredits=1000;amqpDuplicateDetection=false</acceptor>
+      <acceptor name="stomp">tcp://127.0.0.1:{{.STOMPPort}}?protocols=STOMP;directDeliver=false</acceptor>
     </acceptors>
 
     <addresses>

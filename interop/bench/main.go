@@ -33,7 +33,7 @@ var (
 	only         = flag.String("only", "", "measure just these `BROKERS`, of jetbus,artemis,rabbitmq")
 	work         = flag.String("work", "", "run just these `WORKLOADS`, of queue,lone,jms,tx,topic,stomp,large,latency")
 	rounds       = flag.Int("rounds", 5, "measured rounds for each broker and workload")
-	roundTime    = flag.Duration("round", 5*time.Second, "how long a round sends, a warm-up too")
+	roundTime    = flag.Duration("round", 4*time.Second, "how long a round sends, a warm-up too")
 	fallbackRate = flag.Int("rate", 20000, "the messages a second that latency offers, if no peer ran queue")
 	serveFlags   = flag.String("serve", "", "more `FLAGS` for jetbus serve, with spaces between them")
 	chartPath    = flag.String("chart", "", "draw the medians in this SVG `FILE`")
