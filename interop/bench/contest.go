@@ -54,7 +54,7 @@ const (
 )
 
 // jvmWarmUps is how many rounds a JVM gets to compile its hot paths, be it the broker or the client.
-const jvmWarmUps = 7
+const jvmWarmUps = 9
 
 var (
 	pipelined = load{body: 1 << 10, unconfirmed: 500}

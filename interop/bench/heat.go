@@ -14,7 +14,7 @@ import (
 
 // run starts the broker on an empty store in dir, measures its contenders, and leaves nothing
 // behind. So no workload inherits another's backlog or failure. about is empty if it did not start.
-func (h heat) run(ctx context.Context, dir string, w workload) (results []result, about string) {
+func (h heat) run(ctx context.Context, dir string, w workload, client client) (results []result, about string) {
 	progress("%s: %s", w.title, h.name)
 	for _, c := range h.contenders {
 		results = append(results, result{contender: c})
@@ -24,7 +24,7 @@ func (h heat) run(ctx context.Context, dir string, w workload) (results []result
 		var b *broker
 		if b, err = h.start(ctx, dir, w.load); err == nil {
 			about = b.about
-			err = h.measure(ctx, b, dir, w.load, results)
+			err = h.measure(ctx, b, dir, client, w.load, results)
 			err = errors.Join(err, b.stop())
 		}
 	}
@@ -39,12 +39,8 @@ func (h heat) run(ctx context.Context, dir string, w workload) (results []result
 }
 
 // measure adds the rounds to the results.
-func (h heat) measure(ctx context.Context, b *broker, dir string, l load, results []result) (err error) {
-	client, warmUps := newClient(l)
-	defer func() { err = errors.Join(err, client.close()) }()
-	warmUps = max(warmUps, h.warmUps)
-
-	for n := 1 - warmUps; n <= *rounds; n++ {
+func (h heat) measure(ctx context.Context, b *broker, dir string, client client, l load, results []result) error {
+	for n := 1 - max(h.warmUps, client.warmUps()); n <= *rounds; n++ {
 		label, l := fmt.Sprint("round ", n), l
 		if n < 1 {
 			label = "warm-up"

@@ -12,21 +12,27 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 )
 
-// jmsClient runs all its rounds in one JVM, which keeps the endpoint and the load of the first.
+// jmsClient keeps one JVM for all its rounds, so that every broker meets it equally warm. A failure ends the JVM.
 type jmsClient struct {
 	jvm      *exec.Cmd
 	requests io.WriteCloser
 	reports  *json.Decoder
 }
 
+func (c *jmsClient) warmUps() int {
+	if c.jvm == nil {
+		return jvmWarmUps
+	}
+	return 0
+}
+
 func (c *jmsClient) run(ctx context.Context, e endpoint, l load, length time.Duration) (round, error) {
 	if c.jvm == nil {
-		if err := c.start(ctx, e, l); err != nil {
+		if err := c.start(ctx); err != nil {
 			return round{}, fmt.Errorf("start the JMS client: %w", err)
 		}
 	}
@@ -34,9 +40,13 @@ func (c *jmsClient) run(ctx context.Context, e endpoint, l load, length time.Dur
 		round
 		Refused bool
 	}
-	_, err := fmt.Fprintln(c.requests, length.Seconds())
+	request := []any{"amqp://" + net.JoinHostPort(loopback, e.amqpPort), e.queue, l.jmsPairs, l.jmsBatch, length.Seconds()}
+	for _, pid := range e.pids {
+		request = append(request, pid)
+	}
+	_, err := fmt.Fprintln(c.requests, request...)
 	if err := errors.Join(err, c.reports.Decode(&report)); err != nil {
-		return round{}, fmt.Errorf("the JMS client gave no report: %w", err)
+		return round{}, fmt.Errorf("the JMS client gave no report: %w", errors.Join(err, c.close()))
 	}
 	if report.Refused {
 		return round{}, errRefused
@@ -44,7 +54,7 @@ func (c *jmsClient) run(ctx context.Context, e endpoint, l load, length time.Dur
 	return report.round, nil
 }
 
-func (c *jmsClient) start(ctx context.Context, e endpoint, l load) error {
+func (c *jmsClient) start(ctx context.Context) error {
 	jars, err := os.ReadFile(*jmsClasspath)
 	if err != nil {
 		return err
@@ -52,11 +62,7 @@ func (c *jmsClient) start(ctx context.Context, e endpoint, l load) error {
 	classes := filepath.Join(filepath.Dir(*jmsClasspath), "test-classes")
 	// The parallel collector has the least overhead, which leaves the most for the broker.
 	jvm := exec.CommandContext(ctx, "java", "-Xms1g", "-Xmx1g", "-XX:+UseParallelGC",
-		"-cp", classes+string(os.PathListSeparator)+strings.TrimSpace(string(jars)), "jetbus.interop.bench.Load",
-		"amqp://"+net.JoinHostPort(loopback, e.amqpPort), e.queue, strconv.Itoa(l.jmsPairs), strconv.Itoa(l.jmsBatch))
-	for _, pid := range e.pids {
-		jvm.Args = append(jvm.Args, strconv.Itoa(pid))
-	}
+		"-cp", classes+string(os.PathListSeparator)+strings.TrimSpace(string(jars)), "jetbus.interop.bench.Load")
 	jvm.Stderr = os.Stderr
 	requests, err := jvm.StdinPipe()
 	if err != nil {
@@ -77,8 +83,7 @@ func (c *jmsClient) close() error {
 	if c.jvm == nil {
 		return nil
 	}
-	if err := errors.Join(c.requests.Close(), c.jvm.Wait()); err != nil {
-		return fmt.Errorf("the JMS client failed: %w", err)
-	}
-	return nil
+	err := errors.Join(c.requests.Close(), c.jvm.Wait())
+	c.jvm = nil
+	return err
 }

@@ -24,16 +24,16 @@ type load struct {
 // errRefused means that a broker answered that it does not implement what the load needs.
 var errRefused = errors.New("the broker does not implement it")
 
-// client runs a load against one broker. A round fails unless every message arrived exactly once.
+// client runs a load against one broker after another. A round fails unless every message arrived exactly once.
 type client interface {
+	warmUps() int // how many rounds it has yet to run before it is at full speed
 	run(ctx context.Context, e endpoint, l load, length time.Duration) (round, error)
 	close() error
 }
 
-// newClient also returns how many rounds the client itself needs to warm up.
-func newClient(l load) (c client, warmUps int) {
+func newClient(l load) client {
 	if l.jmsPairs > 0 {
-		return &jmsClient{}, jvmWarmUps
+		return &jmsClient{}
 	}
-	return protonClient{}, 0
+	return protonClient{}
 }

@@ -87,7 +87,7 @@ func run() error {
 		return err
 	}
 
-	standings, versions := c.run(ctx, dir)
+	standings, versions, err := c.run(ctx, dir)
 	fmt.Printf("\n- %s, and a disk that does %s fsyncs a second\n", processors, rounded(fsyncs))
 	for _, version := range versions {
 		fmt.Println("-", version)
@@ -95,27 +95,27 @@ func run() error {
 	fmt.Printf("- Rounds: %d of %v\n\n", *rounds, *roundTime)
 	c.printTable(os.Stdout, standings)
 	if *chartPath != "" && ctx.Err() == nil {
-		err = os.WriteFile(*chartPath, c.chart(standings), 0o666)
+		err = errors.Join(err, os.WriteFile(*chartPath, c.chart(standings), 0o666))
 	}
-	return errors.Join(err, c.judge(standings), context.Cause(ctx))
+	return errors.Join(err, c.judge(standings))
 }
 
 // run takes the workloads one by one, so that the figures that are compared are from the same minutes.
-// If ctx ends, it returns what it has.
-func (c contest) run(ctx context.Context, dir string) (standings []standing, versions []string) {
+// If ctx ends, it returns the workloads that are complete. The brokers' failures are in the standings.
+func (c contest) run(ctx context.Context, dir string) (standings []standing, versions []string, err error) {
 	for _, w := range c.workloads {
-		s := standing{workload: c.paced(w, standings, *fallbackRate)}
+		s, client := standing{workload: c.paced(w, standings, *fallbackRate)}, newClient(w.load)
 		for _, h := range c.heats {
-			results, about := h.run(ctx, filepath.Join(dir, h.name), s.workload)
+			results, about := h.run(ctx, filepath.Join(dir, h.name), s.workload, client)
 			if ctx.Err() != nil {
-				return standings, versions
+				return standings, versions, errors.Join(context.Cause(ctx), client.close())
 			}
 			s.results = append(s.results, results...)
 			if about != "" && !slices.Contains(versions, about) {
 				versions = append(versions, about)
 			}
 		}
-		standings = append(standings, s)
+		standings, err = append(standings, s), errors.Join(err, client.close())
 	}
-	return standings, versions
+	return standings, versions, err
 }

@@ -21,6 +21,8 @@ const topicLead = 1000
 // protonClient runs the C client once for each round.
 type protonClient struct{}
 
+func (protonClient) warmUps() int { return 0 }
+
 func (protonClient) run(ctx context.Context, e endpoint, l load, length time.Duration) (round, error) {
 	cmd := exec.CommandContext(ctx, *clientPath, protonArgs(e, l, length)...)
 	cmd.Stderr = os.Stderr

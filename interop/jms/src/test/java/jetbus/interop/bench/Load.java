@@ -11,22 +11,24 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * The JMS client of interop/bench. It runs a round for each line of input, which is the round's length in seconds, so
- * that the JVM stays warm. It answers each with a line of JSON, and any failure ends it.
+ * The JMS client of interop/bench. It runs a round for each line of input, so that the JVM stays warm, and answers
+ * with a line of JSON. Any failure ends it.
+ *
+ * <p>A line is the {@link Round}'s URL, queue, pairs and batch, then its seconds, then the broker's process ids.
  */
 public final class Load {
     private Load() {
     }
 
-    /** Takes the broker's URL, the queue, the {@link Round}'s pairs and batch, and the broker's process ids. */
     public static void main(String[] args) throws Exception {
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> fail(failure));
-        List<ProcessHandle> broker = Arrays.stream(args).skip(4)
-                .map(pid -> ProcessHandle.of(Long.parseLong(pid)).orElseThrow()).toList();
         BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String line = in.readLine(); line != null; line = in.readLine()) {
-            try (Round round = new Round(args[0], args[1], Integer.parseInt(args[2]), Integer.parseInt(args[3]))) {
-                System.out.println(measure(round, Double.parseDouble(line), broker));
+            String[] words = line.split(" ");
+            List<ProcessHandle> broker = Arrays.stream(words).skip(5)
+                    .map(pid -> ProcessHandle.of(Long.parseLong(pid)).orElseThrow()).toList();
+            try (Round round = new Round(words[0], words[1], Integer.parseInt(words[2]), Integer.parseInt(words[3]))) {
+                System.out.println(measure(round, Double.parseDouble(words[4]), broker));
             } catch (JMSException e) {
                 if (!String.valueOf(e.getMessage()).contains("amqp:not-implemented")) {
                     throw e;
