@@ -26,6 +26,19 @@ definitions.import_backend = local_filesystem
 definitions.local.path = %s
 `
 
+// rabbitTuning returns advanced.config. The guide to quorum queues advises longer segments for messages under 8 KiB,
+// and more credit lets all of a client's sends be in flight. Together they speed up one queue a little, but slow a fanout.
+func rabbitTuning(l load) []byte {
+	if l.body >= 8<<10 || l.subscriptions > 0 {
+		return []byte("[].\n")
+	}
+	return []byte(`[
+  {ra, [{segment_max_entries, 32768}]},
+  {rabbit, [{quorum_commands_soft_limit, 512}, {max_link_credit, 1000}, {max_queue_credit, 1000}, {max_incoming_window, 2000}]}
+].
+`)
+}
+
 // rabbitDefinitions declares the quorum queues, and the user that a client with no login stands for.
 func rabbitDefinitions(l load) ([]byte, error) {
 	type object = map[string]any
@@ -68,6 +81,7 @@ func startRabbitMQ(ctx context.Context, dir string, l load) (*broker, error) {
 	if err := errors.Join(err,
 		os.WriteFile(in("definitions.json"), definitions, 0o600),
 		os.WriteFile(in("rabbitmq.conf"), []byte(config), 0o600),
+		os.WriteFile(in("advanced.config"), rabbitTuning(l), 0o600),
 		os.WriteFile(in("enabled_plugins"), []byte("[rabbitmq_stomp].\n"), 0o600),
 	); err != nil {
 		return nil, err
