@@ -33,7 +33,7 @@ var (
 	only         = flag.String("only", "", "measure just these `BROKERS`, of jetbus,artemis,rabbitmq")
 	work         = flag.String("work", "", "run just these `WORKLOADS`, of queue,lone,jms,tx,topic,stomp,large,latency")
 	rounds       = flag.Int("rounds", 5, "measured rounds for each broker and workload")
-	roundTime    = flag.Duration("round", 5*time.Second, "how long a round sends, a warm-up too")
+	roundTime    = flag.Duration("round", 4*time.Second, "how long a round sends, a warm-up too")
 	fallbackRate = flag.Int("rate", 20000, "the messages a second that latency offers, if no peer ran queue")
 	serveFlags   = flag.String("serve", "", "more `FLAGS` for jetbus serve, with spaces between them")
 	chartPath    = flag.String("chart", "", "draw the medians in this SVG `FILE`")
@@ -87,7 +87,7 @@ func run() error {
 		return err
 	}
 
-	standings, versions := c.run(ctx, dir)
+	standings, versions, err := c.run(ctx, dir)
 	fmt.Printf("\n- %s, and a disk that does %s fsyncs a second\n", processors, rounded(fsyncs))
 	for _, version := range versions {
 		fmt.Println("-", version)
@@ -95,27 +95,27 @@ func run() error {
 	fmt.Printf("- Rounds: %d of %v\n\n", *rounds, *roundTime)
 	c.printTable(os.Stdout, standings)
 	if *chartPath != "" && ctx.Err() == nil {
-		err = os.WriteFile(*chartPath, c.chart(standings), 0o666)
+		err = errors.Join(err, os.WriteFile(*chartPath, c.chart(standings), 0o666))
 	}
-	return errors.Join(err, c.judge(standings), context.Cause(ctx))
+	return errors.Join(err, c.judge(standings))
 }
 
 // run takes the workloads one by one, so that the figures that are compared are from the same minutes.
-// If ctx ends, it returns what it has.
-func (c contest) run(ctx context.Context, dir string) (standings []standing, versions []string) {
+// If ctx ends, it returns the workloads that are complete. The brokers' failures are in the standings.
+func (c contest) run(ctx context.Context, dir string) (standings []standing, versions []string, err error) {
 	for _, w := range c.workloads {
-		s := standing{workload: c.paced(w, standings, *fallbackRate)}
+		s, client := standing{workload: c.paced(w, standings, *fallbackRate)}, newClient(w.load)
 		for _, h := range c.heats {
-			results, about := h.run(ctx, filepath.Join(dir, h.name), s.workload)
+			results, about := h.run(ctx, filepath.Join(dir, h.name), s.workload, client)
 			if ctx.Err() != nil {
-				return standings, versions
+				return standings, versions, errors.Join(context.Cause(ctx), client.close())
 			}
 			s.results = append(s.results, results...)
 			if about != "" && !slices.Contains(versions, about) {
 				versions = append(versions, about)
 			}
 		}
-		standings = append(standings, s)
+		standings, err = append(standings, s), errors.Join(err, client.close())
 	}
-	return standings, versions
+	return standings, versions, err
 }
