@@ -24,6 +24,7 @@ type commandLine struct {
 	Receive receiveCommand `cmd:"" group:"messages" help:"Take messages from a queue or topic, and print them."`
 	Peek    peekCommand    `cmd:"" group:"messages" help:"Look at messages without taking them."`
 	DLQ     dlqCommands    `cmd:"" group:"messages" name:"dlq" help:"Find dead letters, see why they died, and resubmit or purge them."`
+	Bench   benchCommand   `cmd:"" group:"messages" help:"Measure the rate and latency of any AMQP 1.0 or STOMP broker."`
 
 	Queue        queueCommands        `cmd:"" group:"entities" set:"kind=queue" help:"Create, list, show, update, delete and purge queues."`
 	Topic        topicCommands        `cmd:"" group:"entities" set:"kind=topic" help:"Create, list, show, update, delete and purge topics."`

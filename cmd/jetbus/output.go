@@ -93,6 +93,14 @@ type table [][]any
 
 func (t *table) add(cells ...any) { *t = append(*t, cells) }
 
+// fixed is a cell with so many decimal places.
+type fixed struct {
+	value  float64
+	places int
+}
+
+func (f fixed) String() string { return fmt.Sprintf("%.*f", f.places, f.value) }
+
 // maxColumn is the widest that a column is padded to, so that one long name does not stretch every row.
 const maxColumn = 60
 
@@ -105,7 +113,7 @@ func (r *report) table(indent string, t table) {
 			texts[i] = append(texts[i], text)
 			widths[column] = max(widths[column], min(uniseg.StringWidth(text), maxColumn))
 			switch cell.(type) {
-			case int, int64, uint32, uint64, size:
+			case int, int64, uint32, uint64, size, fixed:
 				numeric[column] = true
 			}
 		}

@@ -49,8 +49,11 @@ func ExplainLogin(err error, flags string) error {
 }
 
 func (d Destination) capabilities() []string {
-	if d.Topic {
+	switch {
+	case d.Topic:
 		return []string{"topic"}
+	case d.Queue:
+		return []string{"queue"}
 	}
 	return nil
 }
@@ -71,15 +74,19 @@ func (s *amqpSender) Send(ctx context.Context, m *Outgoing) error {
 		return err
 	}
 	receipt, err := s.link.SendWithReceipt(ctx, toAMQP(m, "ID:"+rand.Text()), nil)
-	if e, ok := errors.AsType[*amqp.Error](err); ok && e.Condition == amqp.ErrCondMessageSizeExceeded {
-		err = exit.Errorf(exit.Usage, "the message is larger than the limit of %d bytes: "+
-			"send a smaller one, or raise --max-message-size, of the destination or of the broker", s.link.MaxMessageSize())
-	}
 	if err != nil {
-		return cmp.Or(s.confirm(ctx, 0), Explain(err))
+		return cmp.Or(s.confirm(ctx, 0), explainSend(err, s.link))
 	}
 	s.unconfirmed = append(s.unconfirmed, receipt)
 	return nil
+}
+
+func explainSend(err error, link *amqp.Sender) error {
+	if e, ok := errors.AsType[*amqp.Error](err); ok && e.Condition == amqp.ErrCondMessageSizeExceeded {
+		return exit.Errorf(exit.Usage, "the message is larger than the limit of %d bytes: "+
+			"send a smaller one, or raise --max-message-size, of the destination or of the broker", link.MaxMessageSize())
+	}
+	return Explain(err)
 }
 
 func (s *amqpSender) Confirm(ctx context.Context) error { return s.confirm(ctx, 0) }
@@ -89,17 +96,24 @@ func (s *amqpSender) Confirmed() int { return s.confirmed }
 // confirm waits until no more than left messages are unconfirmed.
 func (s *amqpSender) confirm(ctx context.Context, left int) error {
 	for ; len(s.unconfirmed) > left; s.unconfirmed = s.unconfirmed[1:] {
-		state, err := s.unconfirmed[0].Wait(ctx)
-		if err != nil {
-			return Explain(err)
-		}
-		if rejected, ok := state.(*amqp.StateRejected); ok && rejected.Error != nil {
-			return Explain(rejected.Error)
-		}
-		if _, accepted := state.(*amqp.StateAccepted); !accepted {
-			return fmt.Errorf("the broker did not accept a message: its outcome is %v", state)
+		if err := accepted(s.unconfirmed[0].Wait(ctx)); err != nil {
+			return err
 		}
 		s.confirmed++
+	}
+	return nil
+}
+
+// accepted makes an error of every other outcome.
+func accepted(state amqp.DeliveryState, err error) error {
+	if err != nil {
+		return Explain(err)
+	}
+	if rejected, ok := state.(*amqp.StateRejected); ok && rejected.Error != nil {
+		return Explain(rejected.Error)
+	}
+	if _, ok := state.(*amqp.StateAccepted); !ok {
+		return fmt.Errorf("the broker did not accept a message: its outcome is %v", state)
 	}
 	return nil
 }

@@ -21,18 +21,22 @@ const (
 	sendWindow = 256
 )
 
-// Destination is a queue or topic. With neither Topic nor a prefix in the name,
+// Destination is a queue or topic. With no kind, here or as a prefix in the name,
 // it is the queue if there is one, else the topic, else a new queue.
 type Destination struct {
-	Name  string
-	Topic bool
+	Name         string
+	Topic, Queue bool
 }
 
-// Conn is a connection to a broker, for one sender or one receiver.
+// Conn is a connection to a broker, for one sender, receiver, producer or consumer.
 type Conn interface {
 	Sender(ctx context.Context, to Destination) (Sender, error)
 	// Receiver takes up to prefetch messages ahead.
 	Receiver(ctx context.Context, from Destination, prefetch int) (Receiver, error)
+	// Producer may have up to window messages unconfirmed.
+	Producer(ctx context.Context, to Destination, window int) (Producer, error)
+	// Consumer takes up to prefetch messages ahead. Their size is for brokers that count in bytes.
+	Consumer(ctx context.Context, from Destination, prefetch, size int) (Consumer, error)
 	// Close drops the connection.
 	Close() error
 }
@@ -58,10 +62,12 @@ type Receiver interface {
 	Finish(ctx context.Context) error
 }
 
+type opener func(ctx context.Context, nc net.Conn, host string, user *url.Userinfo) (Conn, error)
+
 type protocol struct {
 	name, port string
 	secure     bool
-	open       func(ctx context.Context, nc net.Conn, host string, user *url.Userinfo) (Conn, error)
+	open       opener
 }
 
 var protocols = map[string]protocol{
@@ -82,6 +88,8 @@ type Options struct {
 	User, Password string
 	// TLS is nil for the system's authorities and no client certificate.
 	TLS *tls.Config
+	// Batch joins frames into fewer writes, for a [Producer] or a [Consumer].
+	Batch bool
 }
 
 // Dial connects and logs in.
@@ -113,7 +121,11 @@ func Dial(ctx context.Context, o Options) (Conn, error) {
 		config.ServerName = u.Hostname()
 		nc = tls.Client(nc, config)
 	}
-	conn, err := p.open(ctx, nc, cmp.Or(o.Namespace, u.Hostname()), u.User)
+	open := p.open
+	if o.Batch {
+		open = batched(open)
+	}
+	conn, err := open(ctx, nc, cmp.Or(o.Namespace, u.Hostname()), u.User)
 	if err == nil {
 		return conn, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/go-stomp/stomp/v3/frame"
@@ -78,8 +79,8 @@ func (c *stompConn) readFrames(open context.Context) {
 	}
 }
 
-// await returns the next frame with that command, and drops those before it.
-func (c *stompConn) await(ctx context.Context, command string) (*frame.Frame, error) {
+// await returns the next frame with one of those commands, and drops those before it.
+func (c *stompConn) await(ctx context.Context, commands ...string) (*frame.Frame, error) {
 	for {
 		select {
 		case f, ok := <-c.in:
@@ -89,7 +90,7 @@ func (c *stompConn) await(ctx context.Context, command string) (*frame.Frame, er
 			if f.Command == frame.RECEIPT {
 				c.confirmed++
 			}
-			if f.Command == command {
+			if slices.Contains(commands, f.Command) {
 				return f, nil
 			}
 		case <-ctx.Done():
@@ -128,8 +129,11 @@ func (c *stompConn) confirm(ctx context.Context, left int) error {
 // that a prefix in the name overrides it, as it does over AMQP.
 func (d Destination) address(f *frame.Frame, kindHeader string) *frame.Frame {
 	f.Header.Add(frame.Destination, d.Name)
-	if d.Topic {
+	switch {
+	case d.Topic:
 		f.Header.Add(kindHeader, "MULTICAST")
+	case d.Queue:
+		f.Header.Add(kindHeader, "ANYCAST")
 	}
 	return f
 }
