@@ -135,33 +135,39 @@ func benchProgress(line *progressLine) func(bench.Progress) {
 }
 
 func (c *benchCommand) describe(r *report, result bench.Result) {
-	if result.Sent.Messages+result.Received.Messages > 0 {
+	sent, confirmed, received := result.Sent.Messages, result.Confirmed.Messages, result.Received.Messages
+	if sent+received > 0 {
 		r.table("", c.stages(result))
 		r.line("")
 	}
 	switch {
-	case result.Sent.Messages == 0:
+	case c.Warmup > 0 && sent+received > 0 && result.Sent.PerSecond+result.Received.PerSecond == 0:
+		r.line("! It ended within the warm-up, so nothing was measured.")
 	case result.FellBehind:
-		r.line("! The offered %d messages/s were NOT reached, so the latencies are mostly the wait to be sent.", c.Rate)
-		if result.Unsent > 0 {
-			r.line("! %s fell due, but time ran out before the sending.", plural(result.Unsent, "more message"))
-		}
-	case c.Rate > 0:
+		r.line("! The offered %d messages/s were NOT reached, so the latencies include a growing wait to be sent.", c.Rate)
+	case confirmed > 0 && c.Rate > 0:
 		r.line("Latency counts from when a message was due, at %d messages/s.", c.Rate)
-	default:
+	case confirmed > 0:
 		r.line("Latency at full speed is mostly queueing, and hides stalls: measure it with --rate.")
+	}
+	if result.Unsent > 0 {
+		r.line("! Time ran out with %s due and unsent.", plural(result.Unsent, "message"))
 	}
 	if result.Leftovers > 0 {
 		r.line("! It also removed %s of another run, which may have held up its own.", plural(result.Leftovers, "message"))
 	}
-	if result.Sent.Messages+result.Received.Messages > 0 && result.Sent.PerSecond+result.Received.PerSecond == 0 && c.Warmup > 0 {
-		r.line("! It ended within the warm-up, so nothing was measured.")
-	}
-	switch left := result.Confirmed.Messages - result.Received.Messages - result.Damaged - result.Lost; {
+	switch left := confirmed - received - result.Damaged - result.Lost; {
+	case sent > confirmed:
+		r.line("! Sent and never confirmed: %s.", plural(sent-confirmed, "message"))
 	case left > 0:
-		r.line("Left with the broker: %s, which --producers 0 removes.", plural(left, "message"))
-	case result.Confirmed.Messages > 0 && result.Lost+result.Repeated+result.Damaged == 0:
-		r.line("Every confirmed message came once and intact.")
+		r.line("Not received: %s. To drain a queue, run with --producers 0.", plural(left, "message"))
+	case result.Lost+result.Repeated+result.Damaged > 0: // the error counts them
+	case confirmed > 0:
+		r.line("Every message came once and intact.")
+	case received > 0:
+		r.line("Every message was intact. Only the run that sent them could tell their latency, or what was lost.")
+	case c.Producers == 0:
+		r.line("No message was taken.")
 	}
 }
 

@@ -66,7 +66,7 @@ func Open(ctx context.Context, dial func(context.Context) (client.Conn, error), 
 		}
 		if err != nil {
 			b.hangUp()
-			return nil, err
+			return nil, cmp.Or(ctx.Err(), err)
 		}
 	}
 	return b, nil

@@ -112,6 +112,9 @@ func accepted(state amqp.DeliveryState, err error) error {
 	if rejected, ok := state.(*amqp.StateRejected); ok && rejected.Error != nil {
 		return Explain(rejected.Error)
 	}
+	if _, ok := state.(*amqp.StateReleased); ok {
+		return errors.New("the broker released a message, as RabbitMQ does when no queue is bound to the address")
+	}
 	if _, ok := state.(*amqp.StateAccepted); !ok {
 		return fmt.Errorf("the broker did not accept a message: its outcome is %v", state)
 	}
