@@ -16,6 +16,8 @@ import (
 // would lose, since it follows in the journal the operations that it reflects.
 type checkpoints struct {
 	dirty map[page]struct{}
+	// touched has the last few of those, which spares most operations the map.
+	touched []page
 	// writing has the pages of the checkpoint that is under way.
 	writing []page
 	// manifest is the newest one, but for images that the next is replacing.
@@ -40,7 +42,18 @@ func newCheckpoints() checkpoints {
 	}
 }
 
-func (c *checkpoints) touch(p page) { c.dirty[p] = struct{}{} }
+// maxTouched covers the entries and the bodies at both ends of a queue.
+const maxTouched = 4
+
+func (c *checkpoints) touch(p page) {
+	if slices.Contains(c.touched, p) {
+		return
+	}
+	if len(c.touched) == maxTouched {
+		c.touched = c.touched[:0]
+	}
+	c.dirty[p], c.touched = struct{}{}, append(c.touched, p)
+}
 
 // checkpointInterval stretches when checkpoints are dear, so that they never
 // take more than a quarter of the writing.
@@ -88,7 +101,7 @@ func (s *Store) beginCheckpoint() []page {
 			c.touch(entityPage(p.entity))
 		}
 	}
-	c.writing, c.dirty = sortedPages(c.dirty), map[page]struct{}{}
+	c.writing, c.dirty, c.touched = sortedPages(c.dirty), map[page]struct{}{}, nil
 	return c.writing
 }
 

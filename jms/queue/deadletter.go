@@ -68,7 +68,7 @@ func (q *Queue) deadLetter(seq uint64, cause Cause, now jms.Time) {
 	} else {
 		e.Expires, e.State = 0, op.State{Deliveries: e.State.Deliveries}
 		e.Flags, e.Group = e.Flags&op.EndsGroup|op.DeadLetter, q.groupKey(&e)
-		p := Parcel{Entry: e, Changes: message.MergeChanges(q.changesOf(seq), message.NewChanges(nil, why)), Seq: seq, After: q.barrier}
+		p := Parcel{Entry: e, Changes: message.MergeChanges(q.changesOf(seq), message.NewChanges(nil, why)), Seq: seq, After: q.barrier.newest}
 		if to != q.DeadLetters {
 			p.Seq, p.Entry.Enqueued = 0, now
 		}

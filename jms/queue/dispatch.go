@@ -16,6 +16,7 @@ const maxSteps = 4096
 // and answers drains. The caller has taken the queue off Output.Touched; with
 // work left over, the queue puts itself back.
 func (q *Queue) Run(now jms.Time) {
+	q.barrier.advance(q.Output.Stored, q.lastSeq)
 	finished := q.expireLocks(now) && q.expireMessages(now) && q.endDelays(now) && q.forward(now)
 	if finished {
 		q.runSessions(now)
@@ -132,7 +133,7 @@ func (q *Queue) deliver(c *Consumer, rank uint64, encoded []byte, now jms.Time) 
 	c.unwritten += Weight(len(encoded))
 	c.queueUp()
 	c.Owner.Dealt(Weight(len(encoded)))
-	q.emit(Effect{Kind: Deliver, Consumer: c, Delivery: d})
+	q.Output.Effects = append(q.Output.Effects, Effect{Kind: Deliver, After: q.barrier.of(seq), Consumer: c, Delivery: d})
 }
 
 func (q *Queue) deliveryOf(seq uint64, e *op.Entry, encoded []byte) jms.Delivery {
@@ -177,6 +178,6 @@ func (q *Queue) answerDrains() {
 }
 
 func (q *Queue) emit(e Effect) {
-	e.After = q.barrier
+	e.After = q.barrier.newest
 	q.Output.Effects = append(q.Output.Effects, e)
 }

@@ -79,7 +79,7 @@ func (q *Queue) put(seq uint64, e *op.Entry, changes jms.Changes) {
 	q.Output.entered++
 	q.decideStorage(e)
 	q.do(op.Op{Kind: op.Put, Seq: seq, Entry: *e, Data: changes})
-	q.raiseBarrier()
+	q.raiseBarrierFor(seq)
 	q.watchExpiry(seq, e)
 	q.join(seq, e)
 }

@@ -49,7 +49,7 @@ func (q *Queue) forward(now jms.Time) (finished bool) {
 		}
 		seq, before := seqOf(rank), q.Output.entered
 		e := *q.entries.Get(seq)
-		p := Parcel{Entry: e, Encoded: encoded, Changes: q.changesOf(seq), Due: now, After: q.barrier}
+		p := Parcel{Entry: e, Encoded: encoded, Changes: q.changesOf(seq), Due: now, After: q.barrier.newest}
 		p.Entry.Enqueued, p.Entry.State = now, op.State{}
 		switch refusal, later := q.Neighbours.Forward(q, &p, now); {
 		case later:

@@ -26,7 +26,7 @@ type lock struct {
 func (q *Queue) lock(seq uint64, c *Consumer, now jms.Time) (token jms.LockToken, until jms.Time) {
 	q.lastLock++
 	until = q.timeLock(q.lastLock, c, now)
-	q.locks.Put(q.lastLock, lock{seq: seq, consumer: c, since: now, until: until, after: q.barrier})
+	q.locks.Put(q.lastLock, lock{seq: seq, consumer: c, since: now, until: until, after: q.barrier.of(seq)})
 	c.held = append(c.held, q.lastLock)
 	c.holding++
 

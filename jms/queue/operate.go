@@ -33,7 +33,7 @@ func (q *Queue) SetAside(seq uint64, cause Cause, now jms.Time) {
 
 // ParcelOf returns a message as it would arrive elsewhere now, never delivered and with the same body.
 func (q *Queue) ParcelOf(d *jms.Delivery, now jms.Time) Parcel {
-	p := Parcel{Entry: *q.entries.Get(d.Sequence), Encoded: d.Encoded, Changes: d.Changes, Due: now, After: q.barrier}
+	p := Parcel{Entry: *q.entries.Get(d.Sequence), Encoded: d.Encoded, Changes: d.Changes, Due: now, After: q.barrier.newest}
 	p.Entry.Enqueued, p.Entry.State = now, op.State{}
 	return p
 }

@@ -85,9 +85,8 @@ type Queue struct {
 	// correlations is nil until a selector asks for a correlation id.
 	correlations *correlations
 	// ahead serves the consumers that have no scan.
-	ahead readAhead
-	// barrier is the newest operation that a delivery from here depends on.
-	barrier op.Position
+	ahead   readAhead
+	barrier barrier
 	touched bool
 
 	counters jms.Counters
@@ -162,9 +161,6 @@ func (q *Queue) Ledger() *Ledger {
 	return &q.Output.Durable
 }
 
-// DependOn keeps deliveries back until an operation made elsewhere is stored.
-func (q *Queue) DependOn(p op.Position) { q.barrier = max(q.barrier, p) }
-
 // Touch asks for the queue to be run.
 func (q *Queue) Touch() {
 	if !q.touched {
@@ -193,16 +189,6 @@ func (q *Queue) record(o op.Op) {
 		q.Output.recordLazily(o)
 	} else {
 		q.Output.Record(q.Ledger(), o)
-	}
-}
-
-// raiseBarrier makes deliveries wait for the queue's newest operation.
-func (q *Queue) raiseBarrier() {
-	switch {
-	case q.settings.Express:
-		q.DependOn(q.Output.Overdue)
-	case q.ID != 0:
-		q.DependOn(q.Output.Position)
 	}
 }
 
