@@ -2,6 +2,7 @@ package durable
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"jetbus/jms"
@@ -10,6 +11,8 @@ import (
 
 // linger is how long operations that nobody awaits wait for others.
 const linger = 10 * time.Millisecond
+
+const maxHanded = 4
 
 // batch is what is committed at once: one record, or several for a group that
 // is larger than a record.
@@ -35,10 +38,12 @@ type committer struct {
 	writes      chan *batch
 
 	open   *batch
-	sealed []*batch // the first is being written, if writing
-	spare  []byte
+	sealed []*batch
+	// handed counts the sealed ones that the writer has, so that it goes from one to the next without the owner.
+	handed int
+	// spare has the room of batches that are stored.
+	spare sync.Pool
 
-	writing    bool
 	nextRecord uint64 // the open batch's first
 	// checkpoint is the record that begins the newest manifest, stored or not.
 	checkpoint uint64
@@ -51,7 +56,7 @@ type committer struct {
 }
 
 func newCommitter(payloadSize int) committer {
-	return committer{payloadSize: payloadSize, writes: make(chan *batch, 1), open: &batch{}}
+	return committer{payloadSize: payloadSize, writes: make(chan *batch, maxHanded), open: &batch{}}
 }
 
 // batchFor returns the batch to put a group of some size in. A group that does
@@ -62,6 +67,9 @@ func (s *Store) batchFor(size int) *batch {
 		s.seal()
 	}
 	if len(c.open.items) == 0 {
+		if stored, ok := c.spare.Get().(*batch); ok {
+			c.open.items = stored.items[:0]
+		}
 		c.open.began = time.Now()
 		c.open.items = slices.Grow(c.open.items, size)
 	}
@@ -90,7 +98,7 @@ func (s *Store) seal() {
 	b.position, b.checkpoint = c.appended, c.checkpoint
 	c.sealed = append(c.sealed, b)
 	c.nextRecord = b.last + 1
-	c.open, c.spare = &batch{items: c.spare}, nil
+	c.open = &batch{}
 	s.checkpoints.churn += s.space.grow(b.first, b.last, len(b.items))
 }
 
@@ -109,12 +117,9 @@ func (c *committer) whenStored() <-chan struct{} {
 	return stored
 }
 
-// commit starts to write the next batch, unless one is being written.
+// commit hands the writer the batches that are full, or the open one if it has nothing else to do.
 func (s *Store) commit(awaited op.Position) {
 	c := &s.commits
-	if c.writing {
-		return
-	}
 	if len(c.sealed) == 0 && len(c.open.items) > 0 {
 		if awaited <= c.stored && len(c.open.waiters) == 0 {
 			if left := linger - time.Since(c.open.began); left > 0 {
@@ -124,9 +129,8 @@ func (s *Store) commit(awaited op.Position) {
 		}
 		s.seal()
 	}
-	if len(c.sealed) > 0 {
-		c.writing = true
-		c.writes <- c.sealed[0]
+	for ; c.handed < min(len(c.sealed), maxHanded); c.handed++ {
+		c.writes <- c.sealed[c.handed]
 	}
 }
 
@@ -167,13 +171,13 @@ func (s *Store) write(h header) {
 func (c *committer) written() {
 	b := c.sealed[0]
 	c.sealed = slices.Delete(c.sealed, 0, 1)
-	c.writing, c.stored, c.storedRecord = false, b.position, b.last
+	c.handed, c.stored, c.storedRecord = c.handed-1, b.position, b.last
 	c.latencies.Add(b.took)
 	for _, waiter := range b.waiters {
 		close(waiter)
 	}
 	if cap(b.items) <= 2*c.payloadSize {
-		c.spare = b.items[:0]
+		c.spare.Put(b)
 	}
 }
 
