@@ -3,7 +3,6 @@ package port
 import (
 	"crypto/tls"
 	"io"
-	"net"
 
 	"jetbus/bridge/internal/foreign"
 )
@@ -50,11 +49,11 @@ func (u *unread) readThen(rest io.Reader, p []byte) (int, error) {
 // plainConn embeds the concrete type, and so keeps CloseWrite and the
 // unexported method through which [net.Buffers] makes one writev.
 type plainConn struct {
-	*net.TCPConn
+	socket
 	unread unread
 }
 
-func (c *plainConn) Read(p []byte) (int, error) { return c.unread.readThen(c.TCPConn, p) }
+func (c *plainConn) Read(p []byte) (int, error) { return c.unread.readThen(c.socket, p) }
 
 // WriteTo hides the socket's own, which would skip the opening.
 func (c *plainConn) WriteTo(w io.Writer) (int64, error) { return io.Copy(w, struct{ io.Reader }{c}) }

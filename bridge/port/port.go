@@ -62,7 +62,7 @@ func (p *Port) open(socket *net.TCPConn) (net.Conn, opening, error) {
 	if err != nil {
 		return nil, first, err
 	}
-	var conn net.Conn = &plainConn{socket, unread(first)}
+	var conn net.Conn = &plainConn{newSocket(socket), unread(first)}
 	switch {
 	case first.isTLS() && p.TLS == nil:
 		return nil, first, refuse(socket, handshakeFailure, "the client starts TLS, "+p.Clients.whoStartsTLS+
