@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"jetbus/jms/broker"
 	"jetbus/jms/op"
 )
@@ -101,6 +103,9 @@ func (s *Store) readManifest(ctx context.Context, claim header) error {
 	return err
 }
 
+// pagesAhead is about what a checkpoint puts in one block of JetStream's.
+const pagesAhead = 256
+
 // readPages visits the items of each page: the entities' first, since entries need them.
 func readPages(ctx context.Context, j Journal, m *manifest, visit func(p located[page], items []byte) error) error {
 	var entities, rest []located[page]
@@ -111,16 +116,40 @@ func readPages(ctx context.Context, j Journal, m *manifest, visit func(p located
 			rest = append(rest, located[page]{p, img.at})
 		}
 	}
+	// Reading takes about as long as the visits, so it runs ahead of them.
+	type pageItems struct {
+		page  located[page]
+		items []byte
+	}
+	read := make(chan pageItems, pagesAhead)
+	both, ctx := errgroup.WithContext(ctx)
 	open := func(p located[page], image *item) error {
 		if image.Kind != itemPage {
 			return damaged(p.at.record, "it should hold a checkpoint's page")
 		}
-		return visit(p, image.Data)
+		select {
+		case read <- pageItems{p, image.Data}:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
-	if err := readItems(ctx, j, entities, open); err != nil {
-		return err
-	}
-	return readItems(ctx, j, rest, open)
+	both.Go(func() error {
+		defer close(read)
+		if err := readItems(ctx, j, entities, open); err != nil {
+			return err
+		}
+		return readItems(ctx, j, rest, open)
+	})
+	both.Go(func() error {
+		for p := range read {
+			if err := visit(p.page, p.items); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return both.Wait()
 }
 
 func (s *Store) restorePage(p located[page], items []byte) error {
