@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -38,13 +39,13 @@ func (s *Store) startLoad() {
 	l.waiting[0], l.waiting, l.reading = load{}, l.waiting[1:], reading
 	wanted := s.locateMissing(next.bodies)
 	s.wg.Go(func() {
-		records := recordKeeper{Journal: s.Journal, room: s.nearbySize()}
-		bodies, err := s.readBodies(&records, wanted)
+		records := newRecordKeeper(s.Journal, s.nearbySize(), wanted)
+		bodies, err := s.readBodies(records, wanted)
 		close(reading)
 		s.complete(err, func() {
 			for _, body := range bodies {
-				if s.missing(body.Entry.Body) {
-					s.cache.add(body.Entry.Body, body.Data)
+				if s.missing(body.id) {
+					s.cache.add(body.id, body.encoded)
 				}
 			}
 			s.keepNearby(records.bodies)
@@ -64,17 +65,21 @@ func (s *Store) missing(id op.BodyID) bool {
 // have been loaded for another queue, moved, or freed.
 func (s *Store) locateMissing(bodies []op.BodyID) (wanted []located[op.BodyID]) {
 	// How far into a record a body ends is all that is known of the record's size.
-	reach, span := map[uint64]uint32{}, 0
+	reach, span := map[uint64]*uint32{}, 0
 	wanted = make([]located[op.BodyID], 0, len(bodies))
+	var reached *uint32
 	for _, id := range bodies {
 		if !s.missing(id) {
 			continue
 		}
 		at := s.bodies.location(id)
+		if len(wanted) == 0 || at.record != wanted[len(wanted)-1].at.record {
+			reached = cmp.Or(reach[at.record], new(uint32))
+			reach[at.record] = reached
+		}
 		wanted = append(wanted, located[op.BodyID]{id, at})
-		if end, reached := at.offset+at.size, reach[at.record]; end > reached {
-			span += int(end - reached)
-			reach[at.record] = end
+		if end := at.offset + at.size; end > *reached {
+			span, *reached = span+int(end-*reached), end
 		}
 		if span >= maxLoadSpan {
 			break
@@ -83,11 +88,16 @@ func (s *Store) locateMissing(bodies []op.BodyID) (wanted []located[op.BodyID]) 
 	return wanted
 }
 
-// readBodies returns the Body operations that lie at the given places.
-func (s *Store) readBodies(j Journal, wanted []located[op.BodyID]) ([]op.Op, error) {
-	bodies := make([]op.Op, 0, len(wanted))
+// loaded is a body that was read.
+type loaded struct {
+	id      op.BodyID
+	encoded []byte
+}
+
+func (s *Store) readBodies(j Journal, wanted []located[op.BodyID]) ([]loaded, error) {
+	bodies := make([]loaded, 0, len(wanted))
 	err := eachBody(s.ctx, j, wanted, func(body *op.Op) error {
-		bodies = append(bodies, *body)
+		bodies = append(bodies, loaded{body.Entry.Body, body.Data})
 		return nil
 	})
 	return bodies, err

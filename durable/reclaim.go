@@ -105,11 +105,12 @@ func (s *Store) moveBodies(wanted []located[op.BodyID]) (end int64, err error) {
 	}
 	var moved []located[op.BodyID]
 	err = s.commitOnOwner(func() {
-		for i := range bodies {
-			if id := bodies[i].Entry.Body; s.bodies.has(id) {
-				b := s.batchFor(sizeBound(bodies[i : i+1]))
+		for _, body := range bodies {
+			if id := body.id; s.bodies.has(id) {
+				again := [...]op.Op{{Kind: op.Body, Entry: op.Entry{Body: id}, Data: body.encoded}}
+				b := s.batchFor(sizeBound(again[:]))
 				start := len(b.items)
-				b.items = appendOp(b.items, &bodies[i])
+				b.items = appendOp(b.items, &again[0])
 				moved = append(moved, located[op.BodyID]{id, s.commits.locate(start)})
 			}
 		}
