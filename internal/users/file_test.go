@@ -62,6 +62,13 @@ func TestAMistakeNamesItsLineAndNoSecret(t *testing.T) {
 	}
 }
 
+func TestANameIsCountedInCharacters(t *testing.T) {
+	longest := strings.Repeat("ë", 256)
+	if fits, over := CheckName(longest), CheckName(longest+"e"); fits != nil || over == nil {
+		t.Errorf("256 characters: %v; 257: %v", fits, over)
+	}
+}
+
 const commented = `# Ours.
 users: # all
   # The shop.

@@ -100,6 +100,26 @@ func TestAStoredMessageIsDeliveredWhileTheDiskIsBusy(t *testing.T) {
 	})
 }
 
+func TestADeliveryWaitsForItsOwnMessageAndNotForThoseBehindIt(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		sender, receiver := f.connect(), f.connect()
+		sender.SendAll("q", "stored")
+		producer, consumer := sender.Producer("q"), receiver.Consumer("q", peekLock, 0)
+		resume := f.stall()
+		for _, text := range []string{"being stored", "next"} {
+			sender.SendText(producer, text, 0)
+			f.equal("quiet", sender.Quiet(), true)
+		}
+
+		receiver.Flow(consumer, 0, 3, false)
+		f.delivered(receiver, "stored")
+		f.equal("quiet", receiver.Quiet(), true)
+		resume()
+		f.delivered(receiver, "being stored")
+		f.delivered(receiver, "next")
+	})
+}
+
 func TestALockDoesNotRunOutWhileItsDeliveryWaitsForTheDisk(t *testing.T) {
 	withBroker(t, func(cfg *broker.Config) { cfg.Defaults.LockDuration = time.Second }, func(f *fixture) {
 		consumer, sender := f.connect(), f.connect()
