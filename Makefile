@@ -40,7 +40,7 @@ JMS_CLIENT := interop/jms/target/bench-classpath
 LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php lint-shell
 INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-console interop-docs interop-crash interop-cluster interop-reclaim
 
-.PHONY: build install dist test race lint $(LINTS) interop $(INTEROPS) bench bench-cluster bench-failover bench-jms bench-servicebus bench-admin
+.PHONY: build install dist test race lint $(LINTS) interop $(INTEROPS) bench bench-scale bench-cluster bench-failover bench-jms bench-servicebus bench-admin
 
 build:
 	go build -o jetbus ./cmd/jetbus
@@ -147,6 +147,10 @@ interop-reclaim:
 # With the chart for the docs: make bench BENCH_FLAGS='-chart docs/performance.svg'
 bench: $(CLIENT) $(JMS_CLIENT) $(call if-measured,artemis,$(ARTEMIS)/bin/artemis) $(call if-measured,rabbitmq,$(RABBITMQ)/bin/rabbitmq-server)
 	go run ./interop/bench -client $(CLIENT) -jms $(JMS_CLIENT) -artemis $(ARTEMIS) -rabbitmq $(RABBITMQ) -data $(CACHE) -only=$(ONLY) $(BENCH_FLAGS)
+
+# A tenth of one trial: make bench-scale BENCH_FLAGS='-work backlog -short'
+bench-scale: $(CLIENT)
+	go run ./interop/bench/scale -client $(CLIENT) -data $(CACHE) $(BENCH_FLAGS)
 
 # A short look: make bench-cluster BENCH_FLAGS='-rounds 1 -round 3s'
 bench-cluster: $(CLIENT)

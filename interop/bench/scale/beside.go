@@ -29,8 +29,8 @@ func (r *rig) slowdown(size int, headers func(i int) string) []figure {
 	r.sendEach(loaded, size, headers)
 	var with, without traffic
 	for round := 0; round < 8 || !reclaimed(store, with); round++ {
-		without.add(r.pass(empty, "hot", 2))
-		with.add(r.pass(loaded, "hot", 2))
+		without.add(r.pass(empty, 2))
+		with.add(r.pass(loaded, 2))
 	}
 	return []figure{
 		{name: "Other sends to their queue, of the rate without them", value: 100 * with.rate() / without.rate(), unit: "%", atLeast: 80},
@@ -47,7 +47,7 @@ func besideUnread(r *rig, size int) []figure {
 		onDisk int64
 	)
 	for !reclaimed(store, hot) {
-		hot.add(r.pass(s, "hot", 1))
+		hot.add(r.pass(s, 1))
 		onDisk = max(onDisk, must(server.DiskUsage(store)))
 	}
 	r.drain(s, "unread", 0, size/hotBody, hotBody)

@@ -51,7 +51,7 @@ func (r *rig) drain(s *server.Server, queue string, first, count, body int) traf
 	return r.load(s, "-s", queue, "-f", first, "-n", count, "-b", body)
 }
 
-// pass sends and receives through a queue for some seconds.
-func (r *rig) pass(s *server.Server, queue string, seconds int) traffic {
-	return r.load(s, "-t", queue, "-s", queue, "-d", seconds, "-b", hotBody)
+// pass sends and receives through the hot queue for some seconds.
+func (r *rig) pass(s *server.Server, seconds int) traffic {
+	return r.load(s, "-t", "hot", "-s", "hot", "-d", seconds, "-b", hotBody)
 }

@@ -18,7 +18,7 @@ func manyQueues(r *rig, size int) []figure {
 	began := time.Now()
 	r.sendEach(s, size, func(i int) string { return fmt.Sprint("destination:/queue/q", i) })
 	created := time.Since(began)
-	r.pass(s, "hot", 3) // so that the peak includes the garbage that traffic leaves
+	r.pass(s, 3) // so that the peak includes the garbage that traffic leaves
 	resident := peakMiB(s)
 	check(s.Kill())
 
@@ -42,7 +42,7 @@ func idleConnections(r *rig, size int) (figures []figure) {
 			connections[i] = protocol.consume(s, fmt.Sprint("q", i))
 		}
 		idle := r.idleCPU(s)
-		r.pass(s, "hot", 3)
+		r.pass(s, 3)
 		figures = append(figures,
 			figure{name: "Resident, over " + protocol.name, value: peakMiB(s), unit: " MiB", under: 512},
 			figure{name: "Of a core, when idle", value: idle, unit: "%"})

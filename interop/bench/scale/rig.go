@@ -72,4 +72,6 @@ func (r *rig) start(store string) *server.Server {
 	return s
 }
 
-func peakMiB(s *server.Server) float64 { return float64(must(machine.PeakResident(s.Pid()))) / (1 << 20) }
+func peakMiB(s *server.Server) float64 {
+	return float64(must(machine.PeakResident(s.Pid()))) / (1 << 20)
+}
