@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -46,24 +47,30 @@ func (j *Journal) Read(ctx context.Context, first, last uint64, visit func(seq u
 // so one that is behind or away can only give too few.
 func (j *Journal) readBatch(ctx context.Context, first, last uint64) (records [][]byte) {
 	conn := j.substrate.conn
-	replies, err := conn.SubscribeSync(conn.NewInbox())
+	// SubscribeSync would make a channel of 512 KiB for each read.
+	replies := make(chan *nats.Msg, readRecords+1)
+	inbox, err := conn.ChanSubscribe(conn.NewInbox(), replies)
 	if err != nil {
 		return nil
 	}
-	defer func() { _ = replies.Unsubscribe() }() // it fails only on a closed connection
+	defer func() { _ = inbox.Unsubscribe() }() // it fails only on a closed connection
 	request := fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d}`, first, min(last-first+1, readRecords), readBytes)
-	if conn.PublishRequest(j.substrate.api("DIRECT.GET."+j.name), replies.Subject, request) != nil {
+	if conn.PublishRequest(j.substrate.api("DIRECT.GET."+j.name), inbox.Subject, request) != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.timeout)
 	defer cancel()
 	for seq := first; ; seq++ {
-		reply, err := replies.NextMsgWithContext(ctx)
-		// The batch ends with a status. The server also steps over a hole without a word.
-		if err != nil || reply.Header.Get("Status") != "" || reply.Header.Get(jetstream.SequenceHeader) != strconv.FormatUint(seq, 10) {
+		select {
+		case reply := <-replies:
+			// The batch ends with a status. The server also steps over a hole without a word.
+			if reply.Header.Get("Status") != "" || reply.Header.Get(jetstream.SequenceHeader) != strconv.FormatUint(seq, 10) {
+				return records
+			}
+			records = append(records, reply.Data)
+		case <-ctx.Done():
 			return records
 		}
-		records = append(records, reply.Data)
 	}
 }
 

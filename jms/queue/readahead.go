@@ -5,7 +5,7 @@ import "jetbus/jms/op"
 // How far, by [Weight], bodies are loaded ahead of delivery.
 const (
 	minReadAhead = 32 << 10
-	maxReadAhead = 4 << 20
+	maxReadAhead = 8 << 20
 )
 
 // readAhead keeps a backlog flowing: halfway through the bodies that were last
