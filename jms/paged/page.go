@@ -79,11 +79,11 @@ func (p *page[T]) delete(slot uint16) (deleted bool) {
 	for p.head < len(p.slots) && p.slots[p.head]&vacant != 0 {
 		p.head++
 	}
-	if len(p.slots) > 32 && p.live*4 < len(p.slots) {
-		p.compact()
-	}
 	return true
 }
+
+// outsizes reports whether the page has far more room than so many values need.
+func (p *page[T]) outsizes(values int) bool { return len(p.slots) > 32 && values*4 < len(p.slots) }
 
 func (p *page[T]) compact() {
 	slots, values := make([]uint16, 0, p.live), make([]T, 0, p.live)

@@ -75,8 +75,13 @@ func (t *Table[T]) Delete(key uint64) {
 		return
 	}
 	t.count--
-	if t.pages[i].live == 0 {
+	switch p := t.pages[i]; {
+	case p.live == 0:
 		t.dropPage(i)
+	case i == 0 && !p.outsizes(t.count):
+		// The first page is about to fall empty, and its room is in proportion to the table.
+	case p.outsizes(p.live):
+		p.compact()
 	}
 }
 
