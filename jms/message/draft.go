@@ -1,7 +1,7 @@
 package message
 
 import (
-	"slices"
+	"bytes"
 	"sync"
 
 	"jetbus/jms"
@@ -34,7 +34,7 @@ func (d *Draft) Build() (Message, error) {
 	buf := metadataBuffers.Get().(*[]byte)
 	defer metadataBuffers.Put(buf)
 	*buf = d.appendUpToBody((*buf)[:0])
-	m, err := Parse(slices.Concat(*buf, d.Body.Data))
+	m, err := Parse(bytes.Join([][]byte{*buf, d.Body.Data}, nil)) // unlike slices.Concat, it does not zero first
 	if err == nil && d.Body.Encoded && len(m.bodySections()) != len(d.Body.Data) {
 		return Message{}, jms.Errorf(jms.Malformed, "a body in AMQP's encoding must have body sections and no others")
 	}

@@ -55,23 +55,32 @@ func (e *Encoder) EndHeaders() { e.Buf = append(e.Buf, '\n') }
 // EndBody follows the NUL with a line feed, which some clients wait for.
 func (e *Encoder) EndBody() { e.Buf = append(e.Buf, 0, '\n') }
 
+// plain has the bytes that stand for themselves in every version.
+var plain = func() (set [256]bool) {
+	for b := range byte(utf8.RuneSelf) {
+		set[b] = strings.IndexByte("\x00\n\r:\\", b) < 0
+	}
+	return set
+}()
+
 func (e *Encoder) text(text string, isName bool) {
-	copied := 0
-	for i, r := range text {
-		if r != 0 && r != '\n' && r != '\r' && r != ':' && r != '\\' && r != utf8.RuneError {
-			continue
+	for {
+		n := 0
+		for n < len(text) && plain[text[n]] {
+			n++
 		}
-		_, size := utf8.DecodeRuneInString(text[i:])
-		e.Buf = append(e.Buf, text[copied:i]...)
-		copied = i + size
-		switch escape := strings.IndexByte(e.syntax.special, text[i]); {
+		if e.Buf = append(e.Buf, text[:n]...); n == len(text) {
+			return
+		}
+		r, size := utf8.DecodeRuneInString(text[n:])
+		switch escape := strings.IndexByte(e.syntax.special, text[n]); {
 		case escape >= 0:
 			e.Buf = append(e.Buf, '\\', e.syntax.escaped[escape])
-		case r == '\\' || (r == ':' && !isName) || (r == '\r' && e.syntax.crIsData):
-			e.Buf = append(e.Buf, text[i])
+		case r >= utf8.RuneSelf || r == '\\' || (r == ':' && !isName) || (r == '\r' && e.syntax.crIsData):
+			e.Buf = utf8.AppendRune(e.Buf, r)
 		default:
 			e.Buf = utf8.AppendRune(e.Buf, utf8.RuneError)
 		}
+		text = text[n+size:]
 	}
-	e.Buf = append(e.Buf, text[copied:]...)
 }

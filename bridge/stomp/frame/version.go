@@ -47,13 +47,13 @@ func (v Version) Unescape(text string) (string, bool) {
 	if v.escaped == "" || !strings.Contains(text, `\`) {
 		return text, true
 	}
-	var plain strings.Builder
-	plain.Grow(len(text))
+	var decoded strings.Builder
+	decoded.Grow(len(text))
 	for {
 		before, after, found := strings.Cut(text, `\`)
-		plain.WriteString(before)
+		decoded.WriteString(before)
 		if !found {
-			return plain.String(), true
+			return decoded.String(), true
 		}
 		if after == "" {
 			return "", false
@@ -62,7 +62,7 @@ func (v Version) Unescape(text string) (string, bool) {
 		if i < 0 {
 			return "", false
 		}
-		plain.WriteByte(v.special[i])
+		decoded.WriteByte(v.special[i])
 		text = after[1:]
 	}
 }
