@@ -151,7 +151,7 @@ func (c *benchCommand) describe(r *report, result bench.Result) {
 		r.line("Latency at full speed is mostly queueing, and hides stalls: measure it with --rate.")
 	}
 	if result.Unsent > 0 {
-		r.line("! Time ran out with %s due and unsent.", plural(result.Unsent, "message"))
+		r.line("! Time ran out with %s due and unsent. The latencies have their wait until then.", plural(result.Unsent, "message"))
 	}
 	if result.Leftovers > 0 {
 		r.line("! It also removed %s of another run, which may have held up its own.", plural(result.Leftovers, "message"))
@@ -161,13 +161,17 @@ func (c *benchCommand) describe(r *report, result bench.Result) {
 		r.line("! Sent and never confirmed: %s.", plural(sent-confirmed, "message"))
 	case left > 0:
 		r.line("Not received: %s. To drain a queue, run with --producers 0.", plural(left, "message"))
-	case result.Lost+result.Repeated+result.Damaged > 0: // the error counts them
+	case result.Lost > 0:
+		r.line("! Messages also count as lost if another consumer took them, or if they went to another address.")
+	case result.Repeated+result.Damaged > 0: // the error counts them
 	case confirmed > 0:
 		r.line("Every message came once and intact.")
 	case received > 0:
 		r.line("Every message was intact. Only the run that sent them could tell their latency, or what was lost.")
 	case c.Producers == 0:
 		r.line("No message was taken.")
+	default:
+		r.line("No message was sent.")
 	}
 }
 

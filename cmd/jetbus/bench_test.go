@@ -76,9 +76,22 @@ sent            900          90    0.1    0.50    1.00   20.00    300.00  4000.0
 confirmed       900          90    0.1    0.50    1.00   20.00    300.00  4000.00
 
 ! The offered 100 messages/s were NOT reached, so the latencies include a growing wait to be sent.
-! Time ran out with 100 messages due and unsent.
+! Time ran out with 100 messages due and unsent. The latencies have their wait until then.
 Not received: 900 messages. To drain a queue, run with --producers 0.
 `)
+}
+
+func TestBenchReportSaysWhatBecameOfTheMessages(t *testing.T) {
+	one := bench.Stage{Messages: 1}
+	for want, result := range map[string]bench.Result{
+		"No message was sent.":       {},
+		"another consumer took them": {Sent: one, Confirmed: one, Lost: 1},
+	} {
+		var r report
+		if (&benchCommand{Producers: 1, Consumers: 1}).describe(&r, result); !strings.Contains(string(r.text), want) {
+			t.Errorf("%q is not in %q", want, r.text)
+		}
+	}
 }
 
 func TestBenchProgressHasTheRatesOfTheLatestSecond(t *testing.T) {

@@ -55,21 +55,31 @@ type Bench struct {
 	fail context.CancelCauseFunc
 }
 
-// Open connects the consumers and then the producers, so that a topic has its subscriptions first.
+// Open attaches the consumers and then the producers, so that a topic has its subscriptions first.
 func Open(ctx context.Context, dial func(context.Context) (client.Conn, error), o Options) (*Bench, error) {
 	b := &Bench{ledger: newLedger(o), newAlarm: preciseAlarm}
-	for range o.Consumers + o.Producers {
-		conn, err := dial(ctx)
-		if err == nil {
-			b.conns = append(b.conns, conn)
-			err = b.attach(ctx, conn)
-		}
-		if err != nil {
-			b.hangUp()
-			return nil, cmp.Or(ctx.Err(), err)
-		}
+	if err := b.connect(ctx, dial); err != nil {
+		b.hangUp()
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	return b, nil
+}
+
+func (b *Bench) connect(ctx context.Context, dial func(context.Context) (client.Conn, error)) error {
+	for range b.Consumers + b.Producers {
+		conn, err := dial(ctx)
+		if err != nil {
+			return err
+		}
+		b.conns = append(b.conns, conn)
+	}
+	b.start = time.Now() // of a drain, whose messages flow as soon as a consumer is attached
+	for _, conn := range b.conns {
+		if err := b.attach(ctx, conn); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *Bench) attach(ctx context.Context, conn client.Conn) error {
@@ -115,9 +125,11 @@ func (b *Bench) Run(ctx context.Context) (Result, error) {
 	defer stopSending()
 	defer context.AfterFunc(ctx, stopSending)()
 
-	b.start, b.fail = time.Now(), fail
-	if b.Producers > 0 && b.Consumers > 0 {
-		b.start = b.start.Add(headStart)
+	b.fail = fail
+	if b.Consumers == 0 {
+		b.start = time.Now()
+	} else if b.Producers > 0 {
+		b.start = time.Now().Add(headStart)
 	}
 	var producers, consumers sync.WaitGroup
 	var active atomic.Int64

@@ -25,6 +25,7 @@ type fakeBroker struct {
 	// confirm may delay or refuse the nth confirmation.
 	confirm        func(ctx context.Context, n int64) error
 	finish         func(ctx context.Context) error
+	attach         func()
 	sent, accepted atomic.Int64
 	confirmed      atomic.Int64
 }
@@ -41,6 +42,9 @@ func (c fakeConn) Producer(context.Context, client.Destination, int) (client.Pro
 }
 
 func (c fakeConn) Consumer(context.Context, client.Destination, int, int) (client.Consumer, error) {
+	if c.attach != nil {
+		c.attach()
+	}
 	return c.fakeBroker, nil
 }
 
@@ -147,6 +151,47 @@ func TestTheWarmupIsCheckedAndNotMeasured(t *testing.T) {
 	if err != nil || r.Received.Messages != 1200 || r.Received.Latency.Max != 0 {
 		t.Errorf("%+v, %v", r, err)
 	}
+	near(t, "the rate", r.Received.PerSecond, 100)
+}
+
+func TestAStallThatOutlastsTheWarmupCountsOnlyForWhatFellDueAfterIt(t *testing.T) {
+	r, _ := (&fakeBroker{confirm: stall(0, 0, 3*time.Second)}).run(t, never, func(o *Options) { o.Warmup, o.Timeout = 2*time.Second, never })
+	near(t, "the maximum", r.Confirmed.Latency.Max, 1000)
+}
+
+// The stall is from 8 s to 10.5 s, so 200 messages are never sent.
+func TestAStallAtTheEndCountsForTheMessagesThatWereNeverSent(t *testing.T) {
+	r, err := (&fakeBroker{confirm: stall(799, 799, 2500*time.Millisecond)}).run(t, never, nil)
+	if err != nil || r.Unsent != 200 || r.Received.Messages != 800 {
+		t.Fatalf("%+v, %v", r, err)
+	}
+	for _, s := range []Stage{r.Sent, r.Confirmed, r.Received} {
+		near(t, "p90", s.Latency.P90, 1500)
+		near(t, "p99", s.Latency.P99, 2400)
+	}
+}
+
+func TestTrillionsOfUnsentMessagesAreTimedOnce(t *testing.T) {
+	const month = 30 * 24 * time.Hour
+	l := newLedger(Options{Rate: 10_000_000, Duration: month})
+	l.claim(month + 1)
+	l.claim(month + 2)
+	if want := int64(25_920e9); l.result().Unsent != want || l.confirmed.micros.TotalCount() != want {
+		t.Errorf("%+v, with %d timed", l.result(), l.confirmed.micros.TotalCount())
+	}
+}
+
+func TestADrainIsTimedFromWhenItAsksForMessages(t *testing.T) {
+	f := &fakeBroker{}
+	f.attach = func() {
+		for range 100 {
+			body := newBody(MinSize)
+			stamp{}.write(body)
+			f.queue <- body
+		}
+		timerAlarm(context.Background())(time.Second)
+	}
+	r, _ := f.run(t, never, func(o *Options) { o.Producers, o.Rate, o.Duration = 0, 0, 0 })
 	near(t, "the rate", r.Received.PerSecond, 100)
 }
 

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"sync"
@@ -9,8 +10,12 @@ import (
 	"jetbus/cmd/jetbus/internal/exit"
 )
 
-// maxBehind is how late the last message may be sent in a run that counts as having kept its rate.
-const maxBehind = 100 * time.Millisecond
+const (
+	// maxBehind is how late the last message may be sent in a run that counts as having kept its rate.
+	maxBehind = 100 * time.Millisecond
+	// unsentSteps bounds the work of timing the unsent messages, of which there may be trillions.
+	unsentSteps = 10_000
+)
 
 var (
 	errForeign = exit.Errorf(exit.Conflict, "a message came that no bench run wrote, and was left with the broker: use an address that nothing else does")
@@ -35,6 +40,7 @@ type Result struct {
 	Leftovers int64 `json:"leftovers"`
 
 	// FellBehind says that the offered rate was not reached, and Unsent how many messages were due and never sent.
+	// Each of those is in the latencies, with the time that it had waited.
 	FellBehind bool  `json:"fellBehind"`
 	Unsent     int64 `json:"unsent"`
 }
@@ -50,7 +56,7 @@ type ledger struct {
 	seen                         seen
 	repeated, damaged, leftovers int64
 	behind                       time.Duration // of the latest message
-	outOfTime                    bool
+	unsent                       int64
 }
 
 func newLedger(o Options) *ledger {
@@ -60,23 +66,50 @@ func newLedger(o Options) *ledger {
 // over reports whether a time is past the run's duration.
 func (o *Options) over(t time.Duration) bool { return o.Duration > 0 && t > o.Warmup+o.Duration }
 
+// due is when a message is to be sent at the fixed rate.
+func (o *Options) due(number int64) time.Duration {
+	n := number + 1
+	return time.Duration(n/o.Rate)*time.Second + time.Duration(n%o.Rate)*time.Second/time.Duration(o.Rate)
+}
+
+// offered is how many messages fall due within the duration at the fixed rate.
+func (o *Options) offered() int64 {
+	end := o.Warmup + o.Duration
+	n := int64(end/time.Second)*o.Rate + int64(end%time.Second)*o.Rate/int64(time.Second)
+	return min(n, cmp.Or(o.Count, n))
+}
+
 // claim returns the next message, if there is to be one. At a fixed rate, nothing that the broker does moves the time it is due.
 func (l *ledger) claim(now time.Duration) (s stamp, ok bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s = stamp{run: l.run, number: l.claimed, due: now}
-	if n := s.number + 1; l.Rate > 0 {
-		s.due = time.Duration(n/l.Rate)*time.Second + time.Duration(n%l.Rate)*time.Second/time.Duration(l.Rate)
+	if l.Rate > 0 {
+		s.due = l.due(s.number)
 	}
-	if l.over(s.due) || l.Count > 0 && s.number == l.Count {
+	if l.unsent > 0 || l.over(s.due) || l.Count > 0 && s.number == l.Count {
 		return s, false
 	}
 	if l.over(now) && now-s.due > maxBehind {
-		l.outOfTime = true
+		l.giveUp(now)
 		return s, false
 	}
 	l.claimed++
 	return s, true
+}
+
+// giveUp times the messages that are due and will not be sent, or a stall at the end would count for none of them.
+func (l *ledger) giveUp(now time.Duration) {
+	end := l.offered()
+	l.unsent = end - l.claimed
+	for n, step := l.claimed, l.unsent/unsentSteps+1; n < end; n += step {
+		due, messages := l.due(n), min(step, end-n)
+		l.sent.waited(now, due, messages)
+		l.confirmed.waited(now, due, messages)
+		if l.Consumers > 0 {
+			l.received.waited(now, due, messages)
+		}
+	}
 }
 
 func (l *ledger) send(now time.Duration, s stamp) {
@@ -138,17 +171,9 @@ func (l *ledger) progress(now time.Duration) Progress {
 func (l *ledger) result() Result {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	r := Result{
+	return Result{
 		Sent: l.sent.stage(), Confirmed: l.confirmed.stage(), Received: l.received.stage(),
 		Repeated: l.repeated, Damaged: l.damaged, Leftovers: l.leftovers,
-		FellBehind: l.Rate > 0 && (l.outOfTime || l.behind > maxBehind),
+		FellBehind: l.Rate > 0 && (l.unsent > 0 || l.behind > maxBehind), Unsent: l.unsent,
 	}
-	if l.outOfTime {
-		due := int64((l.Warmup + l.Duration).Seconds() * float64(l.Rate))
-		if l.Count > 0 {
-			due = min(due, l.Count)
-		}
-		r.Unsent = due - l.sent.all
-	}
-	return r
 }

@@ -51,8 +51,13 @@ func (m *meter) count(now time.Duration, size int) {
 
 func (m *meter) record(now, due time.Duration, size int) {
 	m.count(now, size)
-	if now >= m.warmup {
-		_ = m.micros.RecordValue(min(max(now-due, 0), maxLatency).Microseconds()) // it is in range
+	m.waited(now, due, 1)
+}
+
+// waited adds the latency of some messages. A wait that began in the warm-up is the warm-up's, however late it ends.
+func (m *meter) waited(now, due time.Duration, messages int64) {
+	if due >= m.warmup {
+		_ = m.micros.RecordValues(min(max(now-due, 0), maxLatency).Microseconds(), messages) // it is in range
 	}
 }
 
