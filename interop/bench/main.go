@@ -20,6 +20,7 @@ import (
 	"syscall"
 	"time"
 
+	"jetbus/interop/bench/internal/harness"
 	"jetbus/interop/internal/machine"
 )
 
@@ -60,8 +61,8 @@ func chosenContest() (contest, error) {
 		return c, errors.New("bad arguments")
 	}
 	var badHeat, badWorkload error
-	c.heats, badHeat = pick(c.heats, *only, func(h heat) string { return h.name })
-	c.workloads, badWorkload = pick(c.workloads, *work, func(w workload) string { return w.name })
+	c.heats, badHeat = harness.Pick(c.heats, *only, func(h heat) string { return h.name })
+	c.workloads, badWorkload = harness.Pick(c.workloads, *work, func(w workload) string { return w.name })
 	return c, errors.Join(badHeat, badWorkload)
 }
 
@@ -88,7 +89,7 @@ func run() error {
 	}
 
 	standings, versions, err := c.run(ctx, dir)
-	fmt.Printf("\n- %s, and a disk that does %s fsyncs a second\n", processors, rounded(fsyncs))
+	fmt.Printf("\n- %s, and a disk that does %s fsyncs a second\n", processors, harness.Rounded(fsyncs))
 	for _, version := range versions {
 		fmt.Println("-", version)
 	}

@@ -46,11 +46,3 @@ func TestChartDrawsBarsToScale(t *testing.T) {
 		t.Errorf("texts %q, want %q", svg.Texts, want)
 	}
 }
-
-func TestRounded(t *testing.T) {
-	for value, want := range map[float64]string{0.04567: "0.0457", 8.649: "8.65", 999.4: "999", 999.7: "1,000", 99960: "100,000", 1234567: "1,230,000"} {
-		if got := rounded(value); got != want {
-			t.Errorf("rounded(%v) = %s, want %s", value, got, want)
-		}
-	}
-}

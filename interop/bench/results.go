@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"jetbus/interop/bench/internal/harness"
 )
 
 // result is what one contender did under one workload.
@@ -15,20 +17,16 @@ type result struct {
 	err       error // if it is set, the rounds do not count
 }
 
-// sorted returns the figure of each round, in ascending order.
-func (r result) sorted(f figure) []float64 {
+// values returns the figure of each round.
+func (r result) values(f figure) []float64 {
 	var values []float64
 	for _, round := range r.rounds {
 		values = append(values, f.of(round))
 	}
-	slices.Sort(values)
 	return values
 }
 
-func (r result) median(f figure) float64 {
-	values := r.sorted(f)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
-}
+func (r result) median(f figure) float64 { return harness.Median(r.values(f)) }
 
 // status is what the table and the chart show in place of figures, if there was an error.
 func (r result) status() string {

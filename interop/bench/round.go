@@ -2,11 +2,7 @@
 
 package main
 
-import (
-	"fmt"
-	"math"
-	"strconv"
-)
+import "jetbus/interop/bench/internal/harness"
 
 // round is what one run of a client measured, under the names in its report. Times are in seconds.
 type round struct {
@@ -33,20 +29,7 @@ var (
 	longest     = figure{"longest", " ms", true, func(r round) float64 { return 1e3 * r.Max }}
 )
 
-func (f figure) format(value float64) string { return rounded(value) + f.unit }
-
-// rounded writes three significant digits, which is more than two runs agree on.
-func rounded(value float64) string {
-	if value < 999.5 {
-		return fmt.Sprintf("%.3g", value)
-	}
-	step := math.Pow(10, math.Floor(math.Log10(value))-2)
-	digits := strconv.Itoa(int(math.Round(value/step) * step))
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
+func (f figure) format(value float64) string { return harness.Rounded(value) + f.unit }
 
 func (r round) String() string {
 	figures := []figure{brokerCPU, clientShare}

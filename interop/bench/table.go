@@ -5,7 +5,10 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+
+	"jetbus/interop/bench/internal/harness"
 )
 
 // printTable writes the medians as Markdown.
@@ -19,9 +22,9 @@ func (c contest) printTable(out io.Writer, standings []standing) {
 			if r.err != nil {
 				row(title, string(r.contender), r.status(), "", "", "", "", "")
 			} else {
-				values := r.sorted(f)
+				values := r.values(f)
 				ratios, targets := verdictCells(c.verdicts(s, r))
-				row(title, string(r.contender), f.format(r.median(f)), rounded(values[0])+" to "+rounded(values[len(values)-1]),
+				row(title, string(r.contender), f.format(r.median(f)), harness.Rounded(slices.Min(values))+" to "+harness.Rounded(slices.Max(values)),
 					brokerCPU.format(r.median(brokerCPU)), fmt.Sprintf("%.0f%%", r.median(clientShare)), ratios, targets)
 			}
 			title = ""

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
-	"strconv"
 
 	"github.com/dustin/go-humanize"
+
+	"jetbus/interop/bench/internal/harness"
 )
 
 // figure is one measured number, and the target that it has at full size, if any.
@@ -21,13 +21,7 @@ type figure struct {
 	under, atLeast float64
 }
 
-func (f figure) String() string { return quantity(f.value, f.unit) }
-
-// quantity keeps three digits.
-func quantity(value float64, unit string) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
-	return humanize.Commaf(rounded) + unit
-}
+func (f figure) String() string { return harness.Rounded(f.value) + f.unit }
 
 func (f figure) target() string {
 	switch {
@@ -83,9 +77,4 @@ func judge(results []result) (err error) {
 		}
 	}
 	return err
-}
-
-func median(values []float64) float64 {
-	values = slices.Sorted(slices.Values(values))
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

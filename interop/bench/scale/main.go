@@ -13,10 +13,9 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
+	"jetbus/interop/bench/internal/harness"
 	"jetbus/interop/internal/machine"
 )
 
@@ -55,7 +54,7 @@ func main() {
 }
 
 func run() error {
-	chosen, err := choose(*work)
+	chosen, err := harness.Pick(trials, *work, func(t trial) string { return t.name })
 	if err != nil {
 		return err
 	}
@@ -86,22 +85,4 @@ func run() error {
 	}
 	printTable(os.Stdout, results)
 	return judge(results)
-}
-
-func choose(names string) (chosen []trial, err error) {
-	if names == "" {
-		return trials, nil
-	}
-	var known []string
-	for _, t := range trials {
-		known = append(known, t.name)
-	}
-	for name := range strings.SplitSeq(names, ",") {
-		i := slices.Index(known, name)
-		if i < 0 {
-			return nil, fmt.Errorf("%q is no trial: choose from %s", name, strings.Join(known, ", "))
-		}
-		chosen = append(chosen, trials[i])
-	}
-	return chosen, nil
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"time"
 
+	"jetbus/interop/bench/internal/harness"
 	"jetbus/interop/internal/machine"
 	"jetbus/interop/internal/server"
 )
@@ -29,7 +30,7 @@ func emptyStart(r *rig, _ int) []figure {
 	}
 	idle := r.idleCPU(s)
 	return []figure{
-		{name: "Until a send is confirmed", value: median(times), unit: " s", under: 0.3},
+		{name: "Until a send is confirmed", value: harness.Median(times), unit: " s", under: 0.3},
 		{name: "Resident", value: peakMiB(s), unit: " MiB", under: 40},
 		{name: "Of a core, when idle", value: idle, unit: "%", under: 1},
 	}

@@ -1,6 +1,4 @@
-//go:build linux
-
-package main
+package harness
 
 import (
 	"slices"
@@ -10,9 +8,9 @@ import (
 func TestPick(t *testing.T) {
 	all := []string{"a", "b", "c"}
 	for list, want := range map[string][]string{"": all, "c,a": {"a", "c"}, "a,d": nil} {
-		got, err := pick(all, list, func(name string) string { return name })
+		got, err := Pick(all, list, func(name string) string { return name })
 		if !slices.Equal(got, want) || (err != nil) != (want == nil) {
-			t.Errorf("pick(%q) = %q, %v; want %q", list, got, err, want)
+			t.Errorf("Pick(%q) = %q, %v; want %q", list, got, err, want)
 		}
 	}
 }
