@@ -14,10 +14,8 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	"jetbus/interop/bench/internal/harness"
@@ -71,8 +69,8 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	ctx, stderr := harness.Interruptible(os.Stderr)
+	log.SetOutput(stderr)
 
 	dir, err := machine.MakeDataDir(*dataParent)
 	if err != nil {

@@ -12,8 +12,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"jetbus/interop/bench/internal/harness"
 	"jetbus/interop/internal/machine"
@@ -23,7 +21,7 @@ var (
 	clientPath = flag.String("client", "", "the built load client")
 	dataParent = flag.String("data", ".", "where the broker keeps its data; must be on a real disk with 20 GiB free")
 	work       = flag.String("work", "", "run only these `TRIALS`, with commas between")
-	short      = flag.Bool("short", false, "run only at a tenth of the size, and judge nothing")
+	short      = flag.Bool("short", false, "run only at a tenth of the size, where no target applies")
 	serveFlags = flag.String("serve", "", "more `FLAGS` for jetbus serve, such as --pprof")
 )
 
@@ -58,8 +56,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	ctx, out := harness.Interruptible(os.Stdout)
 	dir, err := machine.MakeDataDir(*dataParent)
 	if err != nil {
 		return err
@@ -70,19 +67,21 @@ func run() error {
 	if err := errors.Join(err, diskErr); err != nil {
 		return err
 	}
-	fmt.Printf("%s; the disk does %.0f fsyncs a second\n", processors, fsyncs)
+	fmt.Fprintf(out, "%s; the disk does %.0f fsyncs a second\n", processors, fsyncs)
 
 	var results []result
 	for _, t := range chosen {
 		r := result{title: t.title}
 		if t.size > 0 {
-			r.tenth, r.err = measure(ctx, dir, t, t.size/10)
+			r.tenth, r.err = measure(ctx, out, dir, t, t.size/10)
 		}
 		if r.err == nil && (!*short || t.size == 0) {
-			r.full, r.err = measure(ctx, dir, t, t.size)
+			r.full, r.err = measure(ctx, out, dir, t, t.size)
 		}
-		results = append(results, r)
+		if results = append(results, r); ctx.Err() != nil {
+			break
+		}
 	}
-	printTable(os.Stdout, results)
-	return judge(results)
+	printTable(out, results)
+	return errors.Join(context.Cause(ctx), judge(results))
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 // rig is what one run of a trial works with. As in a test, its first failure ends the run.
 type rig struct {
 	ctx     context.Context
+	out     io.Writer
 	dir     string
 	servers []*server.Server
 }
@@ -34,9 +36,9 @@ func must[T any](value T, err error) T {
 }
 
 // measure runs a trial, and leaves neither a broker nor its data behind.
-func measure(ctx context.Context, parent string, t trial, size int) (figures []figure, err error) {
-	fmt.Printf("\n%s, size %d\n", t.name, size)
-	r := &rig{ctx: ctx}
+func measure(ctx context.Context, out io.Writer, parent string, t trial, size int) (figures []figure, err error) {
+	fmt.Fprintf(out, "\n%s, size %d\n", t.name, size)
+	r := &rig{ctx: ctx, out: out}
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -55,7 +57,7 @@ func measure(ctx context.Context, parent string, t trial, size int) (figures []f
 	r.dir = must(os.MkdirTemp(parent, t.name))
 	figures = t.run(r, size)
 	for _, f := range figures {
-		fmt.Printf("  %s: %s\n", f.name, f)
+		fmt.Fprintf(out, "  %s: %s\n", f.name, f)
 	}
 	return figures, nil
 }
@@ -67,7 +69,7 @@ func (r *rig) start(store string) *server.Server {
 	check(r.ctx.Err())
 	s := must(server.Start(store, append(strings.Fields(*serveFlags), "--log-format=json")...))
 	if r.servers = append(r.servers, s); *serveFlags != "" {
-		fmt.Println("  serving at", s.HTTP)
+		fmt.Fprintln(r.out, "  serving at", s.HTTP)
 	}
 	return s
 }
