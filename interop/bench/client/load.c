@@ -53,9 +53,6 @@ bool load_send(load *l) {
         return false;
     }
     l->sent_at[l->sent++ % l->options.window] = now();
-    if (l->sent - l->confirmed > l->most_unconfirmed) {
-        l->most_unconfirmed = l->sent - l->confirmed;
-    }
     return true;
 }
 

@@ -40,8 +40,7 @@ struct load {
     uint64_t sent, confirmed; /* in a drain, both are the count to receive */
     uint64_t *received;       /* by link */
     uint64_t deliveries;      /* on all links */
-    uint64_t most_unconfirmed; /* below the window if the broker's credit is the tighter limit */
-    double *sent_at;           /* of the unconfirmed, in a ring as long as the window */
+    double *sent_at;          /* of the unconfirmed, in a ring as long as the window */
     double longest_confirm;
     float *latencies; /* one for each delivery, at a fixed rate only */
 };

@@ -29,9 +29,8 @@ int main(int argc, char **argv) {
     const load measured = l;
     l.protocol->finish(&l);
 
-    printf("{\"messages\": %" PRIu64 ", \"deliveries\": %" PRIu64 ", \"seconds\": %f, \"mostUnconfirmed\": %" PRIu64
-           ", \"longestConfirm\": %f",
-           measured.sent, measured.deliveries, seconds, measured.most_unconfirmed, measured.longest_confirm);
+    printf("{\"messages\": %" PRIu64 ", \"deliveries\": %" PRIu64 ", \"seconds\": %f, \"longestConfirm\": %f",
+           measured.sent, measured.deliveries, seconds, measured.longest_confirm);
     if (measured.latencies) {
         print_latencies(measured.latencies, measured.deliveries);
     }
