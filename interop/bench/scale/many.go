@@ -25,6 +25,9 @@ func manyQueues(r *rig, size int) []figure {
 	began = time.Now()
 	s = r.start(store)
 	restarted := time.Since(began)
+	last := r.dialSTOMP(s) // a restart that had lost them would be quick
+	defer last.Close()
+	last.ask(fmt.Sprint("SUBSCRIBE\nid:0\ndestination:/queue/q", size-1, "\n\n\x00"), frame.MESSAGE)
 	return []figure{
 		{name: "Resident, at the most", value: max(resident, peakMiB(s)), unit: " MiB", under: 512},
 		{name: "Creating them", value: created.Seconds(), unit: " s"},

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"time"
 
 	"github.com/go-stomp/stomp/v3/frame"
 
@@ -16,6 +17,9 @@ import (
 
 // smallBody is the size of the messages that wait.
 const smallBody = 256
+
+// patience bounds the wait for an answer.
+const patience = 2 * time.Minute
 
 // script is a STOMP connection that waits only for the answer to its last frame.
 type script struct {
@@ -32,6 +36,7 @@ func (r *rig) dialSTOMP(s *server.Server) *script {
 }
 
 func (c *script) ask(request, answer string) {
+	check(c.SetReadDeadline(time.Now().Add(patience)))
 	must(c.out.WriteString(request))
 	check(c.out.Flush())
 	var f *frame.Frame
