@@ -43,15 +43,22 @@ func (w *incomingWindow) reopen() uint32 {
 }
 
 // sendCredit is a producer's credit. A send keeps its credit until the broker
-// answers it, so left + unanswered <= producerCredit, and a broker that holds
-// answers back stops the producer.
+// answers it, so a broker that holds answers back stops the producer.
 type sendCredit struct {
 	allowance
 	unanswered uint32
 	// withdrawn tells the peer that it has no credit. What it sent before it
 	// heard of that is still taken.
 	withdrawn bool
+	// mayOverdraw is set for good by a withdrawal: go-amqp takes credit that is less
+	// than its sends under way for a huge one, until a flow has caught up with them.
+	mayOverdraw bool
 }
+
+func (c *sendCredit) withdraw(withdrawn bool) { c.withdrawn, c.mayOverdraw = withdrawn, true }
+
+// misread reports whether the peer may believe in credit that it does not have.
+func (c *sendCredit) misread() bool { return c.withdrawn || c.mayOverdraw && c.left == 0 }
 
 // announced returns the credit as the peer is to know it.
 func (c *sendCredit) announced() allowance {
@@ -63,7 +70,7 @@ func (c *sendCredit) announced() allowance {
 
 // take counts a new send, if there is credit for it.
 func (c *sendCredit) take() bool {
-	if c.left == 0 {
+	if c.left == 0 && (!c.mayOverdraw || c.unanswered >= maxOverdrawn) {
 		return false
 	}
 	c.use()
@@ -77,7 +84,7 @@ func (c *sendCredit) answer() { c.unanswered-- }
 // topUp renews the credit, and reports whether it did. It waits until that is
 // worth a frame.
 func (c *sendCredit) topUp() bool {
-	room := producerCredit - c.unanswered
+	room := producerCredit - min(c.unanswered, producerCredit)
 	if c.withdrawn || room-c.left < producerCredit/4 {
 		return false
 	}

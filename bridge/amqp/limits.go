@@ -32,6 +32,8 @@ const (
 
 	// producerCredit is how many sends a link may have unanswered.
 	producerCredit = 1000
+	// maxOverdrawn takes its place on a link whose credit was ever withdrawn.
+	maxOverdrawn = 1 << 16
 	// sessionWindow is in frames. It is reopened as they are read, so it is
 	// credit, not this window, that slows a producer.
 	sessionWindow = 1 << 16

@@ -146,8 +146,7 @@ func (p *producer) onTransfer(t *wire.Transfer, payload []byte) error {
 		return nil
 	default:
 		*a = arrival{id: t.DeliveryID.Value, format: t.MessageFormat.Value}
-		if p.credit.withdrawn {
-			// go-amqp takes credit that is less than its sends under way for a huge one.
+		if p.credit.misread() {
 			p.announceCredit()
 		}
 	}
@@ -271,7 +270,7 @@ func (p *producer) dropPartial() {
 func (p *producer) onEvent(e *broker.Event) {
 	switch e.Kind {
 	case broker.Stopped, broker.Resumed:
-		p.credit.withdrawn = e.Kind == broker.Stopped
+		p.credit.withdraw(e.Kind == broker.Stopped)
 		p.credit.topUp()
 		p.announceCredit()
 	case broker.Begun:
