@@ -20,7 +20,7 @@ type blocks struct {
 	oldest int
 }
 
-// maxHeldBlocks is more than one step of reclaiming covers.
+// maxHeldBlocks bounds the open files. A longer purge, as of a huge message, goes in parts.
 const maxHeldBlocks = 16
 
 func (s *Substrate) blocksOf(stream string) blocks {
@@ -31,10 +31,9 @@ func (s *Substrate) blocksOf(stream string) blocks {
 	return blocks{dir: filepath.Join(s.dir.path, "jetstream", journalAccount, "streams", stream, "msgs")}
 }
 
-// hold opens the blocks that lie wholly before a record. It returns the record
-// that begins the next block or, if there are no such blocks, the one that it was given.
-func (b *blocks) hold(before uint64) (cut uint64, release func()) {
-	var held []*os.File
+// hold opens the blocks that lie wholly before a record, for the caller to close. It returns the
+// record that begins the next block or, if there are no such blocks, the one that it was given.
+func (b *blocks) hold(before uint64) (cut uint64, held []*os.File) {
 	cut = before
 	for number := b.first(); number > 0 && len(held) < maxHeldBlocks; number++ {
 		file, err := os.Open(b.path(number))
@@ -50,11 +49,7 @@ func (b *blocks) hold(before uint64) (cut uint64, release func()) {
 			cut, b.oldest = begins, number
 		}
 	}
-	return cut, func() {
-		for _, file := range held {
-			file.Close()
-		}
-	}
+	return cut, held
 }
 
 func (b *blocks) path(number int) string { return filepath.Join(b.dir, fmt.Sprint(number, ".blk")) }

@@ -188,8 +188,19 @@ func (j *Journal) mayBeStale(waited time.Duration) bool {
 
 // Purge removes the records before the given one, but may leave up to a block of them to the next.
 func (j *Journal) Purge(ctx context.Context, before uint64) error {
-	before, release := j.blocks.hold(before)
-	defer release()
+	for {
+		cut, held := j.blocks.hold(before)
+		err := j.purge(ctx, cut)
+		for _, block := range held {
+			block.Close()
+		}
+		if err != nil || len(held) < maxHeldBlocks || cut == before {
+			return err
+		}
+	}
+}
+
+func (j *Journal) purge(ctx context.Context, before uint64) error {
 	if before <= 1 {
 		return nil // to JetStream, a sequence of zero means everything
 	}
