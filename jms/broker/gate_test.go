@@ -136,6 +136,25 @@ func TestALockDoesNotRunOutWhileItsDeliveryWaitsForTheDisk(t *testing.T) {
 	})
 }
 
+func TestALockDoesNotRunOutWhileItsDeliveryWaitsBehindAConfirmation(t *testing.T) {
+	for _, sendsTo := range []string{"q", "other"} {
+		withBroker(t, func(cfg *broker.Config) { cfg.Defaults.LockDuration = time.Second }, func(f *fixture) {
+			c := f.connect()
+			c.SendAll("q", "stored")
+			producer, consumer := c.Producer(sendsTo), c.Consumer("q", peekLock, 0)
+			resume := f.stall()
+			c.SendText(producer, "being stored", 0)
+			f.equal("quiet", c.Quiet(), true)
+			c.Flow(consumer, 0, 1, false)
+			f.equal("quiet", c.Quiet(), true)
+			f.pass(time.Minute)
+			resume()
+			c.Expect(broker.Sent)
+			settle(c, f.delivered(c, "stored"), jms.Complete)
+		})
+	}
+}
+
 func TestALoneSenderPaysOneRecordAndNoTimer(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		sender, receiver := f.connect(), f.connect()

@@ -15,7 +15,7 @@ type lock struct {
 	consumer *Consumer
 	since    jms.Time
 	until    jms.Time // zero: until the consumer closes, or loses its session
-	// after is the operation that the delivery waits for.
+	// after is the last operation that the delivery may wait for, behind its connection's other events.
 	after op.Position
 	// enlisted says that a transaction is to settle it.
 	enlisted bool
@@ -26,7 +26,7 @@ type lock struct {
 func (q *Queue) lock(seq uint64, c *Consumer, now jms.Time) (token jms.LockToken, until jms.Time) {
 	q.lastLock++
 	until = q.timeLock(q.lastLock, c, now)
-	q.locks.Put(q.lastLock, lock{seq: seq, consumer: c, since: now, until: until, after: q.barrier.of(seq)})
+	q.locks.Put(q.lastLock, lock{seq: seq, consumer: c, since: now, until: until, after: q.Output.Position})
 	c.held = append(c.held, q.lastLock)
 	c.holding++
 
