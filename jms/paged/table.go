@@ -162,8 +162,8 @@ func (t *Table[T]) search(number uint64) (int, bool) {
 	if i := number - t.pages[0].number; i <= uint64(last) && t.pages[i].number == number {
 		return int(i), true
 	}
-	if i := last - int(t.pages[last].number-number); i >= 0 && t.pages[i].number == number {
-		return i, true
+	if i := uint64(last) - (t.pages[last].number - number); i <= uint64(last) && t.pages[i].number == number {
+		return int(i), true
 	}
 	return slices.BinarySearchFunc(t.pages, number, func(p *page[T], n uint64) int { return cmp.Compare(p.number, n) })
 }
