@@ -8,6 +8,9 @@ import (
 	"sync"
 )
 
+// minGarbage is room for a few of JetStream's blocks, each of which it loads whole.
+const minGarbage = 32 << 20
+
 // paceCollector has Go collect by what a collection costs, and not whenever the heap has doubled.
 //
 // A broker that keeps up has a small heap and much garbage, so Go would collect many times
@@ -78,6 +81,6 @@ func measureHeap() heap {
 // pace returns GOGC and GOMEMLIMIT. The percentage starts the next collection. The limit
 // has free memory go back to the system, and guards against a heap that has grown meanwhile.
 func (h heap) pace(budget int64) (percent int, limit int64) {
-	garbage := max(budget/8, h.live/8+(h.scanned+h.roots)/3)
+	garbage := max(minGarbage, budget/8, h.live/8+(h.scanned+h.roots)/3)
 	return int(100 * garbage / (h.live + h.roots)), max(budget, h.live+h.other+garbage*3/2)
 }

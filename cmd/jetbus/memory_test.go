@@ -21,6 +21,12 @@ func TestTheCollectorIsPacedByItsCost(t *testing.T) {
 	}
 }
 
+func TestASmallBudgetStillLeavesRoomForBlocks(t *testing.T) {
+	if percent, limit := (heap{live: 16 << 20}).pace(32 << 20); percent != 200 || limit != 64<<20 {
+		t.Errorf("got %d%% and %d MiB", percent, limit>>20)
+	}
+}
+
 func TestTheRuntimeHasEveryMetricThatThePacerReads(t *testing.T) {
 	if h := measureHeap(); h.other == 0 || h.roots == 0 {
 		t.Errorf("got %+v", h)
