@@ -44,6 +44,7 @@ func startArtemis(ctx context.Context, dir string, l load) (*broker, error) {
 	var config bytes.Buffer
 	err = template.Must(template.New("").Parse(artemisConfig)).Execute(&config, map[string]any{
 		"AMQPPort": amqpPort, "STOMPPort": stompPort, "BufferTimeout": tuned[0], "Subscriptions": l.subscriptions,
+		"DirectDeliver": l.unconfirmed == 1 || l.offered > 0,
 	})
 	if err := errors.Join(err, os.WriteFile(file, config.Bytes(), 0o600)); err != nil {
 		return nil, err

@@ -22,9 +22,9 @@
     <journal-min-files>10</journal-min-files>
     <journal-pool-files>-1</journal-pool-files>
 
-    <!-- Credit never limits a producer, and the kernel sizes the sockets' buffers. -->
+    <!-- Credit never limits a producer, and the kernel sizes the sockets' buffers. Direct delivery is quicker, but costs throughput. -->
     <acceptors>
-      <acceptor name="amqp">tcp://127.0.0.1:{{.AMQPPort}}?protocols=AMQP;directDeliver=false;amqpCredits=2000;amqpLowCredits=1000;amqpDuplicateDetection=false</acceptor>
+      <acceptor name="amqp">tcp://127.0.0.1:{{.AMQPPort}}?protocols=AMQP;directDeliver={{.DirectDeliver}};amqpCredits=2000;amqpLowCredits=1000;amqpDuplicateDetection=false</acceptor>
       <acceptor name="stomp">tcp://127.0.0.1:{{.STOMPPort}}?protocols=STOMP;directDeliver=false</acceptor>
     </acceptors>
 
