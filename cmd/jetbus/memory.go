@@ -81,6 +81,7 @@ func measureHeap() heap {
 // pace returns GOGC and GOMEMLIMIT. The percentage starts the next collection. The limit
 // has free memory go back to the system, and guards against a heap that has grown meanwhile.
 func (h heap) pace(budget int64) (percent int, limit int64) {
-	garbage := max(minGarbage, budget/8, h.live/8+(h.scanned+h.roots)/3)
+	spare := min(h.live, (budget-h.live-2*h.other)/2) // what Go would take, if the budget has it even once the stacks double
+	garbage := max(minGarbage, budget/8, spare, h.live/8+(h.scanned+h.roots)/3)
 	return int(100 * garbage / (h.live + h.roots)), max(budget, h.live+h.other+garbage*3/2)
 }

@@ -11,6 +11,7 @@ func TestTheCollectorIsPacedByItsCost(t *testing.T) {
 		limit   int64
 	}{
 		{"a small heap gets an eighth of the budget", heap{live: 7 * mib, scanned: 2 * mib, roots: mib}, 800, budget},
+		{"a larger one gets half of what the budget has left", heap{live: 256 * mib}, 50, budget},
 		{"an index without pointers gets an eighth of itself", heap{live: 800 * mib, other: 10 * mib}, 12, 960 * mib},
 		{"pointers get more", heap{live: 960 * mib, scanned: 960 * mib}, 45, 1620 * mib},
 		{"stacks count toward the limit", heap{live: 80 * mib, roots: 120 * mib, other: 600 * mib}, 32, 776 * mib},
