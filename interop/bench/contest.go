@@ -5,7 +5,6 @@ package main
 // contest holds each of its subjects against the best of its baselines, in each workload.
 type contest struct {
 	subjects, baselines []contender
-	// heats run one after the other.
 	heats     []heat
 	workloads []workload
 }
@@ -13,7 +12,7 @@ type contest struct {
 // contender names a broker, or a way to one.
 type contender string
 
-// heat is one run of a broker under one workload, in which its contenders take turns.
+// heat is a broker to run under each workload, and the contenders that it has.
 type heat struct {
 	name       string // for -only
 	start      starter

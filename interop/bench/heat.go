@@ -7,66 +7,96 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"jetbus/interop/internal/server"
 )
 
-// run starts the broker on an empty store in dir, measures its contenders, and leaves nothing
-// behind. So no workload inherits another's backlog or failure. about is empty if it did not start.
-func (h heat) run(ctx context.Context, dir string, w workload, client client) (results []result, about string) {
-	progress("%s: %s", w.title, h.name)
-	for _, c := range h.contenders {
-		results = append(results, result{contender: c})
-	}
-	err := os.Mkdir(dir, 0o700)
-	if err == nil {
-		var b *broker
-		if b, err = h.start(ctx, dir, w.load); err == nil {
-			about = b.about
-			err = h.measure(ctx, b, dir, client, w.load, results)
-			err = errors.Join(err, b.stop())
-		}
-	}
-	if err = errors.Join(err, os.RemoveAll(dir)); err != nil {
-		progress("  %v", err)
-	}
-	syscall.Sync() // the next broker's fsyncs must not wait for this one's leavings
-	for i := range results {
-		results[i].err = err
-	}
-	return results, about
+// entrant is a heat under way. Its first failure ends it.
+type entrant struct {
+	heat
+	dir     string
+	broker  *broker // nil if it did not start
+	results []result
+	err     error
 }
 
-// measure adds the rounds to the results.
-func (h heat) measure(ctx context.Context, b *broker, dir string, client client, l load, results []result) error {
-	for n := 1 - max(h.warmUps, client.warmUps()); n <= *rounds; n++ {
-		label, l := fmt.Sprint("round ", n), l
-		if n < 1 {
-			label = "warm-up"
-		}
-		if n < 0 {
-			l.offered = 0 // full speed warms a JVM sooner; the last warm-up is like the rounds
-		}
-		for i, c := range h.contenders {
-			e, err := b.find(ctx, c)
-			if err != nil {
-				return err
-			}
-			r, err := client.run(ctx, e, l, *roundTime)
-			if err != nil {
-				return fmt.Errorf("%s: %w", label, err)
-			}
-			stored, err := server.DiskUsage(dir)
-			if err != nil {
-				return err
-			}
-			// Far less on disk than has gone through shows that reclaiming takes part.
-			progress("  %s, %s: %v; %d MiB on disk", label, c, r, stored>>20)
-			if n >= 1 {
-				results[i].rounds = append(results[i].rounds, r)
-			}
+// race starts each broker on an empty store, and leaves nothing behind, so no workload inherits
+// another's backlog or failure. A machine's pace drifts, so the brokers take turns in each round.
+func race(ctx context.Context, dir string, heats []heat, w workload, client client) (entrants []*entrant) {
+	progress("%s", w.title)
+	for _, h := range heats {
+		e := &entrant{heat: h, dir: filepath.Join(dir, h.name)}
+		e.begin(ctx, client, w.load)
+		entrants = append(entrants, e)
+	}
+	for n := 0; n <= *rounds; n++ {
+		for _, e := range entrants {
+			e.round(ctx, client, w.load, n)
 		}
 	}
-	return nil
+	for _, e := range entrants {
+		e.finish()
+	}
+	return entrants
+}
+
+// begin starts the broker, and runs all its warm-ups but the last, which is round 0.
+func (e *entrant) begin(ctx context.Context, client client, l load) {
+	for _, c := range e.contenders {
+		e.results = append(e.results, result{contender: c})
+	}
+	if e.err = errors.Join(ctx.Err(), os.Mkdir(e.dir, 0o700)); e.err == nil {
+		e.broker, e.err = e.start(ctx, e.dir, l)
+	}
+	l.offered = 0 // full speed warms a JVM sooner
+	for range max(e.warmUps, client.warmUps()) - 1 {
+		e.round(ctx, client, l, 0)
+	}
+}
+
+// round runs the load against each contender, and counts it unless n is 0.
+func (e *entrant) round(ctx context.Context, client client, l load, n int) {
+	label := "warm-up"
+	if n > 0 {
+		label = fmt.Sprint("round ", n)
+	}
+	for i := 0; i < len(e.contenders) && e.err == nil; i++ {
+		r, stored, err := e.measure(ctx, client, l, e.contenders[i])
+		if err != nil {
+			e.err = fmt.Errorf("%s: %w", label, err)
+			return
+		}
+		// Far less on disk than has gone through shows that reclaiming takes part.
+		progress("  %s, %s: %v; %d MiB on disk", label, e.contenders[i], r, stored>>20)
+		if n > 0 {
+			e.results[i].rounds = append(e.results[i].rounds, r)
+		}
+	}
+}
+
+func (e *entrant) measure(ctx context.Context, client client, l load, c contender) (r round, stored int64, err error) {
+	syscall.Sync() // this broker's fsyncs must not wait for another's leavings
+	at, err := e.broker.find(ctx, c)
+	if err != nil {
+		return r, 0, err
+	}
+	if r, err = client.run(ctx, at, l, *roundTime); err != nil {
+		return r, 0, err
+	}
+	stored, err = server.DiskUsage(e.dir)
+	return r, stored, err
+}
+
+func (e *entrant) finish() {
+	if e.broker != nil {
+		e.err = errors.Join(e.err, e.broker.stop())
+	}
+	if e.err = errors.Join(e.err, os.RemoveAll(e.dir)); e.err != nil {
+		progress("  %s: %v", e.name, e.err)
+	}
+	for i := range e.results {
+		e.results[i].err = e.err
+	}
 }

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Command bench measures durable messaging through jetbus, Apache Artemis and
-// RabbitMQ, one broker at a time and with the same clients. With -cluster it
+// RabbitMQ, in alternating rounds and with the same clients. With -cluster it
 // measures three replicas beside one node instead. It prints a table in Markdown,
 // and then fails if a target was missed or a broker failed. Run it with
 // `make bench` or `make bench-cluster` on a quiet machine.
@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -28,7 +27,7 @@ var (
 	artemisHome  = flag.String("artemis", "", "an unpacked distribution of Artemis")
 	rabbitHome   = flag.String("rabbitmq", "", "a conda environment that has rabbitmq-server")
 	dataParent   = flag.String("data", ".", "where the brokers keep their data; must be on a real disk")
-	clustered    = flag.Bool("cluster", false, "compare three jetbus nodes with one, in alternating rounds")
+	clustered    = flag.Bool("cluster", false, "compare three jetbus nodes with one")
 	only         = flag.String("only", "", "measure just these `BROKERS`, of jetbus,artemis,rabbitmq")
 	work         = flag.String("work", "", "run just these `WORKLOADS`, of queue,lone,jms,tx,topic,stomp,large,latency")
 	rounds       = flag.Int("rounds", 5, "measured rounds for each broker and workload")
@@ -104,14 +103,14 @@ func run() error {
 func (c contest) run(ctx context.Context, dir string) (standings []standing, versions []string, err error) {
 	for _, w := range c.workloads {
 		s, client := standing{workload: c.paced(w, standings, *fallbackRate)}, newClient(w.load)
-		for _, h := range c.heats {
-			results, about := h.run(ctx, filepath.Join(dir, h.name), s.workload, client)
-			if ctx.Err() != nil {
-				return standings, versions, errors.Join(context.Cause(ctx), client.close())
-			}
-			s.results = append(s.results, results...)
-			if about != "" && !slices.Contains(versions, about) {
-				versions = append(versions, about)
+		entrants := race(ctx, dir, c.heats, s.workload, client)
+		if ctx.Err() != nil {
+			return standings, versions, errors.Join(context.Cause(ctx), client.close())
+		}
+		for _, e := range entrants {
+			s.results = append(s.results, e.results...)
+			if e.broker != nil && !slices.Contains(versions, e.broker.about) {
+				versions = append(versions, e.broker.about)
 			}
 		}
 		standings, err = append(standings, s), errors.Join(err, client.close())
