@@ -5,8 +5,8 @@ package main
 // contest holds each of its subjects against the best of its baselines, in each workload.
 type contest struct {
 	subjects, baselines []contender
-	heats     []heat
-	workloads []workload
+	heats               []heat
+	workloads           []workload
 }
 
 // contender names a broker, or a way to one.

@@ -17,7 +17,7 @@ import (
 	"slices"
 	"time"
 
-	"jetbus/interop/bench/internal/harness"
+	"jetbus/interop/internal/harness"
 	"jetbus/interop/internal/machine"
 )
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"jetbus/interop/bench/internal/harness"
+	"jetbus/interop/internal/harness"
 )
 
 // result is what one contender did under one workload.

@@ -2,7 +2,7 @@
 
 package main
 
-import "jetbus/interop/bench/internal/harness"
+import "jetbus/interop/internal/harness"
 
 // round is what one run of a client measured, under the names in its report. Times are in seconds.
 type round struct {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"jetbus/interop/bench/internal/harness"
+	"jetbus/interop/internal/harness"
 )
 
 // printTable writes the medians as Markdown.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"jetbus/interop/bench/internal/harness"
+	"jetbus/interop/internal/harness"
 )
 
 // figure is one measured number, and the target that it has at full size, if any.

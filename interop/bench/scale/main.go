@@ -13,7 +13,7 @@ import (
 	"log"
 	"os"
 
-	"jetbus/interop/bench/internal/harness"
+	"jetbus/interop/internal/harness"
 	"jetbus/interop/internal/machine"
 )
 

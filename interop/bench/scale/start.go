@@ -5,7 +5,7 @@ package main
 import (
 	"time"
 
-	"jetbus/interop/bench/internal/harness"
+	"jetbus/interop/internal/harness"
 	"jetbus/interop/internal/machine"
 	"jetbus/interop/internal/server"
 )
