@@ -68,26 +68,23 @@ func TestClientSendersOutlastAFullQueue(t *testing.T) {
 }
 
 func TestASenderThatMisreadsWithdrawnCreditMayOverdrawItUpToALimit(t *testing.T) {
-	for sends, closes := range map[int]bool{1 << 16: false, 1<<16 + 1: true} {
-		script(t, func(b *bench) {
-			p := b.connect()
-			handle := p.attach(sender("q"))
-			p.congest(handle)
-			expect[wire.Flow](p)
-			go p.write(p.burst(handle, sends, true))
-			for count := uint32(0); count < 1+1<<16; {
-				f := expect[wire.Flow](p)
-				if f.Handle.Set {
+	const limit, step = 1 << 16, 256
+	script(t, func(b *bench) {
+		p := b.connect()
+		handle := p.attach(sender("q"))
+		p.congest(handle)
+		for count := expect[wire.Flow](p).DeliveryCount.Value; count < 1+limit; {
+			p.write(p.burst(handle, step, true))
+			for sent := count + step; count < sent; {
+				if f := expect[wire.Flow](p); f.Handle.Set {
 					equal(p, "the credit", f.LinkCredit, wire.Some(0))
 					count = f.DeliveryCount.Value
 				}
 			}
-			if closes {
-				p.expectDetach(wire.TransferLimitExceeded, "without credit")
-			}
-			p.expectSilence()
-		}, func(cfg *broker.Config) { cfg.Defaults = jms.Settings{MaxSize: 1} })
-	}
+		}
+		p.write(p.burst(handle, 1, true))
+		p.expectDetach(wire.TransferLimitExceeded, "without credit")
+	}, func(cfg *broker.Config) { cfg.Defaults = jms.Settings{MaxSize: 1} })
 }
 
 func TestCreditIsWithdrawnBeforeTheSendThatFillsAQueueIsAnswered(t *testing.T) {
