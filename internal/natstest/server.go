@@ -2,13 +2,16 @@
 package natstest
 
 import (
+	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -68,14 +71,19 @@ func Cluster(t testing.TB, confs ...string) (servers []*server.Server) {
 // taken has the addresses that FreeAddr has returned, which the system would offer again.
 var taken sync.Map
 
-// FreeAddr returns a loopback address at which nothing listens.
+// FreeAddr returns a loopback address at which nothing listens. Its port is below those
+// that the system hands out, so no outgoing connection takes it before it is used.
 func FreeAddr() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	if _, again := taken.LoadOrStore(listener.Addr().String(), true); again {
-		return FreeAddr()
+	for {
+		address := fmt.Sprint("127.0.0.1:", 10_000+rand.N(22_000))
+		if _, again := taken.LoadOrStore(address, true); again {
+			continue
+		}
+		if listener, err := net.Listen("tcp", address); !errors.Is(err, syscall.EADDRINUSE) {
+			must(listener, err).Close()
+			return address
+		}
 	}
-	return listener.Addr().String()
 }
 
 // Await fails the test unless a condition comes true within a minute.

@@ -4,19 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
 // FreeAddresses returns loopback addresses for ports that must be known before their programs start.
+// They are below those that the system hands out, so no outgoing connection takes one meanwhile.
 func FreeAddresses(n int) (addresses []string, err error) {
-	for range n {
-		l, err := net.Listen("tcp", anyPort)
-		if err != nil {
+	for len(addresses) < n {
+		l, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 10_000+rand.N(22_000)))
+		if errors.Is(err, syscall.EADDRINUSE) {
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		defer l.Close() // not sooner, so that they differ
