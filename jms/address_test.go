@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"jetbus/internal/fuzztest"
 	"jetbus/jms"
 )
 
@@ -102,6 +103,7 @@ func FuzzAddressRoundTrip(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		fuzztest.LimitAllocation(t, len(text))
 		address, err := jms.ParseAddress(text, jms.AnyKind)
 		if err != nil {
 			if strings.ContainsAny(err.Error(), "\x00\n\x1b") {

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 
 	"jetbus/bridge/amqp/wire"
+	"jetbus/internal/fuzztest"
 	"jetbus/jms/message/codec"
 )
 
@@ -62,6 +63,7 @@ func FuzzConnection(f *testing.F) {
 	), uint8(15))
 
 	f.Fuzz(func(t *testing.T, input []byte, chunk uint8) {
+		fuzztest.LimitAllocation(t, len(input))
 		script(t, func(b *bench) {
 			p := b.dial()
 			output := make(chan []byte)

@@ -6,6 +6,7 @@ import (
 
 	goamqp "github.com/Azure/go-amqp"
 
+	"jetbus/internal/fuzztest"
 	"jetbus/jms"
 	"jetbus/jms/message"
 )
@@ -26,6 +27,7 @@ func FuzzTranslation(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, sent []byte) {
+		fuzztest.LimitAllocation(t, len(sent))
 		_, _ = batchOf(sent) // it may refuse, but not panic
 		if _, err := message.Parse(sent); err != nil {
 			return

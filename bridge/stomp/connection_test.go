@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"jetbus/internal/brokertest"
+	"jetbus/internal/fuzztest"
 	"jetbus/jms/broker"
 )
 
@@ -260,6 +261,7 @@ func FuzzServe(f *testing.F) {
 		wire("SUBSCRIBE", "", "destination:/temp-queue/a", "max-messages:1", "transformation:jms-json", "browser:true"))
 	f.Add(wire("SUBSCRIBE", "", "id:s", "destination:/topic/a.>", "durable:true", "selector:n > 1") + wire("UNSUBSCRIBE", "", "id:s", "durable:true", "receipt:5"))
 	f.Fuzz(func(t *testing.T, input string) {
+		fuzztest.LimitAllocation(t, len(input))
 		withBroker(t, nil, func(f *fixture) {
 			p := f.connect()
 			_, _ = io.WriteString(p, input) // the server may hang up first

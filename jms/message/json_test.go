@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"jetbus/internal/fuzztest"
 	"jetbus/jms"
 	"jetbus/jms/message"
 	"jetbus/jms/message/codec"
@@ -66,6 +67,7 @@ func FuzzJSON(f *testing.F) {
 	f.Add([]byte(`{"a":[1,2.0,"x",null,{"b":true}]}`))
 	f.Add([]byte(strings.Repeat("[", codec.MaxDepth) + strings.Repeat("]", codec.MaxDepth)))
 	f.Fuzz(func(t *testing.T, text []byte) {
+		fuzztest.LimitAllocation(t, len(text))
 		value, err := message.ParseJSON(text)
 		if err != nil {
 			return

@@ -10,6 +10,7 @@ import (
 
 	"github.com/Azure/go-amqp"
 
+	"jetbus/internal/fuzztest"
 	"jetbus/jms"
 	"jetbus/jms/message"
 	"jetbus/jms/message/codec"
@@ -218,6 +219,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(marshal(f, &amqp.Message{Sequence: [][]any{{"a"}, {true}}}))
 	changes := message.NewChanges(entry(codec.Symbol("x-a"), "1"), entry("changed", "new"))
 	f.Fuzz(func(t *testing.T, encoded []byte) {
+		fuzztest.LimitAllocation(t, len(encoded))
 		before := bytes.Clone(encoded)
 		if _, err := message.Parse(encoded); err != nil {
 			return

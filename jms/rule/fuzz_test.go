@@ -4,6 +4,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"jetbus/internal/fuzztest"
 	"jetbus/jms"
 	"jetbus/jms/message"
 )
@@ -22,6 +23,7 @@ func FuzzRule(f *testing.F) {
 		f.Add("1=1", text, seed.encode())
 	}
 	f.Fuzz(func(t *testing.T, filter, action string, encoded []byte) {
+		fuzztest.LimitAllocation(t, len(filter)+len(action)+len(encoded))
 		d := sql(filter, parameters...)
 		d.Action = jms.Expression{Text: action, Parameters: parameters}
 		r, err := Compile(d)

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"jetbus/internal/fuzztest"
 	"jetbus/jms"
 	"jetbus/jms/message"
 	"jetbus/jms/message/codec"
@@ -31,6 +32,7 @@ func FuzzSelector(f *testing.F) {
 		f.Add(text, seed)
 	}
 	f.Fuzz(func(t *testing.T, text string, encoded []byte) {
+		fuzztest.LimitAllocation(t, len(text)+len(encoded))
 		s, err := selector.Compile(text)
 		if err != nil {
 			if jms.CodeOf(err) != jms.Invalid || !utf8.ValidString(err.Error()) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"jetbus/bridge/amqp/wire"
+	"jetbus/internal/fuzztest"
 	"jetbus/jms/message/codec"
 )
 
@@ -275,6 +276,7 @@ func FuzzFrame(f *testing.F) {
 		f.Add(wire.AppendFrame(nil, wire.FrameAMQP, 0, sample))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
+		fuzztest.LimitAllocation(t, len(input))
 		frame, size, err := wire.ParseFrame(input, 1<<16)
 		if size > len(input) || (err != nil && size != 0) {
 			t.Fatalf("took %d of %d bytes, error %v", size, len(input), err)

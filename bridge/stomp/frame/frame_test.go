@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"jetbus/bridge/stomp/frame"
+	"jetbus/internal/fuzztest"
 )
 
 var (
@@ -190,6 +191,7 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(wire))
 	}
 	f.Fuzz(func(t *testing.T, wire []byte) {
+		fuzztest.LimitAllocation(t, len(wire))
 		whole, _ := readAll(bytes.NewReader(wire), tight)
 		if byByte, _ := readAll(iotest.OneByteReader(bytes.NewReader(wire)), tight); !reflect.DeepEqual(whole, byByte) {
 			t.Fatalf("read whole it is %q, and byte by byte %q", whole, byByte)
@@ -209,6 +211,7 @@ func FuzzRead(f *testing.F) {
 func FuzzEncoder(f *testing.F) {
 	f.Add("a:b", "c\n\n\x00MESSAGE\n")
 	f.Fuzz(func(t *testing.T, name, value string) {
+		fuzztest.LimitAllocation(t, len(name)+len(value))
 		for _, command := range []string{frame.Message, frame.Connected} {
 			got, err := readAll(bytes.NewReader(encode(newFrame(command, "body", "x"+name, value))), loose)
 			if len(got) != 1 || len(got[0].Headers) != 1 || string(got[0].Body) != "body" {

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"jetbus/internal/fuzztest"
 	"jetbus/jms/message/codec"
 )
 
@@ -182,6 +183,7 @@ func FuzzValue(f *testing.F) {
 		f.Add(unhex(f, e.hex))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
+		fuzztest.LimitAllocation(t, len(input))
 		symbols, raw, r := codec.NewReader(input), codec.NewReader(input), codec.NewReader(input)
 		if n := len(symbols.Symbols()); n > len(input) {
 			t.Fatalf("%d symbols came of %d bytes", n, len(input))
