@@ -25,6 +25,8 @@ type Config struct {
 	Transient TransientStore
 	// Lease is nil if no other node can own the namespace.
 	Lease Lease
+	// Clock is what locks, delays and times to live go by. Nil is the wall clock.
+	Clock func() jms.Time
 	// Policy returns who may do what by now, in the namespace of that name. With nil, everybody may do everything.
 	Policy    func() *access.Policy
 	Namespace string

@@ -50,6 +50,9 @@ func newOwner(cfg Config) *owner {
 	if cfg.Lease == nil {
 		cfg.Lease = context.Background()
 	}
+	if cfg.Clock == nil {
+		cfg.Clock = wallClock
+	}
 	o := &owner{
 		cfg:   cfg,
 		inbox: inbox{ready: make(chan struct{}, 1)},
@@ -89,7 +92,7 @@ func (o *owner) run() {
 
 // serve takes turns until the inbox is closed, the store fails or the lease ends.
 func (o *owner) serve() error {
-	o.now = jms.TimeOf(time.Now())
+	o.now = o.cfg.Clock()
 	o.started = o.now
 	if err := o.ns.Resume(o.now); err != nil {
 		return err
@@ -112,7 +115,7 @@ func (o *owner) serve() error {
 			return err
 		}
 		o.gate.release(o.cfg.Durable.Stored())
-		o.now = jms.TimeOf(time.Now())
+		o.now = o.cfg.Clock()
 		o.ns.Tick(o.now)
 		o.appendOps()
 		o.askAgain()
