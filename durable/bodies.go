@@ -60,6 +60,22 @@ func (t *bodyTable) page(number uint64) iter.Seq2[op.BodyID, extent] {
 	}
 }
 
+// inParts yields where all bodies lie, [bodiesAtOnce] at a time.
+func (t *bodyTable) inParts() iter.Seq[[]located[op.BodyID]] {
+	return func(yield func([]located[op.BodyID]) bool) {
+		var part []located[op.BodyID]
+		for id, b := range t.table.From(0) {
+			if part = append(part, located[op.BodyID]{op.BodyID(id), t.extent(id, b)}); len(part) == bodiesAtOnce {
+				if !yield(part) {
+					return
+				}
+				part = part[:0]
+			}
+		}
+		yield(part)
+	}
+}
+
 func (t *bodyTable) has(id op.BodyID) bool { return t.table.Get(uint64(id)) != nil }
 
 func (t *bodyTable) location(id op.BodyID) extent {

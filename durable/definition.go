@@ -106,6 +106,16 @@ func (d *decoder) definition() *op.Definition {
 	}
 }
 
+// checkDefined fails unless an entity can have that number and address.
+func (d *decoder) checkDefined(id op.EntityID, a jms.Address) {
+	switch {
+	case id == 0 || id%2 == 1:
+		d.fail(fmt.Errorf("an entity has the number %d", id))
+	case a.Name == "" || a.Kind > jms.Topic || a.Subscription != "" && a.Kind != jms.Topic:
+		d.fail(fmt.Errorf("entity %d has no address", id))
+	}
+}
+
 // fields reads how many fields follow.
 func (d *decoder) fields(known int) int {
 	count := d.count()

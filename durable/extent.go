@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -49,25 +50,29 @@ func readItems[K comparable](ctx context.Context, j Journal, items []located[K],
 // readRun reads items whose records follow one another.
 func readRun[K any](ctx context.Context, j Journal, items []located[K], visit func(located[K], *item) error) error {
 	var (
-		encoded []byte
-		it      item
+		// parts are those of the next item so far. Its size is believed only once they add up to it.
+		parts [][]byte
+		size  int
+		it    item
 	)
 	err := j.Read(ctx, items[0].at.record, items[len(items)-1].at.lastRecord(), func(seq uint64, record []byte) error {
 		_, payload, err := parseRecord(seq, record)
-		for err == nil && len(items) > 0 && items[0].at.record <= seq {
-			at, part := items[0].at, payload
-			if at.record == seq {
-				encoded, part = make([]byte, 0, at.size), part[min(int(at.offset), len(part)):]
+		for end := 0; err == nil && len(items) > 0 && items[0].at.record <= seq; {
+			at, start := items[0].at, 0
+			if len(parts) == 0 {
+				if start = min(int(at.offset), len(payload)); at.record < seq || start < end {
+					return damaged(at.record, "the index has two items in one place")
+				}
 			}
-			encoded = append(encoded, part[:min(len(part), int(at.size)-len(encoded))]...)
-			if len(encoded) < int(at.size) {
+			end = min(start+int(at.size)-size, len(payload))
+			if parts, size = append(parts, payload[start:end]), size+end-start; size < int(at.size) {
 				break
 			}
-			d := decoder{buf: encoded}
+			d := decoder{buf: bytes.Join(parts, nil)}
 			if d.item(&it); d.err != nil {
 				return damaged(at.record, d.err)
 			}
-			err, items = visit(items[0], &it), items[1:]
+			err, items, parts, size = visit(items[0], &it), items[1:], parts[:0], 0
 		}
 		return err
 	})

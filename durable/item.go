@@ -139,6 +139,7 @@ func (d *decoder) item(it *item) {
 	switch it.Kind {
 	case op.Define:
 		it.Entity, it.Definition = op.EntityID(d.number()), d.definition()
+		d.checkDefined(it.Entity, it.Definition.Address)
 	case op.Body:
 		it.Entry.Body, it.Data = op.BodyID(d.number()), d.bytes()
 	case op.Delete:

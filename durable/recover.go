@@ -30,8 +30,25 @@ func (s *Store) Recover(ctx context.Context, state broker.State) error {
 	if err != nil {
 		return err
 	}
-	if claim.checkpoint != 0 {
-		if err := s.readManifest(ctx, claim); err != nil {
+	if err := s.rebuild(ctx, first, claim); err != nil {
+		return err
+	}
+
+	c := &s.commits
+	c.nextRecord, c.storedRecord, c.checkpoint = claim.counter+1, claim.counter, claim.checkpoint
+	s.epoch, s.space.worked = claim.epoch, claim.counter
+	s.wg.Go(func() { s.write(claim) })
+	s.wg.Go(s.maintain)
+	s.requestMaintenance()
+	s.Log.Info().Int("messages", s.bodies.table.Len()).Uint64("replayed_records", claim.counter-s.checkpoints.manifest.start()).
+		Dur("took_ms", time.Since(began)).Msg("recovered the journal")
+	return nil
+}
+
+// rebuild replays the journal, whose records run from first to newest. It writes nothing.
+func (s *Store) rebuild(ctx context.Context, first uint64, newest header) error {
+	if newest.checkpoint != 0 {
+		if err := s.readManifest(ctx, newest); err != nil {
 			return err
 		}
 	}
@@ -44,22 +61,10 @@ func (s *Store) Recover(ctx context.Context, state broker.State) error {
 	if err := readPages(ctx, s.Journal, m, s.restorePage); err != nil {
 		return err
 	}
-	if err := s.replay(ctx, m.start(), claim); err != nil {
+	if err := s.replay(ctx, m.start(), newest); err != nil {
 		return err
 	}
-	if err := s.countReferences(claim.counter); err != nil {
-		return err
-	}
-
-	c := &s.commits
-	c.nextRecord, c.storedRecord, c.checkpoint = claim.counter+1, claim.counter, claim.checkpoint
-	s.epoch, s.space.worked = claim.epoch, claim.counter
-	s.wg.Go(func() { s.write(claim) })
-	s.wg.Go(s.maintain)
-	s.requestMaintenance()
-	s.Log.Info().Int("messages", s.bodies.table.Len()).Uint64("replayed_records", claim.counter-m.start()).
-		Dur("took_ms", time.Since(began)).Msg("recovered the journal")
-	return nil
+	return s.countReferences(newest.counter)
 }
 
 // readHeader returns a record's header, or none for the number zero.
@@ -81,26 +86,32 @@ func (s *Store) claim(ctx context.Context, h header) (header, error) {
 	return h, s.Journal.Append(ctx, h.counter, appendRecord(nil, h, nil))
 }
 
-func (s *Store) readManifest(ctx context.Context, claim header) error {
-	c, errFound := &s.checkpoints, errors.New("found")
-	err := scan(ctx, s.Journal, claim.checkpoint, claim.counter, func(_ uint64, _ int, b *storedBatch) error {
+func (s *Store) readManifest(ctx context.Context, newest header) error {
+	errFound := errors.New("found")
+	var it item
+	err := scan(ctx, s.Journal, newest.checkpoint, newest.counter, func(_ uint64, _ int, b *storedBatch) error {
 		if b == nil {
 			return nil
 		}
-		var it item
-		if (&decoder{buf: b.items}).item(&it); it.Kind != itemManifest {
-			return damaged(claim.checkpoint, "it should hold a checkpoint's manifest")
-		}
-		d := decoder{buf: it.Data}
-		if c.manifest, c.manifestBytes = d.manifest(), int64(len(it.Data)); d.err != nil {
-			return damaged(claim.checkpoint, d.err)
-		}
+		(&decoder{buf: b.items}).item(&it)
 		return errFound
 	})
-	if errors.Is(err, errFound) {
-		return nil
+	if err != nil && !errors.Is(err, errFound) {
+		return err
 	}
-	return err
+	if it.Kind != itemManifest {
+		return damaged(newest.checkpoint, "it should hold a checkpoint's manifest")
+	}
+	d := decoder{buf: it.Data}
+	m := d.manifest()
+	if d.err != nil {
+		return damaged(newest.checkpoint, d.err)
+	}
+	if m.start() > newest.checkpoint {
+		return damaged(newest.checkpoint, "its checkpoint starts after it ends")
+	}
+	s.checkpoints.manifest, s.checkpoints.manifestBytes = m, int64(len(it.Data))
+	return nil
 }
 
 // pagesAhead is about what a checkpoint puts in one block of JetStream's.
@@ -168,11 +179,11 @@ func (s *Store) restorePage(p located[page], items []byte) error {
 	return nil
 }
 
-func (s *Store) replay(ctx context.Context, first uint64, claim header) error {
-	return scan(ctx, s.Journal, first, claim.counter, func(seq uint64, payload int, b *storedBatch) error {
+func (s *Store) replay(ctx context.Context, first uint64, newest header) error {
+	return scan(ctx, s.Journal, first, newest.counter, func(seq uint64, payload int, b *storedBatch) error {
 		s.checkpoints.churn += s.space.grow(seq, seq, payload)
 		// What is staged after the newest manifest is a restore that did not finish.
-		if b == nil || b.staged && seq > claim.checkpoint {
+		if b == nil || b.staged && seq > newest.checkpoint {
 			return nil
 		}
 		return s.replayBatch(b)

@@ -1,10 +1,7 @@
 package durable
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/binary"
-	"errors"
+	"context"
 	"io"
 	"time"
 
@@ -24,74 +21,6 @@ type Contents struct {
 	Messages int
 	// Size is that of its operations.
 	Size int64
-}
-
-// readBackup visits the operations in a file of one namespace. It asks admit
-// before it reads on, with the size that they will then have reached.
-func readBackup(in io.Reader, admit func(size int64) error, visit func(o *op.Op, encoded []byte) error) (backupfile.Head, error) {
-	file := backupfile.NewReader(in)
-	head, err := file.Next()
-	if err != nil {
-		return head, err
-	}
-	if head.Format > FormatVersion {
-		return head, jms.Errorf(jms.Invalid, "the backup is of a journal with format version %d, and this jetbus reads up to %d: run a newer jetbus",
-			head.Format, FormatVersion)
-	}
-	var run bytes.Buffer
-	for data, size := bufio.NewReader(file), int64(0); err == nil; {
-		var n uint64
-		if n, err = binary.ReadUvarint(data); errors.Is(err, io.EOF) {
-			return head, checkLast(file)
-		}
-		if size += int64(min(n, 1<<62)); err == nil {
-			err = admit(size)
-		}
-		if run.Reset(); err == nil {
-			_, err = io.CopyN(&run, data, int64(n))
-		}
-		if err == nil {
-			err = visitRun(run.Bytes(), visit)
-		}
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = unusable(head, errCutShort)
-	}
-	return head, err
-}
-
-func visitRun(run []byte, visit func(*op.Op, []byte) error) error {
-	if len(run) == 0 {
-		return io.ErrUnexpectedEOF
-	}
-	var it item
-	for d := (decoder{buf: run}); d.more(); {
-		encoded := d.encodedItem(&it)
-		if it.Kind >= itemLocation {
-			d.fail(errors.New("an item is no operation"))
-		}
-		if d.err != nil {
-			return jms.Errorf(jms.Invalid, "the backup cannot be read, perhaps since a newer jetbus took it: %v", d.err)
-		}
-		if err := visit(&it.Op, encoded); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func checkLast(file *backupfile.Reader) error {
-	_, err := file.Next()
-	if err == nil {
-		return jms.Errorf(jms.Invalid, `the backup has several namespaces, and a request takes one: use "jetbus restore"`)
-	} else if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
-}
-
-func unusable(head backupfile.Head, cause any) error {
-	return jms.Errorf(jms.Invalid, "the backup, which jetbus %.100s took, does not make a namespace: %v", head.Version, cause)
 }
 
 // rehearse does with a backup what a restart will, so that one that would not
@@ -130,11 +59,47 @@ func rehearse(in io.Reader, admit func(size int64) error) (c *Contents, err erro
 		return nil, err
 	}
 	c.count(ns, pages)
-	ns.Output.Durable.Store, ns.Output.Transient.Store = nowhere{}, nowhere{}
-	if err := ns.Resume(jms.TimeOf(time.Now())); err != nil {
+	if err := resume(ns); err != nil {
 		return nil, unusable(c.Head, err)
 	}
 	return c, nil
+}
+
+// rehearseStart does with a journal what a restart will, and reads every live body. It writes nothing.
+func rehearseStart(ctx context.Context, j Journal) (*Contents, error) {
+	s, ns := NewStore(Config{Journal: j}), namespace.New(namespace.Config{})
+	defer s.Close()
+	s.state = ns
+	first, last, err := j.Bounds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	newest, err := s.readHeader(ctx, last)
+	if err == nil {
+		err = s.rebuild(ctx, first, newest)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for some := range s.bodies.inParts() {
+		if err := eachBody(ctx, j, some, func(*op.Op) error { return nil }); err != nil {
+			return nil, err
+		}
+	}
+	for p := range s.checkpoints.manifest.images {
+		s.checkpoints.touch(p)
+	}
+	c := &Contents{Entities: map[jms.Address]bool{}}
+	c.count(ns, s.checkpoints.dirty)
+	if err := resume(ns); err != nil {
+		return nil, damaged(last, err)
+	}
+	return c, nil
+}
+
+func resume(ns *namespace.Namespace) error {
+	ns.Output.Durable.Store, ns.Output.Transient.Store = nowhere{}, nowhere{}
+	return ns.Resume(jms.TimeOf(time.Now()))
 }
 
 func (c *Contents) count(ns *namespace.Namespace, pages map[page]struct{}) {

@@ -134,7 +134,7 @@ func (s *Store) Replace(ctx context.Context, r *Restore, backup io.Reader) error
 	}
 	start := mark{record: h.counter + 1, offset: s.space.end}
 	w := stager{appender: appender{journal: s.Journal, payloadSize: s.commits.payloadSize, newest: h}}
-	_, err = readBackup(backup, func(int64) error { return nil }, func(_ *op.Op, encoded []byte) error { return w.add(ctx, encoded) })
+	_, err = readBackup(backup, admitAll, func(_ *op.Op, encoded []byte) error { return w.add(ctx, encoded) })
 	if err != nil && w.err == nil {
 		return jms.Errorf(jms.Internal, "nothing was restored: %v", err)
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // fileOf has a namespace for each of data.
-func fileOf(t *testing.T, data ...string) []byte {
+func fileOf(t testing.TB, data ...string) []byte {
 	var file bytes.Buffer
 	w := backupfile.NewWriter(&file)
 	for _, d := range data {

@@ -1,6 +1,8 @@
 package namespace
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"jetbus/jms"
@@ -46,15 +48,8 @@ func (n *Namespace) Resume(now jms.Time) error {
 			e.retire()
 			continue
 		}
-		if e.Address.Name != "" {
-			s, err := selector.Compile(e.Subscriber.Selector)
-			if err == nil {
-				n.register(e, s)
-				err = e.resumeRules()
-			}
-			if err != nil {
-				return fmt.Errorf("the stored subscription %q: %w", e.Address, err)
-			}
+		if err := n.resumeEntity(e); err != nil {
+			return fmt.Errorf("the stored %s %q: %w", noun(e.Address), n.ownerOf(e).Address, err)
 		}
 		if !e.queue.Empty() {
 			giveBacks = append(giveBacks, e.queue.Resume(now))
@@ -67,6 +62,22 @@ func (n *Namespace) Resume(now jms.Time) error {
 		giveBack()
 	}
 	return nil
+}
+
+// resumeEntity puts one in service, unless it is none that a namespace could have stored.
+func (n *Namespace) resumeEntity(e *entity) error {
+	if e.Address.Name == "" {
+		return e.queue.CheckReplayed()
+	}
+	s, err := selector.Compile(e.Subscriber.Selector)
+	switch {
+	case err != nil:
+		return err
+	case e.Address.Subscription == "" && e.rules.byNumber.Len() > 0:
+		return errors.New("it has rules, and is no subscription")
+	}
+	n.register(e, s)
+	return cmp.Or(e.resumeRules(), e.queue.CheckReplayed())
 }
 
 // ImageEntities yields the operations that rebuild one page of the entities,
