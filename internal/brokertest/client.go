@@ -36,7 +36,7 @@ func ConnectAs(t testing.TB, b *broker.Broker, client broker.Client) *Client {
 }
 
 // Message returns a message with the given text, and pairs of a property's name
-// and value. JMSMessageID, JMSCorrelationID, JMSType and JMSXGroupID set those headers.
+// and value. The names of JMS's headers set those, and TimeToLive is in milliseconds.
 func Message(text string, properties ...string) message.Message {
 	draft := message.Draft{Header: message.Header{Priority: message.DefaultPriority}, Body: message.Body{Type: message.TextBody, Data: []byte(text)}}
 	for pair := range slices.Chunk(properties, 2) {
@@ -49,6 +49,12 @@ func Message(text string, properties ...string) message.Message {
 			draft.Properties.Subject = value
 		case "JMSXGroupID":
 			draft.Properties.GroupID = value
+		case "JMSPriority":
+			n, _ := strconv.Atoi(value)
+			draft.Header.Priority = uint8(n)
+		case "TimeToLive":
+			n, _ := strconv.Atoi(value)
+			draft.Header.TTL = uint32(n)
 		case "JMSXGroupSeq":
 			n, _ := strconv.Atoi(value)
 			draft.Properties.GroupSequence = uint32(n)

@@ -1,0 +1,144 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"jetbus/internal/memjournal"
+	"jetbus/jms"
+	"jetbus/jms/broker"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 0, "the first seed")
+	seeds     = flag.Uint64("seeds", 100, "how many seeds to run")
+)
+
+const (
+	lives = 6
+	// shownSteps is how many of a failed seed's last steps are printed.
+	shownSteps = 80
+)
+
+// mustHappen keeps the simulation from passing because it has ceased to get anywhere.
+var mustHappen = []string{
+	"crash", "crash in a start", "lost reply", "clean stop", "the first owner is fenced out", "the second owner is fenced out",
+	"unconfirmed steps are forgotten", "the clock is set back", "purge", "read", "commit", "delivered",
+	"confirmed", "refused: lock lost", "refused: full", "refused: no such message",
+}
+
+func TestSimulation(t *testing.T) {
+	var (
+		mu     sync.Mutex
+		totals = map[string]int{}
+	)
+	t.Cleanup(func() {
+		for _, what := range slices.Sorted(maps.Keys(totals)) {
+			t.Logf("%10d %s", totals[what], what)
+		}
+		for _, what := range mustHappen {
+			if totals[what] == 0 && totals["seeds"] >= 50 {
+				t.Errorf("no seed came to %q", what)
+			}
+		}
+	})
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) {
+				trace := simulate(t, seed)
+				mu.Lock()
+				defer mu.Unlock()
+				totals["seeds"]++
+				for _, step := range trace {
+					totals[step.what]++
+				}
+			})
+		})
+	}
+}
+
+type simulation struct {
+	*testing.T
+	*rand.Rand
+	history
+
+	journal  *memjournal.Journal
+	capacity int64
+	owner    *owner
+	// clients give commands. listeners also has those that have hung up, until they have heard all.
+	clients, listeners []*client
+	held               []*held
+	numbered           []numbered
+	// serial numbers messages, locks and commands.
+	serial int
+	dues   map[jms.Time]bool
+	trace  []traced
+}
+
+type traced struct {
+	version int
+	what    string
+	details []any
+}
+
+func simulate(t *testing.T, seed uint64) []traced {
+	s := &simulation{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), dues: map[jms.Time]bool{}}
+	defer func() {
+		if t.Failed() {
+			t.Logf("Its last steps, each after the number of the next state:\n%s\nAgain: go test ./internal/simulation -seed %d -seeds 1", s.lastSteps(), seed)
+		}
+	}()
+	// The store is so small that one life spans records, evicts, checkpoints, copies and purges.
+	s.journal, s.capacity = memjournal.New(pick(s, 200, 1<<10, 16<<10)), pick[int64](s, 128<<10, 256<<10, 1<<20)
+	s.history = newHistory(newModel(jms.TimeOf(time.Now())))
+	s.serve(s.start(), s.model)
+	s.call(broker.Declare{Entities: declarations()})
+	for range lives {
+		s.live()
+		s.fault()
+	}
+	return s.trace
+}
+
+// live runs an owner for a while, on a disk that may be far too slow for it.
+func (s *simulation) live() {
+	speed := pick(s, 2, 5, 12)
+	for range s.IntN(200) {
+		switch n := s.IntN(20); {
+		case n == 0:
+			s.linger()
+		case n < 3:
+			s.jump()
+		default:
+			s.command()
+		}
+		for range s.IntN(speed) {
+			s.turnDisk(s.owner, nil)
+		}
+	}
+}
+
+func (s *simulation) note(what string, details ...any) {
+	s.trace = append(s.trace, traced{s.version, what, details})
+}
+
+func (s *simulation) lastSteps() string {
+	var b strings.Builder
+	for _, step := range s.trace[max(len(s.trace)-shownSteps, 0):] {
+		fmt.Fprintf(&b, "%4d %s %s", step.version, step.what, fmt.Sprintln(step.details...))
+	}
+	return b.String()
+}
+
+func pick[T any](s *simulation, from ...T) T { return from[s.IntN(len(from))] }
+
+func (s *simulation) oneIn(n int) bool { return s.IntN(n) == 0 }

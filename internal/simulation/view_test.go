@@ -1,0 +1,88 @@
+package simulation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"jetbus/jms"
+	"jetbus/jms/message"
+)
+
+// sighting is what a client sees of a message.
+type sighting struct {
+	id         int
+	priority   uint8
+	state      jms.MessageState
+	deliveries uint32
+	note       string
+}
+
+func (s sighting) String() string {
+	state := [...]string{jms.Deferred: " deferred", jms.Scheduled: " scheduled"}[s.state]
+	return fmt.Sprintf("(%d%s, delivered %d times %q)", s.id, state, s.deliveries, s.note)
+}
+
+func (e *entry) sighting() sighting {
+	s := sighting{e.id, e.priority, e.state, e.deliveries, e.note}
+	if e.hidden && e.deliveries == 0 {
+		s.state = jms.Scheduled
+	}
+	return s
+}
+
+// sight also checks the body.
+func (s *simulation) sight(d *jms.Delivery) sighting {
+	m := message.Read(d)
+	number, _, _ := strings.Cut(string(m.Body.Data), " ")
+	id, _ := strconv.Atoi(number)
+	if string(m.Body.Data) != textOf(id) {
+		s.Fatalf("message %d came back as %q", id, m.Body.Data)
+	}
+	seen := sighting{id: id, priority: m.Priority, state: d.State, deliveries: d.Count}
+	for name, value := range m.Application() {
+		if name == "note" {
+			seen.note = value.String()
+		}
+	}
+	return seen
+}
+
+// sightAll puts a peek in the order of delivery, since order holds only within a priority.
+func (s *simulation) sightAll(peeked []jms.Delivery) (all []sighting) {
+	for i := range peeked {
+		all = append(all, s.sight(&peeked[i]))
+	}
+	slices.SortStableFunc(all, func(a, b sighting) int { return cmp.Compare(b.priority, a.priority) })
+	return all
+}
+
+func (m *model) peek(p place) (all []sighting) {
+	for _, e := range byPriority(slices.Clone(m.queues[p])) {
+		all = append(all, e.sighting())
+	}
+	return all
+}
+
+// view is all that clients can see of a broker.
+type view struct {
+	queues [places][]sighting
+	rules  [entities][]string
+}
+
+// difference names the first regular entity in which a view is not the model's, if any.
+func (v *view) difference(m *model) string {
+	for p := range places {
+		if want := m.peek(p); p != express && !slices.Equal(v.queues[p], want) {
+			return fmt.Sprintf("%v has\n\t%v\nand the model\n\t%v", p, v.queues[p], want)
+		}
+	}
+	for _, p := range subscriptions {
+		if !slices.Equal(v.rules[p], m.rules[p]) {
+			return fmt.Sprintf("%v has the rules %v, and the model %v", p, v.rules[p], m.rules[p])
+		}
+	}
+	return ""
+}
