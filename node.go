@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"jetbus/jms"
+	"jetbus/jms/access"
 	"jetbus/jms/broker"
 	"jetbus/nats/cluster"
 )
@@ -87,4 +88,18 @@ func (n node) health() (healthy bool, owned []string) {
 		}
 	}
 	return healthy, owned
+}
+
+func (n node) Authenticate(ctx context.Context, c access.Credentials) (jms.Identity, error) {
+	return n.gate.Authenticate(ctx, c)
+}
+
+func (n node) Permit(id jms.Identity, right access.Right) error {
+	for _, ns := range n.namespaces {
+		pass := n.gate.Policy().Admit(id, ns.name, jms.TimeOf(time.Now()))
+		if err := pass.Check(right, jms.Address{}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,13 +1,6 @@
 package main
 
-import (
-	"context"
-	"os"
-	"os/signal"
-	"syscall"
-
-	"jetbus"
-)
+import "jetbus"
 
 // accessFlags are the flags of serve that say who gets in.
 type accessFlags struct {
@@ -18,23 +11,4 @@ type accessFlags struct {
 
 func (f *accessFlags) addTo(cfg *jetbus.Config) {
 	cfg.Users, cfg.TLSClientCA, cfg.TLSOnly = f.Users, f.TLSClientCA, f.TLSOnly
-}
-
-// reloadOnHangup is called before the broker starts, so that an early SIGHUP does not end the process.
-func reloadOnHangup(ctx context.Context) (serving func(*jetbus.Broker)) {
-	hangups := make(chan os.Signal, 1)
-	signal.Notify(hangups, syscall.SIGHUP)
-	return func(b *jetbus.Broker) {
-		go func() {
-			defer signal.Stop(hangups)
-			for {
-				select {
-				case <-hangups:
-					_ = b.Reload(ctx) // it logs how that went
-				case <-ctx.Done():
-					return
-				}
-			}
-		}()
-	}
 }

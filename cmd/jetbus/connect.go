@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"jetbus/cmd/jetbus/internal/admin"
+	"jetbus/cmd/jetbus/internal/client"
 	"jetbus/cmd/jetbus/internal/exit"
 )
 
@@ -91,4 +92,16 @@ func (f *adminFlags) client() (*admin.Client, error) {
 		return nil, err
 	}
 	return admin.New(admin.Options{URL: f.URL, Namespace: f.Namespace, User: f.User, Password: string(f.Password), TLS: config})
+}
+
+// brokerFlags are embedded by each command that speaks AMQP or STOMP to one broker.
+type brokerFlags struct {
+	URL       string `group:"Connection" env:"JETBUS_URL" default:"amqp://127.0.0.1:5672" placeholder:"URL" help:"The broker: amqp://[USER:PASSWORD@]HOST[:PORT], or amqps://, stomp:// or stomps:// likewise (default ${default})."`
+	Namespace string `group:"Connection" env:"JETBUS_NAMESPACE" placeholder:"NAME" help:"The namespace (default: the URL's host). A name that the broker lacks means its default one."`
+	loginFlags
+}
+
+func (f *brokerFlags) options() (client.Options, error) {
+	config, err := f.tlsConfig()
+	return client.Options{URL: f.URL, Namespace: f.Namespace, User: f.User, Password: string(f.Password), TLS: config}, err
 }

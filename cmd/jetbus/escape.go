@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -34,4 +36,14 @@ func escapeLines(text []byte) []byte {
 		lines[i] = escapeControls(line)
 	}
 	return bytes.Join(lines, []byte{'\n'})
+}
+
+var plainWord = regexp.MustCompile(`^[\w/.:-]+$`)
+
+// shellWord quotes a name or a path for pasting into a shell.
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -29,3 +29,15 @@ func (f logFormat) newLog(w io.Writer, level zerolog.Level) zerolog.Logger {
 	}
 	return zerolog.New(w).Level(level).With().Timestamp().Logger()
 }
+
+// logLevel is a flag that names the least severe level to log.
+type logLevel zerolog.Level
+
+func (l *logLevel) UnmarshalText(text []byte) error {
+	level, err := zerolog.ParseLevel(string(text))
+	if err != nil || level < zerolog.DebugLevel || level > zerolog.ErrorLevel {
+		return fmt.Errorf("%q is not debug, info, warn or error", text)
+	}
+	*l = logLevel(level)
+	return nil
+}

@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"jetbus/cmd/jetbus/internal/admin"
 	"jetbus/cmd/jetbus/internal/exit"
@@ -21,44 +19,6 @@ type ruleCommands struct {
 	Update updateRuleCommand `cmd:"" aliases:"edit" help:"Change a rule's filter or its action, and keep the other."`
 	Delete deleteRuleCommand `cmd:"" aliases:"rm" help:"Delete a rule."`
 	Test   testRulesCommand  `cmd:"" help:"Say which subscriptions would get a message, and why the others would not. Nothing is sent."`
-}
-
-// ruleFlags give a rule a filter, an action or both.
-type ruleFlags struct {
-	SQL         *string           `group:"Rule" name:"sql" placeholder:"CONDITION" help:"Take the messages for which this holds, such as \"price > 10 AND sys.Label = 'sale'\"."`
-	Correlation map[string]string `group:"Rule" mapsep:"none" placeholder:"HEADER=TEXT" help:"Instead, take those with this value in one of ${correlationKeys}. May be repeated."`
-	Property    properties        `group:"Rule" placeholder:"NAME=VALUE" help:"Likewise for a property: text, or with NAME:=VALUE a number or a boolean."`
-	Action      *string           `group:"Rule" placeholder:"STATEMENTS" help:"Change the subscription's copy, such as \"SET region = 'west'\". An empty one removes the action."`
-}
-
-func (f *ruleFlags) correlates() bool { return len(f.Correlation)+len(f.Property) > 0 }
-
-func (f *ruleFlags) givesRule() bool { return f.SQL != nil || f.correlates() || f.Action != nil }
-
-// applyTo replaces the parts of r that were given.
-func (f *ruleFlags) applyTo(r definition.Rule) (definition.Rule, error) {
-	switch {
-	case f.SQL != nil && f.correlates():
-		return r, exit.Errorf(exit.Usage, "a rule has one filter: give either --sql, or --correlation and --property")
-	case f.SQL != nil && strings.TrimSpace(*f.SQL) == "":
-		return r, exit.Errorf(exit.Usage, "--sql is empty: to take every message, write --sql 1=1")
-	case f.SQL != nil:
-		r.SQL, r.Correlation = *f.SQL, nil
-	case f.correlates():
-		var filter definition.Rule
-		headers, _ := json.Marshal(map[string]any{"correlation": f.Correlation}) // they are strings
-		if err := json.Unmarshal(headers, &filter); err != nil {
-			return r, exit.With(exit.Usage, err)
-		}
-		r.SQL, r.Parameters, r.Correlation = "", nil, filter.Correlation
-		r.Correlation.Properties = f.Property.typed()
-	}
-	if f.Action != nil {
-		if r.Action = *f.Action; r.Action == "" {
-			r.ActionParameters = nil
-		}
-	}
-	return r, nil
 }
 
 type ruleName struct {
@@ -163,72 +123,4 @@ func (c *deleteRuleCommand) Run(ctx context.Context, stdio *streams) error {
 		return err
 	}
 	return c.changed(ctx, stdio, broker, t, "Deleted", map[string]string{"deleted": c.Naming.Name})
-}
-
-type showRuleCommand struct{ ruleCall }
-
-// Run shows the values of parameters too.
-func (c *showRuleCommand) Run(ctx context.Context, stdio *streams) error {
-	broker, t, err := c.openWhole()
-	if err != nil {
-		return err
-	}
-	var rule definition.NamedRule
-	if err := c.do(ctx, broker, t, http.MethodGet, nil, &rule); err != nil {
-		return err
-	}
-	return c.print(stdio, rule, func(r *report) {
-		r.line("rule %q of %v", rule.Name, t)
-		r.table("  ", table{{"Filter", describeFilter(rule)}, {"Action", describeAction(rule)}})
-	})
-}
-
-type listRulesCommand struct{ entityFlags[subscriptionName] }
-
-// Run lists every rule.
-func (c *listRulesCommand) Run(ctx context.Context, stdio *streams) error {
-	broker, t, err := c.openWhole()
-	if err != nil {
-		return err
-	}
-	rules, err := admin.List[definition.NamedRule](ctx, broker, t.path("rules"))
-	if err != nil {
-		return t.explain(ctx, broker, err)
-	}
-	return c.print(stdio, rules, func(r *report) {
-		if len(rules) == 0 {
-			r.line(`There are no rules, so %v takes no message. Make one with "jetbus rule create".`, t)
-			return
-		}
-		r.table("", ruleTable(rules))
-	})
-}
-
-func ruleTable(rules []definition.NamedRule) table {
-	t := table{{"NAME", "FILTER", "ACTION"}}
-	for _, rule := range rules {
-		t.add(rule.Name, describeFilter(rule), describeAction(rule))
-	}
-	return t
-}
-
-func describeFilter(rule definition.NamedRule) string {
-	if takesAll(rule) {
-		return "every message"
-	}
-	return strings.TrimSpace(rule.SQL + describePart(rule, "correlation") + describePart(rule, "parameters"))
-}
-
-func describeAction(rule definition.NamedRule) string {
-	return orDash(rule.Action + describePart(rule, "action-parameters"))
-}
-
-// describePart writes what a key of the rule holds, as a file would have it.
-func describePart(rule definition.NamedRule, key string) string {
-	part, ok := rule.Tree()[key]
-	if !ok {
-		return ""
-	}
-	text, _ := marshal(part, "") // it came as JSON
-	return fmt.Sprintf(" %s: %s", key, text)
 }

@@ -20,37 +20,6 @@ const (
 	stalledSend  = "waiting for the broker: the destination may be full"
 )
 
-// endpoint is what send and receive have in common.
-type endpoint struct {
-	Destination string `arg:"" predictor:"entity" help:"A queue or topic: NAME, /queue/NAME or /topic/NAME."`
-	Topic       bool   `help:"The destination is a topic."`
-	brokerFlags
-}
-
-// brokerFlags are embedded by each command that speaks AMQP or STOMP to one broker.
-type brokerFlags struct {
-	URL       string `group:"Connection" env:"JETBUS_URL" default:"amqp://127.0.0.1:5672" placeholder:"URL" help:"The broker: amqp://[USER:PASSWORD@]HOST[:PORT], or amqps://, stomp:// or stomps:// likewise (default ${default})."`
-	Namespace string `group:"Connection" env:"JETBUS_NAMESPACE" placeholder:"NAME" help:"The namespace (default: the URL's host). A name that the broker lacks means its default one."`
-	loginFlags
-}
-
-func (f *brokerFlags) options() (client.Options, error) {
-	config, err := f.tlsConfig()
-	return client.Options{URL: f.URL, Namespace: f.Namespace, User: f.User, Password: string(f.Password), TLS: config}, err
-}
-
-func (e *endpoint) dial(ctx context.Context) (client.Conn, error) {
-	options, err := e.options()
-	if err != nil {
-		return nil, err
-	}
-	return client.Dial(ctx, options)
-}
-
-func (e *endpoint) destination() client.Destination {
-	return client.Destination{Name: e.Destination, Topic: e.Topic}
-}
-
 type sendCommand struct {
 	endpoint
 	Bodies []string `arg:"" optional:"" name:"body" help:"A message each. With none, standard input is the message."`

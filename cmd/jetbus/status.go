@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"runtime"
 	"strings"
 
-	"jetbus"
 	"jetbus/bridge/web/api"
 )
 
@@ -53,15 +51,5 @@ func (c *statusCommand) Run(ctx context.Context, stdio *streams) error {
 		if s.DeadLetters > 0 {
 			r.line("See the dead letters with: jetbus dlq list")
 		}
-	})
-}
-
-type versionCommand struct{ outputFlags }
-
-// Run needs no broker.
-func (c *versionCommand) Run(stdio *streams) error {
-	version, platform := jetbus.Version(), runtime.GOOS+"/"+runtime.GOARCH
-	return c.print(stdio, map[string]string{"version": version, "go": runtime.Version(), "platform": platform}, func(r *report) {
-		r.line("jetbus %s (%s, %s)", version, runtime.Version(), platform)
 	})
 }

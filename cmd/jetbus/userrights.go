@@ -69,3 +69,38 @@ func (f *rightFlags) eachPattern(e *users.Entry, change func(held *[]string, pat
 	}
 	return nil
 }
+
+type userGrantCommand struct {
+	userFlags
+	rightFlags
+}
+
+// Run adds the rights.
+func (c *userGrantCommand) Run(stdio *streams) error {
+	if err := c.needSome(); err != nil {
+		return err
+	}
+	return c.edit(stdio, func(file *users.File) error {
+		if c.Name == users.Anonymous && file.Users[c.Name] == nil {
+			file.Users[c.Name] = new(users.Entry)
+		}
+		e, err := c.find(file)
+		if err != nil {
+			return err
+		}
+		return c.grant(e)
+	})
+}
+
+type userRevokeCommand struct {
+	userFlags
+	rightFlags
+}
+
+// Run takes the rights away.
+func (c *userRevokeCommand) Run(stdio *streams) error {
+	if err := c.needSome(); err != nil {
+		return err
+	}
+	return c.change(stdio, c.revoke)
+}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
-	"github.com/rs/zerolog"
 
 	"jetbus/jms/definition"
 )
@@ -59,18 +58,6 @@ func decimal[N int | uint | uint8](text string) (N, error) {
 	}
 }
 
-// logLevel is a flag that names the least severe level to log.
-type logLevel zerolog.Level
-
-func (l *logLevel) UnmarshalText(text []byte) error {
-	level, err := zerolog.ParseLevel(string(text))
-	if err != nil || level < zerolog.DebugLevel || level > zerolog.ErrorLevel {
-		return fmt.Errorf("%q is not debug, info, warn or error", text)
-	}
-	*l = logLevel(level)
-	return nil
-}
-
 // address reads the flag of a port, which may be off.
 func address(flag string) string {
 	if flag == "off" {
@@ -85,4 +72,16 @@ func items(flag []string) (trimmed []string) {
 		trimmed = append(trimmed, strings.TrimSpace(item))
 	}
 	return trimmed
+}
+
+// secret is a flag that no message quotes, as kong's would if it began with a dash.
+type secret string
+
+func (s *secret) Decode(ctx *kong.DecodeContext) error {
+	token, err := ctx.Scan.PopValue("secret")
+	if err != nil {
+		return errors.New("needs a value; put = before one that begins with a dash")
+	}
+	*s = secret(token.String())
+	return nil
 }

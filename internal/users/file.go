@@ -2,17 +2,11 @@
 package users
 
 import (
-	"crypto/rand"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
-	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/crypto/bcrypt"
 
 	"jetbus/jms"
 	"jetbus/jms/access"
@@ -144,20 +138,4 @@ func checkNamespace(name string) error {
 		return fmt.Errorf(`%.100q is no namespace: that is up to 63 of a-z, 0-9 and -, or "*" for all`, name)
 	}
 	return nil
-}
-
-// Hash returns what the file keeps of a password.
-func Hash(password string) (string, error) {
-	if password == "" || len(password) > maxPassword || strings.ContainsFunc(password, unicode.IsControl) {
-		return "", fmt.Errorf("a password is one line of 1 to %d bytes, without control characters", maxPassword)
-	}
-	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
-	return string(hash), err
-}
-
-// NewKey makes a shared access key, in the form that Azure's have.
-func NewKey() string {
-	var key [32]byte
-	rand.Read(key[:])
-	return base64.StdEncoding.EncodeToString(key[:])
 }

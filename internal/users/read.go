@@ -7,12 +7,8 @@ import (
 	"io"
 	"maps"
 	"os"
-	"regexp"
-	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/crypto/bcrypt"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -119,106 +115,6 @@ func (e *Entry) read(node *yaml.Node) error {
 
 func (r *Rights) keys() keys {
 	return keys{"send": readPatterns(&r.Send), "listen": readPatterns(&r.Listen), "manage": readPatterns(&r.Manage)}
-}
-
-func checkHash(hash string) error {
-	const size = 60
-	if cost, err := bcrypt.Cost([]byte(hash)); err != nil || cost > maxCost || len(hash) != size {
-		return fmt.Errorf(`a password must be a bcrypt hash with a cost of up to %d, and never the password itself: "jetbus user passwd" writes one`, maxCost)
-	}
-	return nil
-}
-
-func checkKey(key string) error {
-	if len(key) < minKey {
-		return fmt.Errorf(`a key must have %d characters or more: "jetbus user key" makes one`, minKey)
-	}
-	return nil
-}
-
-// isOtherForm finds what tools print around and within a subject, which would then match no certificate.
-var isOtherForm = regexp.MustCompile(`^/|^(?i:subject)|^\w+ =|[^\\], |\\[89A-F][0-9A-F]`).MatchString
-
-// CheckSubject says why no certificate has a subject.
-func CheckSubject(subject string) error {
-	if !strings.Contains(subject, "=") || isOtherForm(subject) {
-		return errors.New(`a certificate is named by its whole subject, such as "CN=shop,O=Example", with no space after a comma: ` +
-			`that is what "openssl x509 -noout -subject -nameopt RFC2253,-esc_msb" prints after "subject="`)
-	}
-	return nil
-}
-
-// lineError is a mistake whose line is known.
-type lineError struct{ error }
-
-// at gives an error, which may be nil, the line of a node unless it has one.
-func at(node *yaml.Node, err error) error {
-	if _, placed := errors.AsType[lineError](err); err == nil || placed {
-		return err
-	}
-	return lineError{fmt.Errorf("line %d: %w", node.Line, err)}
-}
-
-func readMap(node *yaml.Node, read func(key string, value *yaml.Node) error) error {
-	if node.Kind != yaml.MappingNode && node.ShortTag() != "!!null" {
-		return at(node, errors.New(`expected lines such as "NAME: VALUE", with no alias`))
-	}
-	lines := map[string]int{}
-	for pair := range slices.Chunk(node.Content, 2) {
-		key, err := textOf(pair[0])
-		if first, twice := lines[key]; twice {
-			err = fmt.Errorf("%s is set twice, first on line %d", key, first)
-		}
-		if lines[key] = pair[0].Line; err == nil {
-			err = read(key, pair[1])
-		}
-		if err != nil {
-			return at(pair[0], err)
-		}
-	}
-	return nil
-}
-
-// keys has how to read each key of a mapping.
-type keys map[string]func(*yaml.Node) error
-
-func readKeys(node *yaml.Node, what string, known keys) error {
-	return readMap(node, func(key string, value *yaml.Node) error {
-		if read := known[key]; read != nil {
-			return read(value)
-		}
-		// What is no word may be a secret that lacks the space after its colon.
-		name := "this"
-		if len(key) < minKey && isName(key) {
-			name = key
-		}
-		return fmt.Errorf("%s %w", name, definition.Unknown(key, what, slices.Sorted(maps.Keys(known))))
-	})
-}
-
-func textOf(node *yaml.Node) (string, error) {
-	if node.Kind != yaml.ScalarNode || node.ShortTag() == "!!null" || node.Style&(yaml.TaggedStyle|yaml.FoldedStyle) != 0 {
-		return "", errors.New(`expected plain text; put it in quotes if it starts with a sign, as in "#"`)
-	}
-	return node.Value, nil
-}
-
-func readString(into *string, check func(string) error) func(*yaml.Node) error {
-	return func(node *yaml.Node) (err error) {
-		if *into, err = textOf(node); err != nil {
-			return err
-		}
-		return check(*into)
-	}
-}
-
-func readSwitch(into *bool) func(*yaml.Node) error {
-	return func(node *yaml.Node) error {
-		if node.Decode(into) != nil {
-			return errors.New("expected true or false")
-		}
-		return nil
-	}
 }
 
 // readPatterns takes a list, or one alone.
