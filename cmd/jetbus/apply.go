@@ -13,6 +13,7 @@ import (
 
 	"jetbus/cmd/jetbus/internal/admin"
 	"jetbus/cmd/jetbus/internal/exit"
+	"jetbus/internal/textfile"
 	"jetbus/jms/definition"
 )
 
@@ -68,10 +69,10 @@ func (c *applyCommand) inFile(err error) error {
 
 func (c *applyCommand) text(ctx context.Context, stdio *streams) ([]byte, error) {
 	if c.File != "-" {
-		return readText(c.File)
+		return textfile.Read(c.File, maxTextSize)
 	}
 	var text []byte
-	if err := interruptibly(ctx, 0, func() (err error) { text, err = decodeText(stdio.in); return err }); err != nil {
+	if err := interruptibly(ctx, 0, func() (err error) { text, err = textfile.Decode(stdio.in, maxTextSize); return err }); err != nil {
 		return nil, err
 	}
 	return text, nil

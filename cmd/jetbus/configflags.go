@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"jetbus"
+	"jetbus/internal/textfile"
 )
 
 // BeforeReset has the configuration file supply the flags that neither the
@@ -29,7 +30,7 @@ func (c *serveCommand) BeforeResolve(command *kong.Context) (err error) {
 	flags := command.Selected().Flags
 	if path, _ := command.FlagValue(flagNamed(flags, configFlag)).(string); path != "" {
 		var text []byte
-		if text, err = readText(path); err == nil {
+		if text, err = textfile.Read(path, maxTextSize); err == nil {
 			c.file, err = parseConfig(text, flags)
 		}
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"jetbus/cmd/jetbus/internal/admin"
 	"jetbus/cmd/jetbus/internal/client"
 	"jetbus/cmd/jetbus/internal/exit"
+	"jetbus/internal/textfile"
 )
 
 // loginFlags say who connects and whom to trust, in any protocol. A client's certificate
@@ -37,7 +38,7 @@ func (f *loginFlags) trust(config *tls.Config) error {
 	if f.TLSCA == "" {
 		return nil
 	}
-	text, err := readText(f.TLSCA)
+	text, err := textfile.Read(f.TLSCA, maxTextSize)
 	if err != nil {
 		return fmt.Errorf("--tls-ca cannot be read: %w", err)
 	}
@@ -54,13 +55,13 @@ func (f *loginFlags) present(config *tls.Config) error {
 		}
 		return nil
 	}
-	cert, err := readText(f.ClientCert)
+	cert, err := textfile.Read(f.ClientCert, maxTextSize)
 	if err != nil {
 		return fmt.Errorf("--client-cert cannot be read: %w", err)
 	}
 	key := cert
 	if f.ClientKey != "" {
-		if key, err = readText(f.ClientKey); err != nil {
+		if key, err = textfile.Read(f.ClientKey, maxTextSize); err != nil {
 			return fmt.Errorf("--client-key cannot be read: %w", err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"jetbus/bridge/web/api"
 	"jetbus/jms"
+	"jetbus/jms/message"
 )
 
 type peekName struct {
@@ -51,7 +52,7 @@ func (r *report) message(m *api.Message) {
 			t.add(header[0], header[1])
 		}
 	}
-	if m.Priority != nil && *m.Priority != defaultPriority {
+	if m.Priority != nil && *m.Priority != message.DefaultPriority {
 		t.add("priority", strconv.Itoa(int(*m.Priority)))
 	}
 	for _, property := range describeProperties(m.Properties) {

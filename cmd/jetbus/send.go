@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"jetbus/cmd/jetbus/internal/client"
+	"jetbus/jms/message"
 )
 
 const (
@@ -30,9 +31,6 @@ type sendCommand struct {
 	outputFlags
 }
 
-// defaultPriority is JMS's.
-const defaultPriority = 4
-
 // headerFlags describe a message, to send it or to test rules with it.
 type headerFlags struct {
 	Property      properties `placeholder:"NAME=VALUE" help:"Set a property to text, or with NAME:=VALUE to a number or a boolean. May be repeated."`
@@ -48,7 +46,7 @@ func (c *sendCommand) Validate() error {
 	switch {
 	case c.Lines && len(c.Bodies) > 0:
 		return errors.New("--lines reads standard input: leave out either it or the bodies")
-	case c.Priority > 9:
+	case c.Priority > message.MaxPriority:
 		return errors.New("--priority must be from 0 to 9")
 	case c.TTL != 0 && c.TTL < time.Millisecond:
 		return errors.New("--ttl must be at least 1ms; leave it out for no limit")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -64,8 +63,7 @@ func (w *work) repeat(ctx context.Context, stdio *streams, broker *admin.Client)
 			}
 			return total, fmt.Errorf("stopped after %s; run it again for the rest: %w", w.tally(total), err)
 		}
-		total.Count, total.Skipped = total.Count+step.Count, total.Skipped+step.Skipped
-		total.Refused, total.Refusal = total.Refused+step.Refused, cmp.Or(total.Refusal, step.Refusal)
+		total = total.Then(step)
 		if selection.Cursor = step.Cursor; step.Cursor == "" {
 			return total, nil
 		}

@@ -5,36 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"jetbus/jms/definition"
 )
 
 // maxTextSize is some 100,000 entities, each with settings and a rule.
 const maxTextSize = 32 << 20
-
-func readText(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }() // it was only read
-	return decodeText(f)
-}
-
-func decodeText(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator)), maxTextSize+1))
-	if len(text) > maxTextSize {
-		return nil, fmt.Errorf("it is larger than %s", definition.FormatSize(maxTextSize))
-	}
-	return text, err
-}
 
 // parseYAML returns the keys of all of a text's documents, as one mapping.
 func parseYAML(text []byte) (*yaml.Node, error) {

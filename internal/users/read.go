@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"jetbus/internal/textfile"
 	"jetbus/jms/access"
-	"jetbus/jms/definition"
 )
 
 // ErrAnonymous refuses a way to log in as [Anonymous].
@@ -22,25 +18,12 @@ var ErrAnonymous = errors.New(Anonymous + " stands for the clients that do not l
 
 // Read reads a users file. A mistake names its line, and no error repeats a secret.
 func Read(path string) (*File, error) {
-	text, err := readText(path)
+	text, err := textfile.Read(path, maxFileSize)
 	if err != nil {
 		return nil, err
 	}
 	f, _, err := parse(text)
 	return f, err
-}
-
-func readText(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(encoding.UTF8Validator)), maxFileSize+1))
-	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("it is larger than %s", definition.FormatSize(maxFileSize))
-	}
-	return text, err
 }
 
 // parse also returns the YAML document, which has no content if the file has none.

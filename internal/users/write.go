@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v4"
+
+	"jetbus/internal/textfile"
 )
 
 // private is the mode of a new file, which may come to hold keys.
@@ -45,7 +47,7 @@ func Edit(path string, change func(*File) error) (err error) {
 }
 
 func edited(path string, change func(*File) error) ([]byte, error) {
-	text, err := readText(path)
+	text, err := textfile.Read(path, maxFileSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

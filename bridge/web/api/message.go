@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -78,6 +79,14 @@ type Progress struct {
 	Refusal string `json:"refusal,omitempty"`
 	// Cursor is set if the request has to be repeated with it.
 	Cursor string `json:"cursor,omitempty"`
+}
+
+// Then adds the next request's progress to that of those before it.
+func (p Progress) Then(next Progress) Progress {
+	return Progress{
+		Count: p.Count + next.Count, Skipped: p.Skipped + next.Skipped,
+		Refused: p.Refused + next.Refused, Refusal: cmp.Or(p.Refusal, next.Refusal), Cursor: next.Cursor,
+	}
 }
 
 // Verdict is what one subscription would do with a message.

@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"cmp"
 	"time"
 
 	"jetbus/bridge/web/api"
@@ -110,11 +109,7 @@ func (x *exchange) work(what string, step func(s jms.Selection, reason string) b
 		if answer, err = x.call(step(jms.Selection{Selector: body.Selector, Sequences: body.Sequences, Cursor: done.Cursor}, body.Reason)); err != nil {
 			break
 		}
-		p := answer.Progress
-		done = api.Progress{
-			Count: done.Count + p.Count, Skipped: done.Skipped + p.Skipped,
-			Refused: done.Refused + p.Refused, Refusal: cmp.Or(done.Refusal, p.Refusal), Cursor: p.Cursor,
-		}
+		done = done.Then(api.Progress(answer.Progress))
 	}
 	if steps > 0 && jms.CodeOf(err) != jms.TimedOut {
 		err = nil // what was done has to be told, and the next request meets the refusal

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"jetbus/bridge/web/api"
+	"jetbus/cmd/jetbus/internal/client"
 	"jetbus/cmd/jetbus/internal/exit"
 )
 
@@ -20,11 +20,7 @@ import (
 const maxRefusal = 1 << 20
 
 // Error is a refusal by the broker.
-type Error struct {
-	// Status is HTTP's.
-	Status int
-	Body   api.Error
-}
+type Error struct{ Body api.Error }
 
 func (e *Error) Error() string { return strings.ReplaceAll(e.Body.Message, "\n", `\n`) }
 
@@ -47,7 +43,7 @@ var exitCodes = map[int]exit.Code{
 }
 
 func (c *Client) refusal(r *http.Response) error {
-	e := &Error{Status: r.StatusCode}
+	e := new(Error)
 	text, _ := io.ReadAll(io.LimitReader(r.Body, maxRefusal)) // half of one is no JSON
 	if json.Unmarshal(text, &e.Body) != nil || e.Body.Code == "" {
 		if r.StatusCode == http.StatusBadRequest && r.TLS == nil && bytes.Contains(text, []byte("HTTPS")) {
@@ -76,12 +72,12 @@ func (c *Client) foreign(answer string) error {
 // unanswered explains why a request got no answer, or half of one.
 func (c *Client) unanswered(method string, err error) error {
 	failed, _ := errors.AsType[*net.OpError](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	untrusted := client.Untrusted(err, c.URL(), "--tls-ca")
 	switch {
 	case errors.Is(err, context.Canceled), exit.CodeOf(err) == exit.NotAllowed:
 		return err
-	case untrusted:
-		return exit.Errorf(exit.Unreachable, "cannot trust %s: use a name that its certificate has, and give its authority with --tls-ca (%w)", c.URL(), err)
+	case untrusted != nil:
+		return untrusted
 	case failed != nil && failed.Op == "dial":
 		return exit.Errorf(exit.Unreachable, `no broker answers at %s: start one with "jetbus serve", or name another with --url or JETBUS_ADMIN_URL (%w)`, c.URL(), err)
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"net"
 	"net/url"
 	"strings"
@@ -133,8 +132,8 @@ func Dial(ctx context.Context, o Options) (Conn, error) {
 	if Refused(err) {
 		return nil, err
 	}
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return nil, exit.Errorf(exit.Unreachable, "cannot trust %s: use a name that its certificate has, and give its authority with --tls-ca (%w)", address, err)
+	if err := Untrusted(err, address, "--tls-ca"); err != nil {
+		return nil, err
 	}
 	return nil, exit.Errorf(exit.Unreachable, "cannot log in at %s: check that it is the broker's %s port, and any user and password (%w)",
 		address, p.name, err)

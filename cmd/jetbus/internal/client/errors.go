@@ -1,6 +1,7 @@
 package client
 
 import (
+	"crypto/tls"
 	"errors"
 	"strings"
 	"unicode"
@@ -40,4 +41,13 @@ func Refused(err error) bool {
 
 func lost(err error) error {
 	return exit.Errorf(exit.Unreachable, "the connection to the broker was lost: %w", err)
+}
+
+// Untrusted explains an error that is about a broker's certificate, and returns nil for any other.
+// flag is the one that names an authority for that broker.
+func Untrusted(err error, broker, flag string) error {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); !untrusted {
+		return nil
+	}
+	return exit.Errorf(exit.Unreachable, "cannot trust %s: use a name that its certificate has, and give its authority with %s (%w)", broker, flag, err)
 }

@@ -70,9 +70,8 @@ func (p *peer) connect(ctx context.Context) error {
 		dial = (&tls.Dialer{Config: p.TLS}).DialContext
 	}
 	nc, err := dial(ctx, "tcp", host)
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return exit.Errorf(exit.Unreachable, "cannot trust the %s at %s: use a name that its certificate has, and give its authority with %s-tls-ca (%w)",
-			p.role, host, p.flag, err)
+	if why := client.Untrusted(err, "the "+p.role+" at "+host, p.flag+"-tls-ca"); why != nil {
+		return why
 	} else if client.Refused(err) {
 		return p.blame(err)
 	} else if err != nil {
