@@ -3,6 +3,7 @@ package jetbus
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net"
 	"os"
 	"strings"
@@ -15,7 +16,10 @@ import (
 // startSubstrate reaches JetStream, and the other nodes if there can be any.
 func (b *Broker) startSubstrate(ctx context.Context) (err error) {
 	began := time.Now()
-	if b.substrate, err = b.cfg.openSubstrate(ctx, b.natsDoor()); err != nil {
+	b.substrate, err = b.cfg.openSubstrate(ctx, b.natsDoor())
+	if file, bad := errors.AsType[*nats.FileError](err); bad {
+		return mistake(file.Flag, "%s", file.Problem)
+	} else if err != nil {
 		return err
 	}
 	if b.substrate.Shared() {

@@ -36,6 +36,18 @@ type Credentials struct {
 	TLSFirst bool
 }
 
+// FileError is a mistake in a file that [Credentials] name.
+type FileError struct {
+	// Flag is the one that names the file, without its dashes.
+	Flag, Problem string
+}
+
+func (e *FileError) Error() string { return "--" + e.Flag + " " + e.Problem }
+
+func badFile(flag, format string, args ...any) error {
+	return &FileError{flag, fmt.Sprintf(format, args...)}
+}
+
 // login names the flags that hold the login for a server, if there is one.
 func (c Credentials) login(server *url.URL) string {
 	switch {
@@ -103,23 +115,23 @@ func (c Credentials) options() ([]nats.Option, error) {
 
 // userKey reads --nats-nkey.
 func (c Credentials) userKey() (nkeys.KeyPair, error) {
-	text, err := readSecret("--nats-nkey", c.NKey)
+	text, err := readSecret("nats-nkey", c.NKey)
 	if err != nil {
 		return nil, err
 	}
 	if bytes.Contains(text, []byte("NATS USER JWT")) {
-		return nil, fmt.Errorf("--nats-nkey: %s is a creds file: give it as --nats-creds", c.NKey)
+		return nil, badFile("nats-nkey", "%s is a creds file: give it as --nats-creds", c.NKey)
 	}
 	key, err := nkeys.ParseDecoratedUserNKey(text)
 	if err != nil {
-		return nil, fmt.Errorf("--nats-nkey: %s has no seed of a user, which is a line of 58 characters that begins with SU", c.NKey)
+		return nil, badFile("nats-nkey", "%s has no seed of a user, which is a line of 58 characters that begins with SU", c.NKey)
 	}
 	return key, nil
 }
 
 // userJWT reads --nats-creds, and signs a server's nonce with its key.
 func (c Credentials) userJWT(nonce []byte) (token string, signature []byte, err error) {
-	text, err := readSecret("--nats-creds", c.Creds)
+	text, err := readSecret("nats-creds", c.Creds)
 	if err != nil {
 		return "", nil, err
 	}
@@ -128,11 +140,11 @@ func (c Credentials) userJWT(nonce []byte) (token string, signature []byte, err 
 	key, noKey := nkeys.ParseDecoratedUserNKey(text)
 	switch {
 	case noJWT != nil && noKey == nil:
-		return "", nil, fmt.Errorf("--nats-creds: %s has a seed but no user's JWT: give a bare seed as --nats-nkey", c.Creds)
+		return "", nil, badFile("nats-creds", "%s has a seed but no user's JWT: give a bare seed as --nats-nkey", c.Creds)
 	case noJWT != nil || noKey != nil:
-		return "", nil, fmt.Errorf("--nats-creds: %s is not a creds file, which has a user's JWT and seed: `nsc generate creds` writes one", c.Creds)
+		return "", nil, badFile("nats-creds", "%s is not a creds file, which has a user's JWT and seed: `nsc generate creds` writes one", c.Creds)
 	case claims.Expires > 0 && claims.Expires < time.Now().Unix():
-		return "", nil, fmt.Errorf("--nats-creds: the user in %s expired at %s", c.Creds, time.Unix(claims.Expires, 0).UTC().Format(time.RFC3339))
+		return "", nil, badFile("nats-creds", "%s has a user that expired at %s", c.Creds, time.Unix(claims.Expires, 0).UTC().Format(time.RFC3339))
 	}
 	signature, err = key.Sign(nonce)
 	return token, signature, err
@@ -145,12 +157,12 @@ func (c Credentials) tlsConfig() (*tls.Config, error) {
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if c.TLSCA != "" {
-		text, err := readSecret("--nats-tls-ca", c.TLSCA)
+		text, err := readSecret("nats-tls-ca", c.TLSCA)
 		if err != nil {
 			return nil, err
 		}
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
-			return nil, fmt.Errorf("--nats-tls-ca: %s has no certificate in PEM form", c.TLSCA)
+			return nil, badFile("nats-tls-ca", "%s has no certificate in PEM form", c.TLSCA)
 		}
 	}
 	if c.TLSCert != "" {
@@ -163,17 +175,17 @@ func (c Credentials) tlsConfig() (*tls.Config, error) {
 }
 
 func (c Credentials) certificate(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-	chain, err := readSecret("--nats-tls-cert", c.TLSCert)
+	chain, err := readSecret("nats-tls-cert", c.TLSCert)
 	if err != nil {
 		return nil, err
 	}
-	key, err := readSecret("--nats-tls-key", c.TLSKey)
+	key, err := readSecret("nats-tls-key", c.TLSKey)
 	if err != nil {
 		return nil, err
 	}
 	pair, err := tls.X509KeyPair(chain, key)
 	if err != nil {
-		return nil, fmt.Errorf("--nats-tls-cert and --nats-tls-key must be a certificate and its unencrypted key, in PEM form: %w", err)
+		return nil, badFile("nats-tls-cert", "and --nats-tls-key must be a certificate and its unencrypted key, in PEM form: %v", err)
 	}
 	return &pair, nil
 }
@@ -189,7 +201,7 @@ func readSecret(flag, path string) (text []byte, err error) {
 		err = failure.Err
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s must name a file that jetbus can read: %w", flag, err)
+		return nil, badFile(flag, "must name a file that jetbus can read: %v", err)
 	}
 	return trailingSpace.ReplaceAll(text, nil), nil
 }

@@ -100,6 +100,20 @@ func TestAJSONLogHasTheErrorThatEndsTheBroker(t *testing.T) {
 	}
 }
 
+// systemd does not restart a broker that exits with 2.
+func TestABadCredentialsFileIsAMistakeLikeAnyOther(t *testing.T) {
+	empty := natstest.File(t, nil)
+	for _, way := range []string{"--nats-url", "--nats-leaf"} {
+		for _, flag := range []string{"--nats-creds", "--nats-nkey", "--nats-tls-ca"} {
+			var said strings.Builder
+			args := []string{"serve", "--data", t.TempDir(), "--amqp=127.0.0.1:0", "--stomp=off", "--http=off", way, "nats://" + natstest.FreeAddr(), flag, empty}
+			if code := run(t.Context(), args, &streams{out: io.Discard, err: &said}); code != 2 || !strings.Contains(said.String(), flag+" "+empty) {
+				t.Errorf("%s with %s: it ended with %d, and said %s", flag, way, code, &said)
+			}
+		}
+	}
+}
+
 func TestSendAndReceivePickANamespace(t *testing.T) {
 	overEachProtocol(t, func(cfg *jetbus.Config) { cfg.Namespaces = map[string]jetbus.Namespace{"billing": {}} }, func(s shell) {
 		s.run("", "send", "q", "in billing", "--namespace=billing")
