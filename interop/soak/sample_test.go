@@ -36,7 +36,7 @@ var gauges = [figures]struct {
 	name  string
 	noise float64
 }{
-	heap:        {"heap MiB", 2},
+	heap:        {"live heap MiB", 2},
 	resident:    {"resident MiB", 8},
 	goroutines:  {"goroutines", 10},
 	descriptors: {"descriptors", 5},
@@ -56,6 +56,7 @@ func (s sample) String() string {
 
 func (b *broker) sample(t *testing.T) sample {
 	t.Helper()
+	b.get(t, "/debug/pprof/heap?gc=1") // so that the heap is what is live
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(b.get(t, "/metrics")))
 	if err != nil {

@@ -53,10 +53,13 @@ func TestSoak(t *testing.T) {
 
 	samples := b.underLoad(t)
 	t.Logf("idle before: %v\n%s", idle, table(samples))
-	if *length >= shortestJudged {
-		judge(t, slices.DeleteFunc(samples, func(s sample) bool { return s.at < warmUp }))
-	} else {
+	switch {
+	case t.Failed():
+		return
+	case *length < shortestJudged:
 		t.Logf("a run shorter than %v says nothing of flatness", shortestJudged)
+	default:
+		judge(t, slices.DeleteFunc(samples, func(s sample) bool { return s.at < warmUp }))
 	}
 
 	t.Logf("idle after: %v", b.awaitIdle(t, func(s sample) bool {
@@ -107,8 +110,10 @@ func (b *broker) underLoad(t *testing.T) (samples []sample) {
 		}
 	}
 
+	// A sample costs a collection. In a long run they are few beside the broker's own, which set its resident size.
+	const mostSamples = 360
 	began := time.Now()
-	for tick := time.Tick(time.Second); running.Err() == nil; <-tick {
+	for tick := time.Tick(max(time.Second, *length/mostSamples)); running.Err() == nil; <-tick {
 		s := b.sample(t)
 		s.at = time.Since(began)
 		samples = append(samples, s)

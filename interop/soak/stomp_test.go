@@ -44,8 +44,8 @@ func wildcards(v *visit) {
 		v.check(c.Send("/topic/"+v.name, "text/plain", body(id), stomp.SendOpt.Header("reply-to", "/temp-queue/replies")))
 		v.check(c.Send(v.read(requests, body(id)).Header.Get("reply-to"), "text/plain", body(id)))
 		v.read(replies, body(id))
-		v.check(requests.Unsubscribe())
-		v.check(unmatched.Unsubscribe())
+		v.unsubscribe(requests)
+		v.unsubscribe(unmatched)
 	}
 }
 
@@ -77,7 +77,7 @@ func deserter(v *visit) {
 
 func (v *visit) stomp(socket io.ReadWriteCloser) *stomp.Conn {
 	v.Helper()
-	c, err := stomp.Connect(socket, stomp.ConnOpt.Logger(silent{}), stomp.ConnOpt.RcvReceiptTimeout(patience))
+	c, err := stomp.Connect(socket, stomp.ConnOpt.Logger(silent{}), stomp.ConnOpt.RcvReceiptTimeout(patience), stomp.ConnOpt.UnsubscribeReceiptTimeout(patience))
 	v.check(err)
 	if v.cut {
 		v.farewells = append(v.farewells, c.MustDisconnect) // Disconnect would wait for its receipt
@@ -92,6 +92,15 @@ func (v *visit) subscribe(c *stomp.Conn, destination string, mode stomp.AckMode)
 	s, err := c.Subscribe(destination, mode)
 	v.check(err)
 	return s
+}
+
+// unsubscribe waits for the channel, which the receipt closes. go-stomp's own wait can miss its wake-up.
+func (v *visit) unsubscribe(s *stomp.Subscription) {
+	v.Helper()
+	go s.Unsubscribe() //nolint:errcheck // a failure comes on the channel too
+	if m, open := <-s.C; open {
+		v.Fatalf("no receipt for UNSUBSCRIBE: %v", m.Err)
+	}
 }
 
 func (v *visit) read(s *stomp.Subscription, want []byte) *stomp.Message {

@@ -4,6 +4,7 @@ max-disk: 256MiB
 duplicate-window: 1m
 max-deliveries: 3
 service-bus-auto-create: true
+log-level: warn
 
 # A workload's entities are named WORKLOAD.resident and WORKLOAD.visitor.
 patterns:
