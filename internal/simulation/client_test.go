@@ -22,6 +22,8 @@ type client struct {
 
 type consumer struct {
 	jms.ConsumerOptions
+	// client and link are nil for what receives a deferred message.
+	client *client
 	link   *broker.Link
 	from   place
 	colour string // that it selects, if any
@@ -41,7 +43,7 @@ type held struct {
 	// promises is the state that must be stored before it arrives.
 	promises int
 	token    jms.LockToken
-	link     *broker.Link // nil if it can be settled only by its token
+	to       *consumer
 }
 
 type settlement struct {

@@ -136,7 +136,7 @@ func (s *simulation) pull(c *client) {
 }
 
 func (s *simulation) openConsumer(c *client, from place) *consumer {
-	r := &consumer{from: from}
+	r := &consumer{client: c, from: from}
 	switch s.IntN(5) {
 	case 0:
 		r.LockDuration = lockDuration
@@ -158,7 +158,7 @@ func (s *simulation) openConsumer(c *client, from place) *consumer {
 func (s *simulation) deliver(from place, e entry, to *consumer) *held {
 	s.serial++
 	s.handOut(from, e, to, s.serial)
-	h := &held{sighting: e.sighting(), from: from, number: s.serial, promises: max(e.since, s.keep()), link: to.link}
+	h := &held{sighting: e.sighting(), from: from, number: s.serial, promises: max(e.since, s.keep()), to: to}
 	if from == express {
 		h.promises = 0
 	}
@@ -176,7 +176,11 @@ func (s *simulation) settle(c *client) {
 		t.action = jms.Complete
 	}
 	outcome := jms.Outcome{Action: t.action}
-	joins := s.joins(c, t.from)
+	if slices.Contains(s.clients, t.to.client) && !s.oneIn(5) {
+		c = t.to.client
+	}
+	// Connections end in no fixed order, which matters if one can roll back the lock that ends with another.
+	joins := s.joins(c, t.from) && (c == t.to.client || t.to.KeepLocks)
 	if t.action == jms.Abandon && !joins && !s.owner.store.full {
 		t.note = strconv.Itoa(t.number)
 		outcome.Changes = message.NewChanges(nil, codec.Map{{Key: "note", Value: t.note}})
@@ -196,9 +200,9 @@ func (s *simulation) settle(c *client) {
 	} else {
 		refusal = s.commit(nil, []settlement{t}, false)
 	}
-	byLink := broker.Settlement{Link: t.link, Token: t.token, Outcome: outcome, Transaction: in}
+	byLink := broker.Settlement{Link: t.to.link, Token: t.token, Outcome: outcome, Transaction: in}
 	switch {
-	case !slices.ContainsFunc(c.consumers, func(r *consumer) bool { return r.link == t.link }):
+	case c != t.to.client:
 		s.ask(c, broker.SettleByToken{Address: addresses[t.from], Tokens: []jms.LockToken{t.token}, Outcome: outcome, Transaction: in}, refusal, nil)
 	case joins || s.oneIn(4):
 		s.keep()

@@ -46,7 +46,11 @@ func (q *Queue) expireMessages(now jms.Time) (finished bool) {
 			return true
 		}
 		seq := q.expiries.Pop()
-		if e := q.entries.Get(seq); e != nil && e.State.Holder == 0 && !e.Is(op.Deferred) {
+		switch e := q.entries.Get(seq); {
+		case e == nil:
+		case e.State.Holder != 0 || e.Is(op.Deferred):
+			q.spared = max(q.spared, e.Expires)
+		default:
 			q.unready(seq, e)
 			q.expire(seq, now)
 		}

@@ -49,6 +49,8 @@ type Queue struct {
 	bytes    int64                 // of the messages, their changes and the states of sessions
 	ready    paged.Set             // ranks of the entries that can be delivered
 	expiries deadline.Heap[uint64] // sequence numbers
+	// spared is the latest time that has left expiries while its entry stayed.
+	spared jms.Time
 	// delayed has the time before which an entry is not ready, which may be past.
 	delayed paged.Table[jms.Time]
 	delays  deadline.Heap[uint64] // sequence numbers

@@ -80,6 +80,9 @@ func (q *Queue) giveBack(seq uint64, v verdict, now jms.Time) {
 	if v != unseen {
 		q.raiseBarrier()
 	}
+	if now < e.Expires && e.Expires <= q.spared {
+		q.watchExpiry(seq, &e) // its time had come while it was locked, and then the clock was set back
+	}
 	switch failure := v.failures > 0; {
 	case failure && e.State.Failures >= q.settings.MaxDeliveries && !q.isDeadLetterQueue():
 		q.deadLetter(seq, Cause{reasonMaxDeliveries, fmt.Sprintf("delivery %d failed, and was the last allowed", e.State.Failures)}, now)
