@@ -141,6 +141,9 @@ func (s *simulation) succeed(o *owner) {
 			s.noteSequences(p, peeked)
 		}
 	}
+	for p := range entities {
+		found.hidden[p] = s.call(broker.Describe{Address: addresses[p]}).Entities[0].Scheduled
+	}
 	for _, p := range subscriptions {
 		for _, r := range s.call(broker.ListRules{Address: addresses[p], Page: jms.Page{Top: jms.MaxPage}}).Rules {
 			found.rules[p] = append(found.rules[p], r.Name)

@@ -70,6 +70,8 @@ func (m *model) peek(p place) (all []sighting) {
 type view struct {
 	queues [places][]sighting
 	rules  [entities][]string
+	// hidden counts what is not due, which a peek does not say of a message that was delivered before.
+	hidden [entities]int
 }
 
 // difference names the first regular entity in which a view is not the model's, if any.
@@ -79,7 +81,10 @@ func (v *view) difference(m *model) string {
 			return fmt.Sprintf("%v has\n\t%v\nand the model\n\t%v", p, v.queues[p], want)
 		}
 	}
-	for _, p := range subscriptions {
+	for p := range entities {
+		if want := len(m.where(p, func(e *entry) bool { return e.hidden })); v.hidden[p] != want {
+			return fmt.Sprintf("%v has %d messages that are not due, and the model %d", p, v.hidden[p], want)
+		}
 		if !slices.Equal(v.rules[p], m.rules[p]) {
 			return fmt.Sprintf("%v has the rules %v, and the model %v", p, v.rules[p], m.rules[p])
 		}
