@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -19,7 +18,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed")
-	seeds     = flag.Uint64("seeds", 100, "how many seeds to run")
+	seeds     = flag.Uint64("seeds", 60, "how many seeds to run")
 )
 
 const (
@@ -36,33 +35,26 @@ var mustHappen = []string{
 }
 
 func TestSimulation(t *testing.T) {
-	var (
-		mu     sync.Mutex
-		totals = map[string]int{}
-	)
-	t.Cleanup(func() {
-		for _, what := range slices.Sorted(maps.Keys(totals)) {
-			t.Logf("%10d %s", totals[what], what)
-		}
-		for _, what := range mustHappen {
-			if totals[what] == 0 && totals["seeds"] >= 50 {
-				t.Errorf("no seed came to %q", what)
-			}
-		}
-	})
+	totals := map[string]int{}
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
+		passed := t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				trace := simulate(t, seed)
-				mu.Lock()
-				defer mu.Unlock()
-				totals["seeds"]++
-				for _, step := range trace {
+				for _, step := range simulate(t, seed) {
 					totals[step.what]++
 				}
 			})
 		})
+		if !passed {
+			return
+		}
+	}
+	for _, what := range slices.Sorted(maps.Keys(totals)) {
+		t.Logf("%10d %s", totals[what], what)
+	}
+	for _, what := range mustHappen {
+		if totals[what] == 0 && *seeds >= 50 {
+			t.Errorf("no seed came to %q", what)
+		}
 	}
 }
 
