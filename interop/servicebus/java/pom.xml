@@ -12,7 +12,6 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <root>${project.basedir}/../../..</root>
     <jetbus.binary>${root}/jetbus</jetbus.binary>
-    <stompsend.binary>${root}/.cache/bin/stompsend</stompsend.binary>
   </properties>
 
   <dependencies>
@@ -88,7 +87,6 @@
           <failIfNoTests>true</failIfNoTests>
           <systemPropertyVariables>
             <jetbus.binary>${jetbus.binary}</jetbus.binary>
-            <stompsend.binary>${stompsend.binary}</stompsend.binary>
           </systemPropertyVariables>
         </configuration>
       </plugin>

@@ -113,8 +113,8 @@ class ProtocolsTest extends ServiceBusTest {
     }
 
     private void publishOverStomp(String store, String label) throws IOException, InterruptedException {
-        Namespace.run(System.getProperty("stompsend.binary"), "-url", namespace.broker.stompUrl(),
-                "-destination", "/topic/" + name, "-text", "from STOMP", "type:" + label, "StoreName:" + store);
+        Namespace.run(Namespace.JETBUS, "send", "/topic/" + name, "from STOMP", "--url", namespace.broker.stompUrl(),
+                "--type", label, "--property", "StoreName=" + store);
     }
 
     private List<Copy> readWithSdk(String subscription, int count) {
