@@ -146,9 +146,6 @@ func (q *Queue) Delayed() int { return q.hidden.Len() }
 // Empty reports whether the queue has neither a message nor a session.
 func (q *Queue) Empty() bool { return q.Len() == 0 && q.sessions.byNumber.Len() == 0 }
 
-// Bytes returns the size of the messages and of the sessions' states.
-func (q *Queue) Bytes() int64 { return q.bytes }
-
 // Weight returns the [Weight] of the messages.
 func (q *Queue) Weight() int64 { return q.bytes + int64(q.Len()*Weight(0)) }
 
