@@ -1,5 +1,9 @@
 // Package jetbus embeds the broker in a Go program or test. It is the only Go
 // API that jetbus offers; the other packages change without notice.
+//
+// It is wiring and configuration, and decides nothing about a message. A node has
+// at most one core for a namespace at a time, and gives it clients only once it
+// has recovered the journal and tried the configuration on it.
 package jetbus
 
 import (

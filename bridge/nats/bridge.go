@@ -13,6 +13,12 @@
 //	a topic's stream               fanout.go        a sink
 //
 // Messages are mapped in inbound.go and outbound.go.
+//
+// Invariants:
+//   - A publisher's ack leaves only once the core has confirmed its message.
+//   - A message from a stream is stored in one group with the route's position.
+//   - A message for a stream is completed only once the stream has it.
+//   - No message is taken to a place that its trail has.
 package nats
 
 import (

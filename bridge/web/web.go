@@ -1,4 +1,9 @@
-// Package web is what the broker serves over HTTP.
+// Package web routes what the broker serves over HTTP: the WebSockets, the admin
+// APIs, the console, the metrics and the health checks.
+//
+// Every route but the health checks and the console's files first passes a guard
+// against foreign web pages. Admin requests take turns, so that they cannot crowd
+// out the health checks. Logins are left to the handlers.
 package web
 
 import (

@@ -1,4 +1,9 @@
 // Command jetbus runs the broker, administers it, and sends and receives messages.
+//
+// Each command is a struct that kong fills, with a Run method. Those that need a
+// running broker are its clients like any other. They return an error that carries
+// its exit code, and print people's text through a report, which escapes what
+// could steer a terminal.
 package main
 
 import (

@@ -1,4 +1,8 @@
 // Package users reads and writes the users file, and checks what clients present against it.
+//
+// No error or log entry repeats a password, a key or a token. A refusal is the same
+// whether or not the user exists. The file is replaced in one step, and only by a
+// text that reads back without a mistake.
 package users
 
 import (

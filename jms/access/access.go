@@ -1,5 +1,8 @@
 // Package access decides who may do what. A [Policy] has the users and their
 // rights, and gives each connection a [Pass]. It does no I/O and reads no clock.
+//
+// Rights only add up: nothing is allowed that no grant names. A pass rests on the
+// secret that proved it, and loses its user's rights under a policy that lacks that.
 package access
 
 import (

@@ -1,4 +1,5 @@
-// Package deadline orders things by when they fall due.
+// Package deadline orders things by when they fall due. It reads no clock. A
+// deadline that was cancelled may still come up, so its owner checks each one.
 package deadline
 
 import (

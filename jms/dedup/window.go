@@ -1,5 +1,8 @@
 // Package dedup remembers the ids by which senders mark a repeated message.
 // Like package queue it is pure: the time comes in, and operations come out.
+//
+// A window holds at most [MaxIDs]. It changes only by operations, but for the
+// passing of time, so replaying them gives the same window.
 package dedup
 
 import (

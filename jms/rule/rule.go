@@ -1,6 +1,9 @@
 // Package rule is the rules of Service Bus subscriptions: SQL filters,
 // correlation filters and SQL actions, and the index that finds those that a
 // message matches.
+//
+// A compiled rule never changes, and its work on one message is bounded. The index
+// only saves time: it routes as trying every rule in turn would.
 package rule
 
 import (

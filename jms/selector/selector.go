@@ -1,7 +1,8 @@
 // Package selector is the message selector language of JMS 2.0 (section 3.8.1).
 //
 // The parser, with its type checks, is all that knows the language's syntax. It
-// builds a tree of nodes, and the evaluator knows only that tree.
+// builds a tree of nodes, and the evaluator knows only that tree. A compiled
+// selector never changes, and evaluating it cannot fail: what is missing is unknown.
 package selector
 
 import (

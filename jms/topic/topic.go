@@ -1,5 +1,8 @@
 // Package topic fans messages out to subscriptions, each of which is a queue.
 // Like package queue it is pure: the time comes in as an argument.
+//
+// A topic holds no message. It says which subscriptions get one and whether its
+// publishers must wait, and package namespace enqueues the copies as one group.
 package topic
 
 import (

@@ -1,4 +1,6 @@
 // Package api has the bodies of the REST API, for the broker and the command line alike.
+//
+// Their keys are a promise to users, which rest/openapi.yaml spells out.
 package api
 
 import "time"

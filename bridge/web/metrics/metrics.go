@@ -1,4 +1,8 @@
 // Package metrics serves a node's figures to Prometheus.
+//
+// A node reports only the namespaces that it serves, so nothing is counted twice.
+// The number of series is bounded however many entities there are, and no counter
+// goes back while its namespace stays on the node and its entity exists.
 package metrics
 
 import (

@@ -1,5 +1,9 @@
 // Package rest is the REST API: JSON over HTTP for all that an operator does.
 // It translates to the broker's requests, which check rights and settings themselves.
+//
+// A request logs in at the node that accepts it, and is served at the one that owns
+// its namespace. An unknown or repeated key or parameter is refused, never ignored.
+// Nothing is kept between requests: long work goes on from the caller's cursor.
 package rest
 
 import (

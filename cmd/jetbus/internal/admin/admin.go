@@ -1,4 +1,6 @@
 // Package admin calls the REST API for the command line.
+//
+// Its errors carry exit codes, and never a password. It follows no redirect.
 package admin
 
 import (
@@ -37,7 +39,7 @@ type Options struct {
 	TLS *tls.Config
 }
 
-// Client calls one namespace of one broker. Its errors carry exit codes, and never a password.
+// Client calls one namespace of one broker.
 type Client struct {
 	http                      http.Client
 	base                      url.URL

@@ -1,4 +1,7 @@
 // Package bench puts a load on an AMQP 1.0 or STOMP broker, times each message, and checks that it arrives.
+//
+// At a given rate a message is timed from when it was due, so a stall counts for all
+// that it held up. A message that no run has marked is never accepted.
 package bench
 
 import (

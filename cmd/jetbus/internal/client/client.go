@@ -1,5 +1,8 @@
 // Package client sends and receives for the command line, over AMQP or STOMP,
 // and hides which of the two it is.
+//
+// A message counts as sent only once the broker has confirmed it, and leaves the
+// broker only once its receiver has accepted it.
 package client
 
 import (
