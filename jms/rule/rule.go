@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"jetbus/jms"
+	"jetbus/jms/syntax"
 )
 
 // The limits. Nesting is limited by syntax.MaxDepth.
@@ -25,9 +26,8 @@ const (
 	MaxStatements = 256
 	// MaxJoined limits the bytes that all the + of one rule produce for one message.
 	MaxJoined = 1 << 20
-	// MaxSearched limits the steps that all the LIKEs of one rule may take for one
-	// message. It admits Azure's longest filter on Azure's longest property.
-	MaxSearched = 1 << 25
+	// MaxSearched limits the steps that all the LIKEs of one rule may take for one message.
+	MaxSearched = syntax.MaxSteps
 	// MaxComputed limits a LIKE pattern or a property's name that is not a constant, in bytes.
 	MaxComputed = 1 << 10
 )

@@ -1,12 +1,17 @@
 package selector
 
-import "jetbus/jms/message"
+import (
+	"jetbus/jms/message"
+	"jetbus/jms/syntax"
+)
 
 // evaluator is the state of one evaluation. The view is not part of it: escape
 // analysis does not tell fields apart, and would send it to the heap with ids.
 type evaluator struct {
 	ids      *renderedIDs
 	converts bool
+	// searched counts toward [syntax.MaxSteps].
+	searched int64
 }
 
 // test evaluates a node as a condition.
@@ -33,7 +38,7 @@ func (e *evaluator) test(n *node, v *message.View) truth {
 	case opBetween, opNotBetween:
 		return e.between(n, v)
 	case opIn, opLike:
-		return n.testString(e.value(n.operands[0], v))
+		return e.testString(n, e.value(n.operands[0], v))
 	case opIsNull:
 		return truthOf(e.value(n.operands[0], v).Type == message.NullField)
 	default:
@@ -62,11 +67,15 @@ func (e *evaluator) between(n *node, v *message.View) truth {
 
 // testString is unknown for any other type, so that NOT IN and NOT LIKE do not
 // select it either. The TCK asks for that.
-func (n *node) testString(x value) truth {
+func (e *evaluator) testString(n *node, x value) truth {
 	switch {
 	case x.Type != message.StringField:
 		return isUnknown
 	case n.op == opLike:
+		// The namespace's owner runs this, so every other client would wait for a long search.
+		if e.searched += int64(n.pattern.Effort()) * int64(len(x.Text)); e.searched > syntax.MaxSteps {
+			return isUnknown
+		}
 		return truthOf(n.pattern.Matches(x.Text))
 	default:
 		_, found := n.set[string(x.Text)]

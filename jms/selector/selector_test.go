@@ -141,6 +141,15 @@ func TestLikeDoesNotBacktrack(t *testing.T) {
 	}}.check(t, sections{props: props{"s": strings.Repeat("a", 100_000)}}.view(t))
 }
 
+// Each of these would be true or false after seconds of searching, in which the namespace did nothing else.
+func TestLikeGivesUpPastItsSteps(t *testing.T) {
+	costly := "'%" + strings.Repeat("a_", 10_000) + "b%'"
+	cases{
+		T: {"s LIKE '%a_a_b%'", strings.Repeat("s LIKE '%c%' OR ", 300) + "s LIKE '%b%'"},
+		U: {"s LIKE " + costly, "s NOT LIKE " + costly, strings.Repeat("s LIKE '%a_c%' OR ", 3000) + "s LIKE '%b%'"},
+	}.check(t, sections{props: props{"s": strings.Repeat("a", 100_000) + "b"}}.view(t))
+}
+
 func TestCorrelationID(t *testing.T) {
 	for text, want := range map[string]string{
 		"JMSCorrelationID = 'it''s'":                       "it's",

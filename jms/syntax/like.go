@@ -79,6 +79,10 @@ func (s *segment) addWildcard() {
 	s.length++
 }
 
+// MaxSteps limits what all the LIKEs of one selector or rule may take for one message,
+// by their [Pattern.Effort]. It admits Azure's longest filter on Azure's longest property.
+const MaxSteps = 1 << 25
+
 // Effort bounds the steps that [Pattern.Matches] takes for each byte of a text.
 func (p *Pattern) Effort() (steps int) {
 	for i := 1; i < len(p.segments)-1; i++ {
@@ -89,6 +93,14 @@ func (p *Pattern) Effort() (steps int) {
 		}
 	}
 	return steps
+}
+
+// Weight is about the memory that the pattern takes, less its text.
+func (p *Pattern) Weight() (bytes int) {
+	for i := range p.segments {
+		bytes += 48 * (1 + len(p.segments[i].pieces))
+	}
+	return bytes
 }
 
 // Matches counts a byte that is not valid UTF-8 as one character.
