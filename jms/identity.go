@@ -9,6 +9,8 @@ type Identity struct {
 	// that the client connects, or on another node, the user may have another.
 	Seal   string  `json:",omitempty"`
 	Tokens []Token `json:",omitempty"`
+	// Subject is that of a certificate which is no user's, for refusals to name.
+	Subject string `json:",omitempty"`
 	// Self marks the broker's own work, which has every right. No other node can claim it.
 	Self bool `json:"-"`
 }

@@ -21,7 +21,12 @@ const (
 // unnamed returns who a client is that gives no name: its certificate's user, or else the anonymous one.
 // If there is neither, it goes on with no rights, since it may gain some from tokens.
 func (h *handshake) unnamed(ctx context.Context) (jms.Identity, error) {
-	return h.node.Authenticate(ctx, login.Of(ctx, h.nc.RemoteAddr().String()))
+	credentials := login.Of(ctx, h.nc.RemoteAddr().String())
+	identity, err := h.node.Authenticate(ctx, credentials)
+	if err != nil {
+		identity.Subject = credentials.Subject
+	}
+	return identity, err
 }
 
 // authenticate runs the SASL layer, once the peer's header has asked for it.

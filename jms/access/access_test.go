@@ -74,3 +74,10 @@ func TestASignatureIsReadAsEachSDKWritesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalNamesACertificateThatIsNoUsers(t *testing.T) {
+	pass := new(Policy).Admit(jms.Identity{Subject: "CN=stray"}, "default", 0)
+	if err := pass.CheckAny(); err == nil || !strings.Contains(err.Error(), `subject, "CN=stray"`) || strings.Contains(err.Error(), "anonymous") {
+		t.Errorf("got %v", err)
+	}
+}

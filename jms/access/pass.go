@@ -24,10 +24,10 @@ type Pass struct {
 	unlimited bool
 	policy    *Policy
 	namespace string
-	// name is what refusals call the client.
-	name   string
-	login  claim
-	tokens map[string]claim // by scope
+	// name is what refusals call the client, and subject that of a certificate which is no user's.
+	name, subject string
+	login         claim
+	tokens        map[string]claim // by scope
 	// graceEnd is set until the connection has proved anything.
 	graceEnd jms.Time
 	// due is no later than the first of graceEnd and the tokens' ends.
@@ -75,7 +75,7 @@ func (p *Policy) Admit(id jms.Identity, namespace string, now jms.Time) Pass {
 	if p == nil || id.Self {
 		return Pass{unlimited: true}
 	}
-	pass := Pass{policy: p, namespace: namespace, name: id.User, login: p.claim(id.User, id.Seal, 0)}
+	pass := Pass{policy: p, namespace: namespace, name: id.User, subject: id.Subject, login: p.claim(id.User, id.Seal, 0)}
 	if pass.login.user == nil {
 		pass.graceEnd = now.Add(Grace)
 		pass.due = pass.graceEnd
@@ -211,6 +211,8 @@ func (p *Pass) CheckAny() error {
 func (p *Pass) refuse(why string) error {
 	var hint string
 	switch {
+	case p.subject != "":
+		hint = fmt.Sprintf(": no user has its certificate's subject, %.300q", p.subject)
 	case p.name == "":
 		hint = ": log in"
 	case p.login.name == "":
@@ -220,7 +222,10 @@ func (p *Pass) refuse(why string) error {
 }
 
 func (p *Pass) who() string {
-	if p.name == "" {
+	switch {
+	case p.subject != "":
+		return "the client"
+	case p.name == "":
 		return "an anonymous client"
 	}
 	return fmt.Sprintf("the user %.100q", p.name)
