@@ -17,12 +17,12 @@ const minGarbage = 32 << 20
 // a second. The index of a deep backlog is large but has no pointers, so Go would leave
 // as much garbage again for no gain. That includes JetStream's block caches, which it
 // holds by weak pointers, so that only the collector bounds them.
-func paceCollector(budget int64) (stop func()) {
+func paceCollector(budget, allowed int64) (stop func()) {
 	if os.Getenv("GOMEMLIMIT") != "" || os.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	p := &pacer{budget: budget}
-	limit, percent := debug.SetMemoryLimit(budget), debug.SetGCPercent(100)
+	p := &pacer{budget: budget, ceiling: ceilingUnder(allowed)}
+	limit, percent := debug.SetMemoryLimit(min(budget, p.ceiling)), debug.SetGCPercent(100)
 	p.awaitCollection()
 	return func() {
 		p.mu.Lock()
@@ -34,7 +34,7 @@ func paceCollector(budget int64) (stop func()) {
 }
 
 type pacer struct {
-	budget int64
+	budget, ceiling int64
 
 	mu      sync.Mutex
 	stopped bool
@@ -50,7 +50,7 @@ func (p *pacer) collected() {
 	}
 	percent, limit := measureHeap().pace(p.budget)
 	debug.SetGCPercent(percent)
-	debug.SetMemoryLimit(limit)
+	debug.SetMemoryLimit(min(limit, p.ceiling))
 	p.awaitCollection()
 }
 

@@ -41,7 +41,7 @@ type serveCommand struct {
 	STOMPServerName string `group:"Ports" env:"JETBUS_STOMP_SERVER_NAME" name:"stomp-server-name" default:"${stompServerName}" placeholder:"TEXT" help:"The server header of CONNECTED, by which stomp-php picks its dialect (default \"${default}\")."`
 
 	MaxMessageSize size `group:"Limits" env:"JETBUS_MAX_MESSAGE_SIZE" default:"${maxMessageSize}" placeholder:"SIZE" help:"Refuse larger messages (default ${default})."`
-	Memory         size `group:"Limits" env:"JETBUS_MEMORY" default:"${memory}" placeholder:"SIZE" help:"The budget for caches and buffers (default ${default})."`
+	Memory         size `group:"Limits" env:"JETBUS_MEMORY" default:"${memory}" placeholder:"SIZE" help:"The budget for caches, buffers, connections and entities (default ${default})."`
 	MaxDisk        size `group:"Limits" env:"JETBUS_MAX_DISK" placeholder:"SIZE" help:"The most that the store may take (default: three quarters of the free space)."`
 
 	NoAutoCreate         bool         `group:"Queues and topics" env:"JETBUS_NO_AUTO_CREATE" help:"Refuse an unknown queue or topic instead of creating it."`
@@ -61,7 +61,7 @@ type serveCommand struct {
 }
 
 func serveDefaults() kong.Vars {
-	cfg := jetbus.DefaultConfig()
+	cfg := fitted(jetbus.DefaultConfig(), memoryCap())
 	return kong.Vars{
 		"data": cfg.Data, "amqp": cfg.AMQP, "amqps": defaultAMQPS, "stomp": cfg.STOMP, "stomps": defaultSTOMPS, "http": cfg.HTTP,
 		"stompServerName": cfg.STOMPServerName, "metricsEntities": strconv.Itoa(cfg.MetricsEntities),
@@ -82,7 +82,7 @@ func (c *serveCommand) Run(ctx context.Context, command *kong.Context, stdio *st
 	if c.LogFormat == jsonLog { // so that the error which ends it is an entry too
 		stdio.err = cfg.Log.With().Stringer(zerolog.LevelFieldName, zerolog.FatalLevel).Logger()
 	}
-	defer paceCollector(cfg.Memory)()
+	defer paceCollector(cfg.Memory, memoryCap())()
 	serving := reloadOnHangup(ctx)
 	b, err := jetbus.Start(ctx, cfg)
 	if errors.Is(err, context.Canceled) {
