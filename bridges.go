@@ -83,7 +83,7 @@ func (b *Broker) checkReady(ctx context.Context) error {
 	case !b.started.Load():
 		return errors.New("the node is starting: it recovers its namespaces, or its replicas are catching up")
 	case b.connections.Load() > b.maxConnections: // the check's own is among them
-		return errors.New("too many connections are open; raise the limit on open files (ulimit -n)")
+		return errors.New(tooManyConnections)
 	}
 	return b.rest().Ready(ctx)
 }

@@ -44,8 +44,8 @@ type Config struct {
 
 	// MaxMessageSize is the size in bytes past which a message is refused.
 	MaxMessageSize int64
-	// Memory is the budget in bytes from which the caches and buffers for
-	// messages are sized. The index of a backlog comes on top.
+	// Memory is the budget in bytes from which the caches, the buffers and the limits
+	// on connections, links and entities are sized. The index of a backlog comes on top.
 	Memory int64
 	// MaxDisk is how many bytes the store may take; sends are refused short of
 	// it. Zero means what it has at start-up and three quarters of the free space.
@@ -225,10 +225,13 @@ func (c *Config) checkPorts() error {
 	return nil
 }
 
-// The shares of the memory budget. The rest is for JetStream, the connections
-// and the collector.
+// The shares of the memory budget, which docs/limits.md lists. They add up to more than
+// the whole: each bounds one way to fill the memory, and no load takes them all.
 func (c *Config) cacheSize() int64         { return c.Memory / 4 }
 func (c *Config) transientBudget() int64   { return c.Memory / 4 }
 func (c *Config) maxTransaction() int64    { return c.Memory / 4 }
 func (c *Config) maxUnstored() int64       { return c.Memory / 16 }
 func (c *Config) subscriberBacklog() int64 { return c.Memory / 32 }
+func (c *Config) maxHalfRead() int64       { return c.Memory / 8 }
+func (c *Config) maxUnwritten() int64      { return c.Memory / 4 }
+func (c *Config) maxReserved() int64       { return c.Memory / 2 }

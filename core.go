@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"jetbus/jms/broker"
+	entities "jetbus/jms/namespace"
 	"jetbus/temp"
 )
 
@@ -23,6 +24,10 @@ func (b *Broker) startCore(ctx context.Context, ns *namespace, lease broker.Leas
 		MaxUnstored:       cfg.maxUnstored(),
 		SubscriberBacklog: cfg.subscriberBacklog(),
 		MaxTransaction:    cfg.maxTransaction(),
+		MaxHalfRead:       cfg.maxHalfRead(),
+		MaxUnwritten:      cfg.maxUnwritten(),
+		MaxReserved:       cfg.maxReserved(),
+		MaxEntities:       int(cfg.Memory / entities.EntityWeight),
 		Log:               ns.log,
 	})
 }

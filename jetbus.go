@@ -75,7 +75,7 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	// Connections outlast the cores, so that they can pass on their last answers.
 	connections, hangUp := context.WithCancel(context.Background())
 	b := &Broker{
-		cfg: cfg, maxConnections: maxConnections(), hangUp: hangUp, gate: users.NewGate(cfg.namespaceOf, cfg.Log),
+		cfg: cfg, maxConnections: cfg.maxConnections(), hangUp: hangUp, gate: users.NewGate(cfg.namespaceOf, cfg.Log),
 		ready: make(chan struct{}), progress: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	if b.secure.Store(secure); policy != nil {

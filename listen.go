@@ -19,11 +19,16 @@ const acceptRetry = 100 * time.Millisecond
 // httpReserve is how many connections the HTTP port takes beyond the broker's limit.
 const httpReserve = 64
 
+// connectionWeight is about the memory of a connection that is not busy.
+const connectionWeight = 32 << 10
+
+const tooManyConnections = "too many connections are open; raise the limit on open files (ulimit -n), or --memory"
+
 // maxConnections leaves file descriptors for the store, which stops for good
 // when it cannot open a file to write.
-func maxConnections() int64 {
+func (c *Config) maxConnections() int64 {
 	files := maxOpenFiles()
-	return int64(files - min(files/2, 512))
+	return min(int64(files-min(files/2, 512)), c.Memory/connectionWeight)
 }
 
 // listener is a port and its main protocol. It is off if TCPListener is nil.
@@ -112,7 +117,7 @@ func (b *Broker) acceptLog(protocol string) zerolog.Logger {
 
 func withinLimit(connections, limit int64, log *zerolog.Logger) bool {
 	if connections > limit {
-		log.Warn().Int64("limit", limit).Msg("refused a connection: too many are open; raise the limit on open files (ulimit -n)")
+		log.Warn().Int64("limit", limit).Msg("refused a connection: " + tooManyConnections)
 	}
 	return connections <= limit
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"jetbus/bridge/amqp/wire"
+	"jetbus/bridge/internal/hangup"
 	"jetbus/jms"
 	"jetbus/jms/broker"
 )
@@ -38,9 +39,13 @@ type conn struct {
 	sessions map[uint16]*session // by the peer's channel
 	channels numbers
 	// ready are the sessions that have a transfer to send and the window for it.
-	ready        fifo[*session]
-	names        map[linkName]*link
-	linkCount    int
+	ready     fifo[*session]
+	names     map[linkName]*link
+	linkCount int
+	// unpaid counts the links for which the broker had no memory.
+	unpaid int
+	// locked counts the deliveries so far that were to be settled.
+	locked       uint64
 	transactions transactions
 	calls        calls
 	// dialect is nil while the peer speaks the standard.
@@ -79,18 +84,18 @@ func newConn(nc net.Conn, in *inbox, open *wire.Open, client *broker.Conn, maxMe
 	return c
 }
 
-func (c *conn) run() {
+func (c *conn) run(core *broker.Broker) {
 	var reader sync.WaitGroup
-	reader.Go(c.readLoop)
+	reader.Go(func() { c.readLoop(core) })
 	c.writeLoop()
 
 	c.mu.Lock()
 	linger := !c.closeReceived
-	c.hangUpIn(lingerTimeout)
+	c.hangUpIn(hangup.Linger)
 	logEnd(&c.log, c.closeErr).Msg("AMQP connection closed")
 	c.mu.Unlock()
 	if linger {
-		closeWrite(c.nc)
+		hangup.CloseWrite(c.nc)
 	} else {
 		c.nc.Close()
 	}

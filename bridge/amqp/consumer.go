@@ -123,8 +123,9 @@ func (c *consumer) queue(d *jms.Delivery) {
 
 // checkLimits closes the link or ends the session if it cannot take d.
 func (c *consumer) checkLimits(d *jms.Delivery) {
-	if c.session.unsettled.len() >= maxUnsettled {
-		c.session.end(wire.Errorf(wire.ResourceLimitExceeded, "the session has left %d deliveries unsettled", maxUnsettled))
+	conn := c.session.conn
+	if conn.locked++; conn.locked%unsettledStep == 0 && conn.countUnsettled() >= maxUnsettled {
+		c.session.end(wire.Errorf(wire.ResourceLimitExceeded, "the connection has left %d deliveries unsettled: settle some, or give less credit", maxUnsettled))
 	}
 	if c.maxMessageSize == 0 {
 		return
@@ -135,6 +136,13 @@ func (c *consumer) checkLimits(d *jms.Delivery) {
 		c.close(wire.Errorf(wire.MessageSizeExceeded,
 			"the next message has %d bytes, over the receiver's max-message-size of %d", size, c.maxMessageSize))
 	}
+}
+
+func (c *conn) countUnsettled() (count int) {
+	for _, s := range c.sessions {
+		count += s.unsettled.len()
+	}
+	return count
 }
 
 // addReport lets one flow answer all that was asked between two deliveries, so

@@ -2,7 +2,6 @@ package amqp
 
 import (
 	"context"
-	"io"
 	"math"
 	"net"
 	"slices"
@@ -10,6 +9,8 @@ import (
 
 	"jetbus/bridge/amqp/wire"
 	"jetbus/bridge/internal/foreign"
+	"jetbus/bridge/internal/hangup"
+	"jetbus/bridge/internal/login"
 	"jetbus/bridge/relay"
 	"jetbus/jms"
 	"jetbus/jms/broker"
@@ -19,9 +20,10 @@ import (
 // handshake takes a connection from its first byte to the peer's open. What
 // the peer has pipelined behind that stays in the inbox.
 type handshake struct {
-	node relay.Node
-	nc   net.Conn
-	in   *inbox
+	node  relay.Node
+	nc    net.Conn
+	in    *inbox
+	visit login.Visit
 	// anonymous are further names of SASL ANONYMOUS.
 	anonymous []string
 	client    relay.Client
@@ -48,7 +50,7 @@ func (h *handshake) run(ctx context.Context) (open *wire.Open, client *broker.Co
 		}
 	}
 	if isRefusal(err) {
-		h.linger()
+		hangup.Gently(h.nc, hangup.Linger)
 	}
 	return open, client, err
 }
@@ -181,12 +183,6 @@ func (h *handshake) refuse(err error) {
 	_ = h.write(b) // err is the one to report
 }
 
-func (h *handshake) linger() {
-	_ = h.nc.SetDeadline(time.Now().Add(lingerTimeout))
-	closeWrite(h.nc)
-	_, _ = io.Copy(io.Discard, h.nc)
-}
-
 // read reads the one performative that may come next.
 func (h *handshake) read(kind wire.FrameType, code wire.Code, p wire.Performative) error {
 	frame, err := h.readFrame()
@@ -210,12 +206,17 @@ func (h *handshake) read(kind wire.FrameType, code wire.Code, p wire.Performativ
 }
 
 func (h *handshake) readFrame() (wire.Frame, error) {
+	defer h.visit.End()
 	for {
 		h.ahead = h.in.unread()
 		frame, ok, err := h.in.next(maxHandshakeFrameSize)
 		if ok || err != nil {
 			return frame, err
 		}
+		if err := h.visit.Admit(len(h.ahead)); err != nil {
+			return wire.Frame{}, err
+		}
+		h.in.expected = 0 // so that the buffer grows for nothing but the frame in hand
 		if err := h.in.fill(h.nc); err != nil {
 			return wire.Frame{}, err
 		}

@@ -2,7 +2,7 @@ package amqp
 
 import "time"
 
-// What a peer may use. The table in docs/amqp.md says what happens at each limit.
+// What a peer may use. The table in docs/limits.md says what happens at each limit.
 const (
 	maxFrameSize = 128 << 10
 	// maxHandshakeFrameSize applies up to and including open. It is far over the
@@ -16,8 +16,14 @@ const (
 	// partialAllowance is how far the half-sent messages of a connection may,
 	// together, exceed the size limit of one message.
 	partialAllowance = 64 << 20
-	// maxUnsettled limits the deliveries that a session's consumers leave unsettled.
-	maxUnsettled = 1 << 22
+	// maxDiscarded is how much more of a message is read once it is to be rejected, which waits for its end.
+	maxDiscarded = 128 << 20
+	// maxUnsettled limits the deliveries that a connection leaves unsettled. They are counted
+	// at every unsettledStep-th delivery, since that takes a look at each session.
+	maxUnsettled  = 1 << 20
+	unsettledStep = 1 << 10
+	// maxUnpaid limits the links that were refused for lack of memory, and never detached.
+	maxUnpaid = 256
 
 	// maxRunningCalls is how many of a connection's requests to nodes are with the
 	// broker at once. The others wait, as all do while the unread replies are at
@@ -39,6 +45,12 @@ const (
 	sessionWindow = 1 << 16
 )
 
+// What the bridge keeps for each, in bytes. A link's names come on top.
+const (
+	sessionWeight = 512
+	linkWeight    = 512
+)
+
 // How long a peer may take.
 const (
 	// handshakeTimeout runs until the peer is let in. Its open may come
@@ -54,10 +66,6 @@ const (
 	// closeTimeout runs from the decision to close until the close is written.
 	closeTimeout    = 30 * time.Second
 	shutdownTimeout = time.Second
-	// lingerTimeout is how long input is still read after the last write.
-	// Closing a socket with input unread resets it, which can destroy the error
-	// that is on its way to the peer.
-	lingerTimeout = 2 * time.Second
 )
 
 // Buffers.

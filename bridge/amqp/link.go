@@ -15,6 +15,8 @@ type link struct {
 	// address is as the peer wrote it, and dialect is nil for the standard.
 	address string
 	dialect Dialect
+	// weight is what it has reserved, or zero if that was refused.
+	weight int
 	// local marks a link to a node, which the broker knows nothing of.
 	local bool
 	// endpoint is nil if the link was refused before it reached the broker.
@@ -65,8 +67,8 @@ func (s *session) onAttach(body *wire.Body) error {
 		return wire.Errorf(wire.FramingError, "handle %d is over the handle-max of %d", a.Handle, maxLinks-1)
 	case s.links[a.Handle] != nil:
 		return wire.Errorf(wire.HandleInUse, "handle %d is attached already", a.Handle)
-	case c.linkCount >= 2*maxLinks:
-		return wire.Errorf(wire.ResourceLimitExceeded, "%d links are attached, or were refused and never detached", c.linkCount)
+	case c.linkCount >= 2*maxLinks || c.unpaid == maxUnpaid:
+		return wire.Errorf(wire.ResourceLimitExceeded, "%d links are attached, or were refused and never detached: close some, or raise the broker's --memory", c.linkCount)
 	}
 	l := &link{session: s, reply: &wire.Attach{
 		Name:          a.Name,
@@ -89,7 +91,12 @@ func (s *session) onAttach(body *wire.Body) error {
 // open asks the broker for the link, unless it can be refused here.
 func (l *link) open(a *wire.Attach) error {
 	c := l.session.conn
-	switch {
+	weight := linkWeight + len(a.Name) + len(addressOf(a))
+	if err := c.broker.Reserve(weight); err != nil {
+		c.unpaid++
+		return err
+	}
+	switch l.weight = weight; {
 	case c.linkCount > maxLinks:
 		return wire.Errorf(wire.ResourceLimitExceeded, "a connection may have at most %d links", maxLinks)
 	case len(a.Name) > maxLinkName:
@@ -219,6 +226,9 @@ func (l *link) advance() {
 	l.retired = true
 	if l.attached {
 		s.handles.put(l.handle)
+	}
+	if s.conn.broker.Free(l.weight); l.weight == 0 {
+		s.conn.unpaid--
 	}
 	s.linkCount--
 	s.conn.linkCount--

@@ -32,7 +32,8 @@ type arrival struct {
 	settled bool
 	txn     txnID
 	// err is why it will be rejected. Its remaining frames are discarded.
-	err error
+	err       error
+	discarded int
 }
 
 // ref packs an arrival into the value that comes back with the broker's answer.
@@ -170,9 +171,7 @@ func (p *producer) onTransfer(t *wire.Transfer, payload []byte) error {
 		p.dropPartial()
 		p.answer(arrival{settled: true})
 	case a.err != nil:
-		if p.dropPartial(); !t.More {
-			p.refuse(*a)
-		}
+		p.discard(len(payload))
 	case t.More:
 		p.partial.add(payload)
 		p.session.conn.partialBytes += len(payload)
@@ -180,6 +179,17 @@ func (p *producer) onTransfer(t *wire.Transfer, payload []byte) error {
 		p.complete(payload)
 	}
 	return nil
+}
+
+// discard passes over a frame of a delivery that is to be rejected.
+func (p *producer) discard(size int) {
+	a := &p.arrival
+	p.dropPartial()
+	if a.discarded += size; !p.arriving {
+		p.refuse(*a)
+	} else if a.discarded > maxDiscarded {
+		p.close(a.err) // its end may never come
+	}
 }
 
 // admit checks a frame of a delivery before its payload is kept.

@@ -7,21 +7,55 @@ import (
 	"time"
 
 	"jetbus/bridge/amqp/wire"
+	"jetbus/bridge/internal/hangup"
+	"jetbus/jms/broker"
 )
 
-func (c *conn) readLoop() {
-	patience := patience{set: c.nc.SetReadDeadline}
-	for c.handleFrames() {
+func (c *conn) readLoop(core *broker.Broker) {
+	socket := &watchedSocket{c.nc, patience{set: c.nc.SetReadDeadline}}
+	in := &input{arrival: core.NewArrival(socket, c.nc)}
+	for c.handleFrames(in) {
 		c.broker.Throttle()
-		patience.renew()
-		if err := c.in.fill(c.nc); err != nil {
+		if err := c.in.fill(in); err != nil {
 			c.readFailed(err)
 			break
 		}
 	}
-	// See lingerTimeout. The hang-up timer is running, and ends this wait.
-	_ = c.nc.SetReadDeadline(time.Time{})
-	_, _ = io.Copy(io.Discard, c.nc)
+	c.dropPartials()
+	in.arrival.Release()
+	_ = c.nc.SetReadDeadline(time.Time{}) // the hang-up timer is running, and ends this wait
+	hangup.Discard(c.nc)
+}
+
+// input reads as the memory for half-sent messages allows.
+type input struct {
+	arrival *broker.Arrival
+	held    int
+}
+
+func (in *input) Read(p []byte) (int, error) { return in.arrival.Read(p, in.held) }
+
+// watchedSocket fails a read after too long a silence. The time in which the broker does not read is no part of that.
+type watchedSocket struct {
+	socket   io.Reader
+	patience patience
+}
+
+func (s *watchedSocket) Read(p []byte) (int, error) {
+	s.patience.renew()
+	return s.socket.Read(p)
+}
+
+func (c *conn) dropPartials() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, s := range c.sessions {
+		for _, l := range s.links {
+			if p, ok := l.endpoint.(*producer); ok {
+				p.dropPartial()
+			}
+		}
+	}
 }
 
 func (c *conn) readFailed(err error) {
@@ -38,7 +72,7 @@ func (c *conn) readFailed(err error) {
 
 // handleFrames handles the whole frames in the inbox, and reports whether the
 // connection takes more.
-func (c *conn) handleFrames() bool {
+func (c *conn) handleFrames(in *input) bool {
 	c.mu.Lock()
 	for !c.closing {
 		frame, ok, err := c.in.next(maxFrameSize)
@@ -64,6 +98,7 @@ func (c *conn) handleFrames() bool {
 		c.taken.Wait()
 	}
 	more := !c.closing
+	in.held = c.partialBytes
 	c.mu.Unlock()
 	return more
 }

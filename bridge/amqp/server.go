@@ -14,6 +14,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"jetbus/bridge/internal/login"
 	"jetbus/bridge/relay"
 	"jetbus/jms/broker"
 )
@@ -23,6 +24,7 @@ type Server struct {
 	node      relay.Node
 	log       zerolog.Logger
 	extension Extension
+	lobby     login.Lobby
 }
 
 // NewServer makes a bridge. It does not listen: hand its connections to [Server.Serve].
@@ -49,7 +51,7 @@ func (s *Server) ServeRelayed(ctx context.Context, nc *relay.Conn, core *broker.
 
 func (s *Server) serve(ctx context.Context, h *handshake) {
 	defer h.nc.Close()
-	h.node, h.anonymous, h.in = s.node, s.extension.Mechanisms, new(inbox)
+	h.node, h.anonymous, h.in, h.visit.Lobby = s.node, s.extension.Mechanisms, new(inbox), &s.lobby
 	defer h.in.release()
 	log := s.log.With().Stringer("remote", h.nc.RemoteAddr()).Logger()
 
@@ -71,12 +73,5 @@ func (s *Server) serve(ctx context.Context, h *handshake) {
 	c.log = log.With().Str("container", clip(open.ContainerID, maxLoggedName)).Logger()
 	c.sendOpen(h.client.Failover, open.Hostname, h.core)
 	defer context.AfterFunc(ctx, c.shutdown)()
-	c.run()
-}
-
-// closeWrite tells the peer that nothing more will come, where nc can do that.
-func closeWrite(nc net.Conn) {
-	if half, ok := nc.(interface{ CloseWrite() error }); ok {
-		_ = half.CloseWrite() // the peer may be gone already
-	}
+	c.run(h.core)
 }

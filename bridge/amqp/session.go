@@ -43,6 +43,9 @@ func (c *conn) onBegin(channel uint16, body *wire.Body) error {
 	if begin.RemoteChannel.Set {
 		return wire.Errorf(wire.IllegalState, "begin answers channel %d, on which none was sent", begin.RemoteChannel.Value)
 	}
+	if err := c.broker.Reserve(sessionWeight); err != nil {
+		return err
+	}
 	own, ok := c.channels.take()
 	if !ok {
 		return wire.Errorf(wire.ResourceLimitExceeded, "all %d channels are in use", c.channels.highest+1)
@@ -114,7 +117,7 @@ func (s *session) onEnd(body *wire.Body) error {
 	delete(s.conn.sessions, s.peerChannel)
 	s.endReceived = true
 	if s.endSent {
-		s.conn.channels.put(uint32(s.channel))
+		s.retire()
 	}
 	s.end(nil)
 	return nil
@@ -142,8 +145,14 @@ func (s *session) advance() {
 	s.send(&wire.End{Error: s.conn.wireError(s.endErr)})
 	s.endSent = true
 	if s.endReceived {
-		s.conn.channels.put(uint32(s.channel))
+		s.retire()
 	}
+}
+
+// retire follows the second of the two ends.
+func (s *session) retire() {
+	s.conn.channels.put(uint32(s.channel))
+	s.conn.broker.Free(sessionWeight)
 }
 
 func (s *session) trim() {

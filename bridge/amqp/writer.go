@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"jetbus/bridge/amqp/wire"
+	"jetbus/bridge/internal/hangup"
 	"jetbus/jms"
 	"jetbus/jms/broker"
 )
@@ -133,7 +134,7 @@ func (w *writer) writeFailed(err error) {
 	}
 	// A peer may send its last settlements and leave without waiting. Let the
 	// reader get to them.
-	w.hangUpIn(lingerTimeout)
+	w.hangUpIn(hangup.Linger)
 }
 
 // trim gives back the room that a burst took, so that an idle connection is small.

@@ -47,8 +47,8 @@ func (b *bridge) natsMsgOfReceived(d *jms.Delivery, m *message.Received, from jm
 		}
 	}
 	contentType := p.ContentType
-	if value, ok := m.Body.Structure(); ok {
-		out.Data, contentType = message.AppendJSON(nil, value), textual.JSONType
+	if json := textual.JSON(m.Body, nil); json != nil {
+		out.Data, contentType = json, textual.JSONType
 	} else if m.Body.Encoded {
 		text(hdrBodyEncoding, textual.AMQPEncoding)
 	}

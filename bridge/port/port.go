@@ -14,6 +14,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"jetbus/bridge/internal/hangup"
 	"jetbus/bridge/internal/login"
 )
 
@@ -105,13 +106,10 @@ const (
 // lingerTimeout is how long a peer has to take last words.
 const lingerTimeout = time.Second
 
-// refuse reads on for a while, since closing a socket with input unread resets
-// it, which can destroy the answer.
 func refuse(conn *net.TCPConn, answer, why string) error {
 	_ = conn.SetDeadline(time.Now().Add(lingerTimeout))
 	_, _ = io.WriteString(conn, answer) // why is the error to report
-	_ = conn.CloseWrite()
-	_, _ = io.Copy(io.Discard, conn)
+	hangup.Gently(conn, lingerTimeout)
 	return refusal(why)
 }
 

@@ -9,15 +9,11 @@ import (
 	"net"
 	"time"
 
+	"jetbus/bridge/internal/hangup"
 	"jetbus/jms/broker"
 )
 
-const (
-	copyBuffer = 32 << 10
-	// lingerTimeout is how long a client has to take last words and leave. Its
-	// input is read meanwhile: closing a socket with input unread resets it.
-	lingerTimeout = 2 * time.Second
-)
+const copyBuffer = 32 << 10
 
 // ErrForwarded reports that another node has served a connection, which is now over.
 var ErrForwarded = errors.New("the connection was relayed to the owner of its namespace")
@@ -47,7 +43,7 @@ func forward(ctx context.Context, client, owner net.Conn, framed bool, ahead []b
 		defer close(sent)
 		_ = copyBytes(owner, io.MultiReader(bytes.NewReader(ahead), client)) // however it ends, the owner sees an EOF
 		_ = closeWrite(owner)
-		_, _ = io.Copy(io.Discard, client)
+		hangup.Discard(client)
 	}()
 	go func() {
 		defer close(received)
@@ -57,7 +53,7 @@ func forward(ctx context.Context, client, owner net.Conn, framed bool, ahead []b
 			_ = copyBytes(client, owner) // as above
 		}
 		_ = closeWrite(client)
-		_, _ = io.Copy(io.Discard, owner) // what a client sent before it left still counts
+		hangup.Discard(owner) // what a client sent before it left still counts
 	}()
 
 	// The client's end is not waited for, since the owner answers that with its own.
@@ -95,7 +91,7 @@ func copyRecords(to io.Writer, from io.Reader) {
 }
 
 func linger(ctx context.Context, directions ...chan struct{}) {
-	ctx, cancel := context.WithTimeout(ctx, lingerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, hangup.Linger)
 	defer cancel()
 	for _, done := range directions {
 		select {

@@ -39,6 +39,13 @@ func setBody(d *message.Draft, f *frame.Frame) error {
 	return bodies.Set(d, body)
 }
 
+func wrapXStream(value any) any {
+	if entries, isMap := value.(codec.Map); isMap {
+		return toXStream(entries)
+	}
+	return value
+}
+
 func unwrapXStream(object codec.Map) (_ codec.Map, wrapped bool, err error) {
 	entries, wrapped := xstreamEntries(object)
 	if wrapped {
@@ -53,12 +60,8 @@ func unwrapXStream(object codec.Map) (_ codec.Map, wrapped bool, err error) {
 // has its own shape for maps. But it passes a plain object on as it came, and
 // stomp-php counts on that.
 func jsonBody(m *message.Received, xstream bool) []byte {
-	value, ok := m.Body.Structure()
-	if !ok {
-		return nil
+	if xstream && m.Body.Type == message.MapBody && m.Properties.ContentType != textual.JSONType {
+		return textual.JSON(m.Body, wrapXStream)
 	}
-	if entries, isMap := value.(codec.Map); isMap && xstream && m.Properties.ContentType != textual.JSONType {
-		value = toXStream(entries)
-	}
-	return message.AppendJSON(nil, value)
+	return textual.JSON(m.Body, nil)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"jetbus/bridge/internal/login"
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 	"jetbus/jms/broker"
@@ -37,6 +38,8 @@ type conn struct {
 
 	// The reader's own.
 	in           *frame.Reader
+	visit        login.Visit
+	arrival      *broker.Arrival // nil until the client has logged in
 	producers    map[producerKey]*producer
 	byID         map[string]*subscription // by the client's id
 	byNumber     map[uint64]*subscription // by the number in a message's ack header

@@ -6,7 +6,7 @@ import (
 	"jetbus/bridge/stomp/frame"
 )
 
-// What a client may send. docs/stomp.md states each of these.
+// What a client may send. docs/limits.md states each of these.
 var (
 	loginLimits = frame.Limits{Line: 8 << 10, Headers: 64, Head: 16 << 10, Body: 1 << 10}
 	// The broker gives the limit of a body.
@@ -48,6 +48,4 @@ const (
 	// once its connection is ending. At shutdown it has stopTimeout.
 	endTimeout  = 30 * time.Second
 	stopTimeout = time.Second
-	// lingerTimeout is how long input is discarded after the last frame.
-	lingerTimeout = 2 * time.Second
 )

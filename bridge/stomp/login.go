@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"jetbus/bridge/internal/foreign"
+	"jetbus/bridge/internal/hangup"
 	"jetbus/bridge/internal/login"
 	"jetbus/bridge/relay"
 	"jetbus/bridge/stomp/frame"
@@ -26,6 +27,7 @@ var errVersion = jms.Errorf(jms.NotImplemented, "accept-version has none of the 
 func (c *conn) login(ctx context.Context, client relay.Client, spare func() bool) error {
 	_ = c.socket.SetReadDeadline(time.Now().Add(loginTimeout))
 	f, err := c.in.Read()
+	c.visit.End()
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return jms.Errorf(jms.Invalid, "no CONNECT frame came within %v", loginTimeout)
@@ -130,12 +132,12 @@ func (c *conn) refuseLogin(cause error) {
 	if !isRefusal(cause) {
 		return
 	}
-	_ = c.socket.SetDeadline(time.Now().Add(lingerTimeout))
+	_ = c.socket.SetDeadline(time.Now().Add(hangup.Linger))
 	// On a connection with no buffer, a client that is still writing cannot read.
 	discarded := make(chan struct{})
 	go func() {
 		defer close(discarded)
-		c.socket.discard()
+		hangup.Discard(c.socket.Conn)
 	}()
 	c.out.Version = frame.Unagreed
 	c.encodeError(cause, receipt{})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"jetbus/bridge/internal/hangup"
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
 )
@@ -14,18 +15,20 @@ var errDeaf = jms.Errorf(jms.LimitExceeded, "the client has left a receipt unrea
 // read handles frames until the connection is ending, and then discards them.
 // It outlasts a failed write, so what a client sent before it left still counts.
 func (c *conn) read() {
-	defer c.socket.discard()
+	defer hangup.Discard(c.socket.Conn)
 	defer c.watchClient()()
-	c.socket.beforeRead = func() {
-		c.flush()
-		c.broker.Throttle()
-	}
+	c.arrival = c.core.NewArrival(&c.socket, &c.socket)
+	defer c.arrival.Release()
+	defer c.in.Drop()
 	for c.awaitRoom() {
 		f, err := c.in.Read()
 		r, receiptErr := receiptOf(f)
 		switch {
 		case errors.Is(err, frame.ErrBodyTooLarge):
 			c.refuse(r, jms.ErrTooLarge(c.in.Limits.Body))
+		case jms.CodeOf(err) == jms.LimitExceeded:
+			_ = c.socket.SetReadDeadline(time.Now().Add(endTimeout)) // the arrival has ended a read by it
+			c.refuse(r, err)
 		case isRefusal(err):
 			c.refuse(r, err)
 		case err != nil:
@@ -38,6 +41,21 @@ func (c *conn) read() {
 			}
 		}
 	}
+}
+
+// input is what the frame reader turns to when it is out of frames.
+type input struct{ *conn }
+
+func (c input) Read(p []byte) (int, error) {
+	if c.arrival == nil {
+		if err := c.visit.Admit(c.in.Held()); err != nil {
+			return 0, err
+		}
+		return c.socket.Read(p)
+	}
+	c.flush()
+	c.broker.Throttle()
+	return c.arrival.Read(p, c.in.Held())
 }
 
 // awaitRoom waits until another frame can be answered, and reports false if the

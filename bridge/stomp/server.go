@@ -17,6 +17,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"jetbus/bridge/internal/login"
 	"jetbus/bridge/relay"
 	"jetbus/bridge/stomp/frame"
 	"jetbus/jms"
@@ -25,9 +26,10 @@ import (
 
 // Server is a node's STOMP bridge.
 type Server struct {
-	node relay.Node
-	log  zerolog.Logger
-	name string
+	node  relay.Node
+	log   zerolog.Logger
+	name  string
+	lobby login.Lobby
 }
 
 // DefaultName mentions ActiveMQ, since stomp-php sends the headers for prefetch
@@ -82,9 +84,9 @@ func (s *Server) serve(ctx context.Context, nc net.Conn, client relay.Client, co
 }
 
 func (s *Server) newConn(nc net.Conn) *conn {
-	c := &conn{server: s, socket: socket{Conn: nc}, session: newSession()}
+	c := &conn{server: s, socket: socket{Conn: nc}, session: newSession(), visit: login.Visit{Lobby: &s.lobby}}
 	c.log = s.log.With().Str("session", c.session).Stringer("remote", nc.RemoteAddr()).Logger()
-	c.in = frame.NewReader(&c.socket, frame.V12, loginLimits)
+	c.in = frame.NewReader(input{c}, frame.V12, loginLimits)
 	c.producers, c.byID, c.byNumber = map[producerKey]*producer{}, map[string]*subscription{}, map[uint64]*subscription{}
 	c.transactions, c.temporaries, c.temporaryNames = map[string]*transaction{}, map[string]*temporary{}, map[string]string{}
 	c.room, c.collected = make(chan struct{}, 1), make(chan struct{}, 1)

@@ -38,6 +38,9 @@ func Config(store durable.Config) broker.Config {
 		MaxUnstored:       64 << 20,
 		SubscriberBacklog: 16 << 20,
 		MaxTransaction:    64 << 20,
+		MaxHalfRead:       1 << 30,
+		MaxUnwritten:      1 << 30,
+		MaxReserved:       1 << 30,
 		Log:               zerolog.Nop(),
 	}
 }

@@ -7,6 +7,10 @@
 // Memory runs ahead of the disk. The rule that makes this safe is that no
 // answer overtakes the store: each event is held until the operations that it
 // depends on are stored.
+//
+// Whatever a client can make the broker hold is bounded for its connection and
+// for all together: input by [Conn.Throttle] and [Arrival], output by
+// [Conn.Written], and what stays by [Conn.Reserve].
 package broker
 
 import (
@@ -46,7 +50,15 @@ type Config struct {
 	// MaxTransaction is the memory that the sends of one transaction may take.
 	// All open transactions together may take twice that.
 	MaxTransaction int64
-	Log            zerolog.Logger
+	// MaxHalfRead is the memory of large messages that are still arriving, past which only the oldest is read.
+	MaxHalfRead int64
+	// MaxUnwritten is the memory of deliveries that bridges have yet to write, past which each connection gets only a little at a time.
+	MaxUnwritten int64
+	// MaxReserved is the memory of all connections' sessions, links, selectors and open transactions.
+	MaxReserved int64
+	// MaxEntities limits the queues, topics and subscriptions together.
+	MaxEntities int
+	Log         zerolog.Logger
 }
 
 // Lease is the right to own a namespace. Once it is over the broker ends, and
@@ -79,6 +91,7 @@ type Broker struct {
 	id             string
 	maxMessageSize int
 	owner          *owner
+	intake         intake
 }
 
 // Start recovers the stored state and begins to serve. The context covers only
@@ -90,7 +103,7 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 		return nil, err
 	}
 	go o.run()
-	return &Broker{id: rand.Text(), maxMessageSize: cfg.MaxMessageSize, owner: o}, nil
+	return &Broker{id: rand.Text(), maxMessageSize: cfg.MaxMessageSize, owner: o, intake: intake{budget: cfg.MaxHalfRead}}, nil
 }
 
 // ID tells this broker from every other, and from the next owner of its namespace.

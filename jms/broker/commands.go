@@ -34,8 +34,7 @@ type Settlement struct {
 func (c *Conn) OpenProducer(address jms.Address, options jms.ProducerOptions, context any) *Link {
 	l := &Link{Context: context, conn: c, role: producer, address: address, temporary: options.Temporary, credit: options.Credit}
 	l.impatient = options.Impatient
-	c.add(command{verb: openLink, link: l})
-	return l
+	return c.open(l)
 }
 
 // OpenConsumer opens a link to receive on, with no credit. On a topic it reads
@@ -45,6 +44,16 @@ func (c *Conn) OpenProducer(address jms.Address, options jms.ProducerOptions, co
 func (c *Conn) OpenConsumer(address jms.Address, options jms.ConsumerOptions, context any) *Link {
 	l := &Link{Context: context, conn: c, role: consumer, address: address, temporary: options.Temporary, options: options}
 	l.selector, l.refusal = selector.Compile(options.Selector) // here, so that it costs the owner nothing
+	return c.open(l)
+}
+
+func (c *Conn) open(l *Link) *Link {
+	if l.refusal == nil {
+		l.refusal = l.reserve()
+	}
+	if l.refusal != nil {
+		l.free()
+	}
 	c.add(command{verb: openLink, link: l})
 	return l
 }
@@ -89,9 +98,7 @@ func (s *Settlement) command(v verb, ref uint64) command {
 // OpenCoordinator opens a link to run transactions on. Closing it rolls back
 // those that are open. It is answered by [Opened].
 func (c *Conn) OpenCoordinator(context any) *Link {
-	l := &Link{Context: context, conn: c, role: coordinator}
-	c.add(command{verb: openLink, link: l})
-	return l
+	return c.open(&Link{Context: context, conn: c, role: coordinator})
 }
 
 // Begin opens a transaction for the sends and settlements of any of the

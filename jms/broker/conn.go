@@ -41,6 +41,9 @@ type Conn struct {
 	// answers that are not yet taken.
 	unanswered int
 	closed     bool
+	// reserved is its part of the owner's allowance, until that is freed for good.
+	reserved int64
+	freed    bool
 
 	// The rest is the owner's.
 

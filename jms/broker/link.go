@@ -30,6 +30,7 @@ type Link struct {
 	temporary bool
 	// refusal is why the link cannot be used: it was refused, or is closed.
 	refusal error
+	weight  int // what it has reserved
 
 	// A consumer's.
 	options  jms.ConsumerOptions
@@ -92,6 +93,9 @@ func (o *owner) openLink(l *Link) {
 		} else if l.temporary {
 			o.deleteTemporary(l)
 		}
+	}
+	if l.refusal != nil {
+		l.free()
 	}
 	if l.seeking = l.refusal == nil && l.options.Session != nil; !l.seeking {
 		o.tell(l.conn, o.ns.Defined(), Event{Kind: Opened, Link: l, Err: l.refusal})
@@ -192,6 +196,7 @@ func (o *owner) endLink(l *Link, how jms.Ending) {
 	o.madeBy(l.conn, before)
 	o.relieve(l)
 	l.refusal, l.seeking = errLinkClosed, false
+	l.free()
 	delete(l.conn.links, l)
 }
 
@@ -209,6 +214,7 @@ func (o *owner) endConn(c *Conn, how jms.Ending, why error) {
 	if c.ended = true; c.review != nil {
 		c.review.Stop()
 	}
+	c.freeAll()
 	delete(o.conns, c)
 	o.clients.unlist(c)
 	o.clients.leave(&c.client)

@@ -20,12 +20,13 @@ const maxIdleOps = 1 << 16
 // owner is the goroutine that holds a namespace, and gives the pure state
 // machine its clock, its stores and its clients.
 type owner struct {
-	cfg      Config
-	inbox    inbox
-	clients  clients
-	unstored atomic.Int64 // summed over the connections
-	done     chan struct{}
-	err      error // set before done is closed
+	cfg       Config
+	inbox     inbox
+	clients   clients
+	unstored  atomic.Int64 // summed over the connections
+	allowance allowance
+	done      chan struct{}
+	err       error // set before done is closed
 
 	ns      *namespace.Namespace
 	now     jms.Time
@@ -37,6 +38,9 @@ type owner struct {
 	sends   []namespace.Send // room for those of one command
 	// transacted is the weight of the sends in open transactions.
 	transacted int64
+	// unwritten is at least the sum of the connections' windows, which it was when counted.
+	unwritten int64
+	counted   jms.Time
 	// advanced is the milliseconds of every [Advance] since the start or the last [Reset].
 	advanced jms.Time
 	// discards and waits are sampled apart, so that neither crowds the other out.
@@ -59,13 +63,14 @@ func newOwner(cfg Config) *owner {
 		done:  make(chan struct{}),
 		ns: namespace.New(namespace.Config{
 			Defaults: cfg.Defaults, SubscriberBacklog: cfg.SubscriberBacklog, MaxHeld: cfg.MaxUnstored, Salt: rand.Uint64(),
-			MaxMessageSize: int64(cfg.MaxMessageSize),
+			MaxMessageSize: int64(cfg.MaxMessageSize), MaxEntities: cfg.MaxEntities,
 		}),
 		conns: map[*Conn]struct{}{},
 
-		clients:  clients{ids: map[string]claim{}},
-		discards: sampled(cfg.Log),
-		waits:    sampled(cfg.Log),
+		allowance: allowance{budget: cfg.MaxReserved},
+		clients:   clients{ids: map[string]claim{}},
+		discards:  sampled(cfg.Log),
+		waits:     sampled(cfg.Log),
 	}
 	o.ns.Output.Durable.Store, o.ns.Output.Transient.Store = cfg.Durable, cfg.Transient
 	return o

@@ -38,19 +38,24 @@ func (t *Transaction) isOpen() bool {
 }
 
 func (o *owner) begin(t *Transaction) error {
-	switch l := t.coordinator; {
+	l := t.coordinator
+	switch {
 	case l.refusal != nil:
 		t.failure = l.refusal
 	case l.conn.transactions == MaxTransactions:
 		t.failure = jms.Errorf(jms.LimitExceeded, "a connection may have %d open transactions", MaxTransactions)
 	default:
-		if l.transactions == nil {
-			l.transactions = map[*Transaction]struct{}{}
-		}
-		l.transactions[t] = struct{}{}
-		l.conn.transactions++
+		t.failure = l.conn.Reserve(transactionWeight)
 	}
-	return t.failure
+	if t.failure != nil {
+		return t.failure
+	}
+	if l.transactions == nil {
+		l.transactions = map[*Transaction]struct{}{}
+	}
+	l.transactions[t] = struct{}{}
+	l.conn.transactions++
+	return nil
 }
 
 // fail keeps a transaction from committing, if there is a cause. A client may
@@ -148,6 +153,7 @@ func (o *owner) discharge(t *Transaction) {
 	if l := t.coordinator; t.isOpen() {
 		delete(l.transactions, t)
 		l.conn.transactions--
+		l.conn.Free(transactionWeight)
 	}
 	o.dropParts(t)
 	t.settlements, t.failure = nil, errDischarged

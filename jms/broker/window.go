@@ -2,21 +2,32 @@ package broker
 
 import (
 	"sync/atomic"
+	"time"
 
 	"jetbus/jms"
 	"jetbus/jms/queue"
 )
 
-// connWindow is to a connection what [queue.Window] is to one of its consumers.
-const connWindow = 8 * queue.Window
+const (
+	// connWindow is to a connection what [queue.Window] is to one of its consumers.
+	connWindow = 8 * queue.Window
+	// narrowWindow takes its place while all connections together have too much unwritten.
+	narrowWindow = 64 << 10
+	// recountInterval spaces the walks over all connections.
+	recountInterval = 100 * time.Millisecond
+)
 
 // window counts the deliveries that a connection's bridge has yet to write.
 type window struct {
 	unwritten atomic.Int64
-	// shut is set by the owner, and cleared by the bridge as it asks to resume.
-	shut atomic.Bool
-	// paused is the owner's own record of it.
+	// reopensAt is zero while the window is open. The owner sets it, and the bridge clears it as it asks to resume.
+	reopensAt atomic.Int64
+
+	// The rest is the owner's.
+
 	paused bool
+	// counted is the connection's part of the owner's sum.
+	counted int64
 }
 
 // Written tells the broker that a delivery has left the bridge's hands. A
@@ -28,7 +39,8 @@ func (c *Conn) Written(l *Link, d *jms.Delivery) {
 	if l.written.Add(weight) >= queue.Window/4 {
 		c.add(command{verb: written, link: l, ref: uint64(l.written.Swap(0))})
 	}
-	if c.window.unwritten.Add(-weight) <= connWindow/2 && c.window.shut.CompareAndSwap(true, false) {
+	left := c.window.unwritten.Add(-weight)
+	if at := c.window.reopensAt.Load(); at != 0 && left <= at && c.window.reopensAt.CompareAndSwap(at, 0) {
 		c.add(command{verb: resume})
 	}
 }
@@ -39,11 +51,29 @@ type taker struct{ *Link }
 // Dealt counts a delivery that the bridge has not got yet, so its Written is
 // sure to find the window shut.
 func (t taker) Dealt(weight int) {
-	c := t.conn
-	if c.window.unwritten.Add(int64(weight)) > connWindow && !c.window.paused {
-		c.window.shut.Store(true)
+	c, w := t.conn, &t.conn.window
+	unwritten := w.unwritten.Add(int64(weight))
+	c.owner.unwritten, w.counted = c.owner.unwritten+unwritten-w.counted, unwritten
+	if size := c.owner.windowSize(); unwritten > size && !w.paused {
+		w.reopensAt.Store(size / 2)
 		c.pause(true)
 	}
+}
+
+// windowSize counts afresh before it narrows the windows. The owner hears of no
+// write, which spares the bridges a counter that they would all contend for.
+func (o *owner) windowSize() int64 {
+	if o.unwritten > o.cfg.MaxUnwritten && o.now.Sub(o.counted).Abs() >= recountInterval {
+		o.unwritten, o.counted = 0, o.now
+		for c := range o.conns {
+			c.window.counted = c.window.unwritten.Load()
+			o.unwritten += c.window.counted
+		}
+	}
+	if o.unwritten > o.cfg.MaxUnwritten {
+		return narrowWindow
+	}
+	return connWindow
 }
 
 func (c *Conn) pause(paused bool) {

@@ -61,6 +61,9 @@ func appendJSONText(b []byte, value any) []byte {
 // ParseJSON reverses [AppendJSON] as far as JSON tells: a whole number is an int
 // if it fits one and else a long, and any other is a double. An object keeps its order.
 func ParseJSON(text []byte) (any, error) {
+	if len(text) > codec.MaxValues && countSeparators(text) >= codec.MaxValues {
+		return nil, jms.Errorf(jms.Invalid, "cannot read the body as JSON: %v", errTooManyValues)
+	}
 	p := jsonParser{Decoder: json.NewDecoder(bytes.NewReader(text))}
 	p.UseNumber()
 	value, err := p.value(0)
@@ -78,6 +81,23 @@ func ParseJSON(text []byte) (any, error) {
 	return value, nil
 }
 
+var errTooManyValues = fmt.Errorf("it has more than the limit of %d keys and values", codec.MaxValues)
+
+// countSeparators is less than the number of keys and values, and far quicker to find.
+func countSeparators(text []byte) (count int) {
+	for i, quoted := 0, false; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == ',' || c == ':'):
+			count++
+		}
+	}
+	return count
+}
+
 type jsonParser struct {
 	*json.Decoder
 	values int
@@ -85,7 +105,7 @@ type jsonParser struct {
 
 func (p *jsonParser) value(depth int) (any, error) {
 	if p.values++; p.values > codec.MaxValues {
-		return nil, fmt.Errorf("it has more than the limit of %d keys and values", codec.MaxValues)
+		return nil, errTooManyValues
 	}
 	token, err := p.Token()
 	switch token := token.(type) {

@@ -79,3 +79,10 @@ func FuzzJSON(f *testing.F) {
 		equal(t, "value", again, value)
 	})
 }
+
+func TestSeparatorsInAStringAreNoValues(t *testing.T) {
+	text := `"` + strings.Repeat(",:", codec.MaxValues)
+	if value, err := message.ParseJSON([]byte(`"\` + text + `"`)); err != nil || value != text {
+		t.Errorf("got %.20q, error %v", value, err)
+	}
+}

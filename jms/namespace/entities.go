@@ -1,6 +1,7 @@
 package namespace
 
 import (
+	"cmp"
 	"math"
 
 	"jetbus/jms"
@@ -113,8 +114,10 @@ func (n *Namespace) checkRoomFor(count, bytes int) error {
 }
 
 func (n *Namespace) checkRoom(count int) error {
-	if len(n.byAddress)+n.nonDurable.Len()+count > MaxEntities {
-		return jms.Errorf(jms.LimitExceeded, "the namespace may have %d queues, topics and subscriptions, and no more", MaxEntities)
+	limit := min(cmp.Or(n.cfg.MaxEntities, MaxEntities), MaxEntities)
+	if count > 0 && len(n.byAddress)+n.nonDurable.Len()+n.bulk+count > limit {
+		return jms.Errorf(jms.LimitExceeded, "the namespace may have %d queues, topics and subscriptions, of which one with a long selector "+
+			"counts as several: delete some, or raise the broker's --memory", limit)
 	}
 	return nil
 }

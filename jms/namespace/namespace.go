@@ -18,8 +18,12 @@ import (
 	"jetbus/jms/topic"
 )
 
-// MaxEntities limits a namespace's queues, topics and subscriptions together.
-const MaxEntities = 1_000_000
+const (
+	// MaxEntities limits a namespace's queues, topics and subscriptions together.
+	MaxEntities = 1_000_000
+	// EntityWeight is about the memory of one. A subscription counts once more for each such weight of its selector.
+	EntityWeight = 3 << 10
+)
 
 // Config is what a namespace is made with.
 type Config struct {
@@ -31,6 +35,8 @@ type Config struct {
 	SubscriberBacklog int64
 	// MaxHeld is the memory past which express messages are stored before their time.
 	MaxHeld int64
+	// MaxEntities, unless it is zero, lowers the constant of that name.
+	MaxEntities int
 	// Salt must differ at each start, so that old lock tokens settle nothing.
 	Salt uint64
 }
@@ -56,6 +62,8 @@ type Namespace struct {
 	// nonDurable has those subscriptions, by issuer. squeezed is when they last ran out of memory.
 	nonDurable paged.Table[*entity]
 	squeezed   jms.Time
+	// bulk is the sum over the subscriptions.
+	bulk int
 	// The ids that were sent to stored destinations, and to temporary ones.
 	duplicates, temporaryDuplicates dedup.Window
 
@@ -87,6 +95,8 @@ type entity struct {
 	// parent is a subscription's topic or pattern.
 	parent *entity
 	rules  rules
+	// bulk is how many further entities a subscription counts as, for its selector.
+	bulk int
 	// expendable is as in [jms.Subscription]. One that is ousted ends at its next run.
 	expendable, ousted bool
 	// used is when a client last did something with it.

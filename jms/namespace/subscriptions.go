@@ -40,7 +40,8 @@ func (r *Request) name() subscriptionName {
 
 // attach joins a subscription to its topic or pattern.
 func (n *Namespace) attach(e *entity, f topic.Filter) {
-	e.parent = n.parentOf(e.Address)
+	e.parent, e.bulk = n.parentOf(e.Address), f.Selector.Weight()/EntityWeight
+	n.bulk += e.bulk
 	e.parent.topic.Subscribe(e.queue, f, e.Ruled)
 	if isPattern(e.parent.Address) {
 		n.names.relist(e.parent)
@@ -54,6 +55,7 @@ func (n *Namespace) attach(e *entity, f topic.Filter) {
 }
 
 func (n *Namespace) detach(e *entity) {
+	n.bulk -= e.bulk
 	n.dropRules(e)
 	e.parent.topic.Unsubscribe(e.queue)
 	n.leave(e.parent)

@@ -85,6 +85,7 @@ func (b *Bodies) typeOf(body Body, contentType string) (message.BodyType, error)
 
 // setStructure makes a map or a stream of JSON. The content type remembers a map that came as a plain object.
 func (b *Bodies) setStructure(d *message.Draft) error {
+	defer takeTurn(d.Body.Data)()
 	value, err := message.ParseJSON(d.Body.Data)
 	if err != nil {
 		return err

@@ -41,7 +41,9 @@ func (b *buffer) fill() error {
 		return b.err
 	}
 	var n int
-	n, b.err = b.source.Read(b.space[len(b.unread):])
+	// Less than a large buffer is read past a frame's end, so that a grown space goes with its frame.
+	free := b.space[len(b.unread):]
+	n, b.err = b.source.Read(free[:min(len(free), largeBuffer)])
 	b.unread = b.space[:len(b.unread)+n]
 	b.busy = n >= smallBuffer || len(b.unread) == len(b.space)
 	return nil

@@ -71,6 +71,12 @@ func (r *Reader) Read() (*Frame, error) {
 // Buffered returns what was read from the source behind the latest frame.
 func (r *Reader) Buffered() []byte { return r.in.unread }
 
+// Held returns the size of the buffer, which the frame in hand may have grown.
+func (r *Reader) Held() int { return len(r.in.space) }
+
+// Drop lets go of the buffer. The stream is then of no further use.
+func (r *Reader) Drop() { r.in.space, r.in.unread, r.frame = nil, nil, Frame{} }
+
 // skipHeartBeats also skips a NUL too many, as RabbitMQ does.
 func (r *Reader) skipHeartBeats() error {
 	for {

@@ -47,13 +47,27 @@ func (x *exchange) decode(into any, limit int64) error {
 	if x.r.ContentLength > limit {
 		return tooLarge
 	}
-	text, err := io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, limit))
+	text, err := io.ReadAll(http.MaxBytesReader(x.w, io.NopCloser(&bodyReader{arrival: x.arrival}), limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return tooLarge
+	} else if jms.CodeOf(err) == jms.LimitExceeded {
+		return err
 	} else if err != nil {
 		return invalid("cannot read the body: %v", err)
 	}
 	return unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), into)
+}
+
+// bodyReader reads as the memory for half-sent messages allows.
+type bodyReader struct {
+	arrival *broker.Arrival
+	held    int
+}
+
+func (r *bodyReader) Read(p []byte) (int, error) {
+	n, err := r.arrival.Read(p, r.held)
+	r.held += n
+	return n, err
 }
 
 func unmarshal(text []byte, into any) error {

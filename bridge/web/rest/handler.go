@@ -56,8 +56,9 @@ type exchange struct {
 	// address is that of the entity in the path, if there is one.
 	address jms.Address
 	// These are set on the namespace's owner.
-	core   *broker.Broker
-	client broker.Client
+	core    *broker.Broker
+	client  broker.Client
+	arrival *broker.Arrival
 }
 
 // ServeHTTP answers for the namespace that the request names, wherever that is owned.
@@ -135,7 +136,9 @@ type (
 
 func (x *exchange) serve(core *broker.Broker, identity jms.Identity, remote string) {
 	x.core, x.client = core, broker.Client{Identity: identity, Remote: remote}
+	x.arrival = core.NewArrival(x.r.Body, http.NewResponseController(x.w))
 	body, err := x.route.serve(x)
+	x.arrival.Release()
 	if err != nil {
 		if classOf(err).status == http.StatusInternalServerError {
 			x.event(zerolog.ErrorLevel).Err(err).Msg("a REST request failed")
