@@ -19,7 +19,7 @@ var layers = []struct{ packages, project, forbidden string }{
 	{packages: `bridge/servicebus`, project: `jms|jms/(access|broker|definition.*)|jms/message(/codec)?|bridge/amqp(/wire)?|bridge/relay|bridge/internal/.*`},
 	{packages: `bridge/.*`, project: `jms|jms/(access|broker|definition.*)|jms/message(/codec)?|OWN(/.*)?|bridge/relay|bridge/internal/.*`},
 	{packages: `cmd/.*`, project: `\.|OWN/.*|jms|jms/definition.*|jms/message(/codec)?|bridge/web/api|internal/(backupfile|textfile|users)`},
-	{packages: `interop/.*`, project: `interop/internal/.*`},
+	{packages: `interop/.*`, project: `interop/internal/.*|internal/freeport`},
 	{packages: `\.|internal/.*`, project: `.*`},
 }
 

@@ -2,20 +2,18 @@
 package natstest
 
 import (
-	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"jetbus/internal/freeport"
 )
 
 // Start runs a server with JetStream on a free loopback port until the test
@@ -68,23 +66,8 @@ func Cluster(t testing.TB, confs ...string) (servers []*server.Server) {
 	return servers
 }
 
-// taken has the addresses that FreeAddr has returned, which the system would offer again.
-var taken sync.Map
-
-// FreeAddr returns a loopback address at which nothing listens. Its port is below those
-// that the system hands out, so no outgoing connection takes it before it is used.
-func FreeAddr() string {
-	for {
-		address := fmt.Sprint("127.0.0.1:", 10_000+rand.N(22_000))
-		if _, again := taken.LoadOrStore(address, true); again {
-			continue
-		}
-		if listener, err := net.Listen("tcp", address); !errors.Is(err, syscall.EADDRINUSE) {
-			must(listener, err).Close()
-			return address
-		}
-	}
-}
+// FreeAddr returns a loopback address at which nothing listens.
+func FreeAddr() string { return must(freeport.Address()) }
 
 // Await fails the test unless a condition comes true within a minute.
 func Await(t testing.TB, what string, condition func() bool) {

@@ -4,28 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
+
+	"jetbus/internal/freeport"
 )
 
 // FreeAddresses returns loopback addresses for ports that must be known before their programs start.
-// They are below those that the system hands out, so no outgoing connection takes one meanwhile.
 func FreeAddresses(n int) (addresses []string, err error) {
-	for len(addresses) < n {
-		l, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 10_000+rand.N(22_000)))
-		if errors.Is(err, syscall.EADDRINUSE) {
-			continue
-		} else if err != nil {
+	for range n {
+		address, err := freeport.Address()
+		if err != nil {
 			return nil, err
 		}
-		defer l.Close() // not sooner, so that they differ
-		addresses = append(addresses, l.Addr().String())
+		addresses = append(addresses, address)
 	}
 	return addresses, nil
 }
