@@ -125,9 +125,11 @@ func (b *Broker) awaitHealth(ctx context.Context) error {
 	}
 }
 
-// serve ends with ctx, or when any namespace fails for good.
+// serve ends with ctx, or when the disk or any namespace fails for good.
 func (b *Broker) serve(ctx, connections context.Context) {
 	defer close(b.done)
+	ctx, cancel := b.substrate.WhileWritable(ctx)
+	defer cancel()
 	owners, ctx := errgroup.WithContext(ctx)
 	for _, ns := range b.namespaces {
 		owners.Go(func() error { return b.keep(ctx, connections, ns) })
@@ -142,7 +144,8 @@ func (b *Broker) serve(ctx, connections context.Context) {
 	b.amqps.close()
 	b.stomp.close()
 	b.stomps.close()
-	b.err = owners.Wait()
+	err := owners.Wait()
+	b.err = cmp.Or(b.substrate.DiskFailure(), err)
 	b.release()
 }
 

@@ -50,7 +50,9 @@ type term struct {
 }
 
 func (ns *namespace) newStore(cacheSize int64) *durable.Store {
-	ns.store = durable.NewStore(durable.Config{Journal: ns.journal, Capacity: ns.journal.Capacity(), CacheSize: cacheSize, Log: ns.log})
+	ns.store = durable.NewStore(durable.Config{
+		Journal: ns.journal, Capacity: ns.journal.Capacity(), Free: ns.journal.Free, CacheSize: cacheSize, Log: ns.log,
+	})
 	return ns.store
 }
 

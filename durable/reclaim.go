@@ -44,7 +44,7 @@ func (s *Store) wasteful() bool {
 		return false // all of it was copied already, and copying it again would never end
 	}
 	live := s.bodies.bytes + s.checkpoints.imageBytes + s.checkpoints.manifestBytes
-	return s.space.used()-live > s.space.tolerated(live)
+	return s.space.used()-live > s.space.tolerated(live) && !s.space.cramped(live)
 }
 
 // copyForward empties the old end of the journal, if that is worth it, by

@@ -39,6 +39,7 @@ func (s *Store) Recover(ctx context.Context, state broker.State) error {
 	s.epoch, s.space.worked = claim.epoch, claim.counter
 	s.wg.Go(func() { s.write(claim) })
 	s.wg.Go(s.maintain)
+	s.followDisk()
 	s.requestMaintenance()
 	s.Log.Info().Int("messages", s.bodies.table.Len()).Uint64("replayed_records", claim.counter-s.checkpoints.manifest.start()).
 		Dur("took_ms", time.Since(began)).Msg("recovered the journal")

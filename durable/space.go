@@ -1,6 +1,9 @@
 package durable
 
-import "sort"
+import (
+	"math"
+	"sort"
+)
 
 // recordOverhead is about what a record takes on disk beyond its payload: our
 // header, and JetStream's framing, subject and fence header.
@@ -10,6 +13,7 @@ const (
 	// garbagePerCopy is how many bytes of garbage make it cheap to copy one.
 	garbagePerCopy = 16
 	maxSlack       = 4 << 30
+	reserveSteps   = 8
 )
 
 // space measures the journal, and sizes the steps of its upkeep.
@@ -19,6 +23,8 @@ type space struct {
 	step int64
 	// limit is the size past which sends are refused, and reserve the room beyond it.
 	limit, reserve int64
+	// ceiling is the limit while the disk has room, and brim the size at which the disk would have none.
+	ceiling, brim int64
 	// slack is the garbage that a roomy store may keep, however little is live.
 	slack int64
 	// marks are the places where the journal can be cut, several to a step. The
@@ -46,9 +52,25 @@ type mark struct {
 
 func newSpace(capacity int64) space {
 	step := min(32<<20, capacity/32)
-	reserve := max(8*step, capacity/8)
-	return space{step: step, limit: capacity - reserve, reserve: reserve, slack: min(capacity/16, maxSlack), marks: []mark{{record: 1}}}
+	reserve := max(reserveSteps*step, capacity/8)
+	return space{
+		step: step, limit: capacity - reserve, reserve: reserve, ceiling: capacity - reserve, brim: math.MaxInt64,
+		slack: min(capacity/16, maxSlack), marks: []mark{{record: 1}},
+	}
 }
+
+// diskReserve is the free space that sends must leave. It does not grow with
+// the capacity as the reserve does, or a large store would refuse on a disk with gigabytes free.
+func (s *space) diskReserve() int64 { return reserveSteps * s.step }
+
+// fit lowers the limit, or restores it, to suit the disk's free space.
+func (s *space) fit(free int64) {
+	s.brim = s.used() + free
+	s.limit = min(s.ceiling, max(s.brim-s.diskReserve(), 0))
+}
+
+// cramped reports whether a pass of copying could use the disk up.
+func (s *space) cramped(live int64) bool { return s.brim-s.used() < 2*min(live, s.step) }
 
 func (s *space) used() int64 { return s.end - s.marks[0].offset }
 

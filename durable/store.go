@@ -19,6 +19,9 @@ type Config struct {
 	// Capacity is how many bytes the journal may take. Sends are refused short
 	// of it, which leaves room to settle and to reclaim.
 	Capacity int64
+	// Free returns how many more bytes the journal's disk can take, which others may
+	// use up. It is nil if that is not known, and is called off the owner's goroutine.
+	Free func() int64
 	// CacheSize is how many bytes of stored bodies stay in memory.
 	CacheSize int64
 	Log       zerolog.Logger
@@ -110,24 +113,34 @@ func sizeBound(group []op.Op) int {
 
 // Admit refuses what would cut into the reserve.
 func (s *Store) Admit(bytes int) error {
-	used := s.held()
-	if used+int64(bytes) <= s.space.limit {
+	needed := int64(bytes)
+	switch {
+	case s.held()+needed <= s.space.limit:
 		return nil
-	}
-	needed, limit := humanize.IBytes(uint64(bytes)), humanize.IBytes(uint64(s.space.limit))
-	if int64(bytes) > s.space.limit {
-		return jms.Errorf(jms.LimitExceeded, "%s can never fit in a store that fills at %s: raise the broker's --max-disk", needed, limit)
+	case needed > s.space.ceiling:
+		return jms.Errorf(jms.LimitExceeded, "%s can never fit in a store that fills at %s: raise the broker's --max-disk",
+			sizeText(needed), sizeText(s.space.ceiling))
 	}
 	s.space.refused = true
+	err := s.whyFull(needed)
+	s.refusals.Warn().Msg(err.Error())
+	return err
+}
+
+func (s *Store) whyFull(needed int64) error {
 	advice := "consume some messages"
 	if s.wasteful() {
 		advice = "try again once it has reclaimed space, " + advice
 	}
-	err := jms.Errorf(jms.LimitExceeded, "the store is full: it holds %s, fills at %s, and has no room for %s more; "+
-		"%s, or raise the broker's --max-disk", humanize.IBytes(uint64(used)), limit, needed, advice)
-	s.refusals.Warn().Msg(err.Error())
-	return err
+	if s.space.limit < s.space.ceiling {
+		return jms.Errorf(jms.LimitExceeded, "the disk is full: the store holds %s, keeps %s free for settling and reclaiming, and has no room for %s more; "+
+			"%s, or make room on the disk", sizeText(s.held()), sizeText(s.space.diskReserve()), sizeText(needed), advice)
+	}
+	return jms.Errorf(jms.LimitExceeded, "the store is full: it holds %s, fills at %s, and has no room for %s more; "+
+		"%s, or raise the broker's --max-disk", sizeText(s.held()), sizeText(s.space.limit), sizeText(needed), advice)
 }
+
+func sizeText(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
 // held is the bytes that count against the limit.
 func (s *Store) held() int64 {

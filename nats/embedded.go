@@ -152,6 +152,7 @@ func (s *Substrate) startServer(options *server.Options) (err error) {
 		return err
 	}
 	logger := newServerLogger(s.log)
+	s.writable, logger.diskFailed = context.WithCancelCause(context.Background())
 	s.server.SetLoggerV2(logger, false, false, false)
 
 	// Start recovers the streams before it returns, and reports failure only to the logger.

@@ -33,13 +33,14 @@ type Journal struct {
 	timeout   time.Duration
 	witness   *witness
 	capacity  int64
+	shares    int
 	blocks    blocks
 }
 
 // OpenJournal opens the journal of a namespace, and creates it the first time.
 // It gets one of the shares of maxDisk or, if that is zero, of what there is.
 func (s *Substrate) OpenJournal(ctx context.Context, namespace string, maxDisk int64, shares int) (j *Journal, err error) {
-	j = &Journal{substrate: s, name: s.streams.Prefix + "_" + namespace, subject: s.subject("journal." + namespace), timeout: answerTimeout}
+	j = &Journal{substrate: s, name: s.streams.Prefix + "_" + namespace, subject: s.subject("journal." + namespace), timeout: answerTimeout, shares: shares}
 	if j.blocks = s.blocksOf(j.name); s.shared {
 		j.timeout = resendTimeout
 	}
@@ -76,7 +77,9 @@ func (s *Substrate) OpenJournal(ctx context.Context, namespace string, maxDisk i
 // persist takes few failures as final. A connection can break in many ways, and a
 // shared server that refuses may be stopping, or have its room used up by others.
 func (j *Journal) persist(ctx context.Context, timeout time.Duration, request func(context.Context) error) error {
-	return persist(ctx, timeout, func(ctx context.Context) error {
+	ctx, cancel := j.substrate.WhileWritable(ctx)
+	defer cancel()
+	err := persist(ctx, timeout, func(ctx context.Context) error {
 		err := j.substrate.explainOutage(request(ctx))
 		refusedAlone := errorCode(err) != 0 && !j.substrate.shared
 		if err == nil || passing(err) || refusedAlone || isAny(err, ErrFenced, ErrMissing, context.Canceled, nats.ErrConnectionClosed) {
@@ -84,10 +87,11 @@ func (j *Journal) persist(ctx context.Context, timeout time.Duration, request fu
 		}
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	})
+	if err != nil {
+		return cmp.Or(j.substrate.DiskFailure(), err)
+	}
+	return nil
 }
-
-// Capacity returns the bytes that the journal may take.
-func (j *Journal) Capacity() int64 { return j.capacity }
 
 // MaxRecord returns the size of the largest record.
 func (j *Journal) MaxRecord() int {

@@ -36,6 +36,8 @@ type serverLogger struct {
 	others zerolog.BurstSampler
 	// fatal is the first fatal message.
 	fatal atomic.Pointer[string]
+	// diskFailed is told when the server stores no more.
+	diskFailed func(error)
 }
 
 func newServerLogger(log zerolog.Logger) *serverLogger {
@@ -63,6 +65,9 @@ func (l *serverLogger) Fatalf(format string, v ...any) {
 // report leaves to the debug level what it passes over.
 func (l *serverLogger) report(level zerolog.Level, format string, v []any) {
 	text := fmt.Sprintf(format, v...)
+	if err := diskFailure(text); err != nil {
+		l.diskFailed(err)
+	}
 	fault := slices.IndexFunc(linkFaults[:], func(f linkFault) bool { return strings.Contains(text, f.words) })
 	isRoutine := slices.ContainsFunc(routine, func(start string) bool { return strings.HasPrefix(text, start) })
 	switch {

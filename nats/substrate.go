@@ -42,6 +42,8 @@ type Substrate struct {
 	log     zerolog.Logger
 	// server is nil if it is not embedded.
 	server *server.Server
+	// writable ends when that server stores no more. It is nil along with it.
+	writable context.Context
 	// shared is set if other nodes can reach the same journals.
 	shared bool
 

@@ -1,0 +1,48 @@
+package nats
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ErrDiskFailed means that the embedded server stores no more. JetStream gives a stream up at its first failed write, until a restart.
+var ErrDiskFailed = errors.New("the store cannot be written")
+
+// diskFailure finds that in a line of the server's log, which is the only place where it is said: the write itself gets no answer.
+func diskFailure(line string) error {
+	_, cause, failed := strings.Cut(line, "critical write error: ")
+	switch {
+	case failed && strings.Contains(line, "'"+clientAccount+" > "):
+		return nil // the journals are no worse for it
+	case failed && (strings.Contains(cause, "no space left") || strings.Contains(cause, "not enough space")):
+		return fmt.Errorf("%w, since the disk is full (%s): make room and start again; all that is stored is kept", ErrDiskFailed, cause)
+	case failed:
+		return fmt.Errorf("%w (%s): check the disk and start again", ErrDiskFailed, cause)
+	case strings.HasPrefix(line, "JetStream out of") && strings.HasSuffix(line, "will be DISABLED"):
+		return fmt.Errorf("%w, since the disk is full: make room and start again; all that is stored is kept", ErrDiskFailed)
+	}
+	return nil
+}
+
+// WhileWritable returns a context that also ends, with [ErrDiskFailed] for its cause, once the embedded server stores no more.
+func (s *Substrate) WhileWritable(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.writable == nil {
+		return context.WithCancel(ctx)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(s.writable, func() { cancel(context.Cause(s.writable)) })
+	return ctx, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
+// DiskFailure returns [ErrDiskFailed], with its cause, or nil.
+func (s *Substrate) DiskFailure() error {
+	if s.writable == nil {
+		return nil
+	}
+	return context.Cause(s.writable)
+}
