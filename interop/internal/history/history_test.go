@@ -1,133 +1,278 @@
 package history
 
 import (
-	"errors"
+	"io"
 	"slices"
-	"strings"
 	"testing"
+	"time"
 )
 
-// play records a script for one producer. A step is "next", for a new consumer,
-// or a verb and a one-digit message number; messages are sent in the order of
-// their numbers. With "old-" before it, the verb is the first consumer's.
-func play(t *testing.T, h *History, script string) *History {
-	t.Helper()
-	first := h.NextConsumer()
-	newest := first
-	var acting Consumer
-	deliver := func(id ID) { h.Delivered(id, acting) }
-	send := func(id ID) { h.Sending(id.Producer) }
-	verbs := map[string][]func(ID){
-		"sent":      {send},
-		"confirmed": {send, h.Confirmed},
-		"refused":   {send, h.Refused},
-		"held":      {deliver},
-		"accepted":  {deliver, h.Completing},
-		"completed": {deliver, h.Completing, h.Completed},
-		"settled":   {h.Completed},
-	}
-	for step := range strings.FieldsSeq(script) {
-		if step == "next" {
-			newest = h.NextConsumer()
-			continue
-		}
-		acting = newest
-		if rest, old := strings.CutPrefix(step, "old-"); old {
-			step, acting = rest, first
-		}
-		events, ok := verbs[step[:len(step)-1]]
-		if !ok {
-			t.Fatalf("unknown step %q", step)
-		}
-		for _, event := range events {
-			event(ID{Seq: uint32(step[len(step)-1] - '0')})
-		}
-	}
-	return h
+var (
+	plain    = &Queue{Address: "plain"}
+	other    = &Queue{Address: "other"}
+	ordered  = &Queue{Address: "ordered", Ordered: true}
+	deleting = &Queue{Address: "deleting", Deleting: true}
+	express  = &Queue{Address: "express", Express: true}
+	timed    = &Queue{Address: "timed", Lock: time.Second}
+
+	// The answers to a request.
+	yes     error
+	no      = Refusal("the store is full")
+	silence = io.EOF
+)
+
+// script writes a history on a clock that ticks with each step.
+type script struct {
+	*History
+	producer *Producer
+	clock    moment
 }
 
-func TestHistoryAllowsWhatACrashMayDo(t *testing.T) {
-	for name, script := range map[string]string{
-		"delivery after a kill":            "confirmed1 confirmed2 next completed1 completed2",
-		"unconfirmed send vanishes":        "confirmed1 sent2 next confirmed3 completed1 completed3",
-		"unconfirmed send survives":        "sent1 next completed1",
-		"refused send never shows":         "refused1 confirmed2 completed2",
-		"unconfirmed completion holds":     "confirmed1 accepted1 next",
-		"unconfirmed completion is undone": "confirmed1 accepted1 next completed1",
-		"held message returns":             "confirmed1 confirmed2 held1 completed2 next completed1",
-	} {
-		t.Run(name, func(t *testing.T) {
-			if got := play(t, NewOrdered(1), script).Violations(); len(got) > 0 {
-				t.Errorf("got %v, want no violation", got)
-			}
-		})
+func newScript() *script {
+	s := &script{History: New(1)}
+	s.now = func() moment { s.clock += time.Millisecond; return s.clock }
+	s.producer = s.NewProducer(Small)
+	return s
+}
+
+func (s *script) ask(answer error, e Effects) { _ = s.Ask(e).Answer(answer) }
+
+func (s *script) send(answer error, to ...*Queue) ID {
+	id, _ := s.producer.Next()
+	var e Effects
+	for _, q := range to {
+		e.Puts = append(e.Puts, Copy{id, q})
+	}
+	s.ask(answer, e)
+	return id
+}
+
+func (s *script) deliver(id ID, to *Consumer) *Delivery { return to.Received(s.body(id)) }
+
+// receive delivers to a new consumer.
+func (s *script) receive(id ID, from *Queue) *Delivery { return s.deliver(id, s.NewConsumer(from)) }
+
+func (s *script) complete(answer error, d *Delivery) { s.ask(answer, Effects{Takes: []*Delivery{d}}) }
+func (s *script) abandon(answer error, d *Delivery)  { s.ask(answer, Effects{Returns: []*Delivery{d}}) }
+func (s *script) consume(id ID, from *Queue)         { s.complete(yes, s.receive(id, from)) }
+
+// move asks for a message's move from plain to other.
+func (s *script) move(answer error, id ID) ID {
+	s.ask(answer, Effects{Takes: []*Delivery{s.receive(id, plain)}, Puts: []Copy{{id, other}}})
+	return id
+}
+
+// consumeInTurn has one consumer complete the messages.
+func (s *script) consumeInTurn(ids ...ID) {
+	c := s.NewConsumer(ordered)
+	for _, id := range ids {
+		s.complete(yes, s.deliver(id, c))
 	}
 }
 
-func TestHistoryCatchesEachFault(t *testing.T) {
-	for name, test := range map[string]struct {
-		script string
-		fault  Fault // befalls message 1
-		to     Consumer
+// busyFor keeps the express queue confirming for a while.
+func (s *script) busyFor(d time.Duration) {
+	s.clock += d
+	s.consume(s.send(yes, express), express)
+}
+
+func (s *script) seek(after time.Duration, found bool) {
+	o := s.Orphaned("temporary")
+	s.clock += after
+	_, _ = o.Seek(func(string) (bool, error) { return found, nil })
+}
+
+func TestViolations(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		want Breach
+		play func(s *script)
 	}{
-		"confirmed send vanishes":      {"confirmed1 confirmed2 next completed2", Lost, 2},
-		"held message vanishes":        {"sent1 held1 next", Lost, 2},
-		"redelivered message vanishes": {"confirmed1 accepted1 next held1 next", Lost, 3},
-		"confirmed send doubles":       {"confirmed1 next completed1 completed1", Duplicated, 2},
-		"unconfirmed send doubles":     {"sent1 next held1 completed1", Duplicated, 2},
-		"swap":                         {"confirmed1 confirmed2 completed2 completed1", Reordered, 1},
-		"swap across a kill":           {"confirmed1 confirmed2 completed2 next completed1", Reordered, 2},
-		"swap on redelivery":           {"confirmed1 confirmed2 held1 held2 next completed2 completed1", Reordered, 2},
-		"confirmed completion undone":  {"confirmed1 completed1 next next completed1", Resurrected, 3},
-		"refused send shows":           {"refused1 completed1", Invented, 1},
-		"unsent message shows":         {"completed1", Invented, 1},
+		{"sent and consumed", "", func(s *script) { s.consume(s.send(yes, plain), plain) }},
+		{"a send in doubt may vanish", "", func(s *script) { s.send(silence, plain) }},
+		{"or arrive", "", func(s *script) { s.consume(s.send(silence, plain), plain) }},
+		{"a completion in doubt may have worked", "", func(s *script) { s.complete(silence, s.receive(s.send(yes, plain), plain)) }},
+		{"a confirmed send vanishes", Lost, func(s *script) { s.send(yes, plain) }},
+		{"a delivered message vanishes", Lost, func(s *script) { s.receive(s.send(silence, plain), plain) }},
+		{"an abandoned one vanishes", Lost, func(s *script) { s.abandon(yes, s.receive(s.send(yes, plain), plain)) }},
+		{"one vanishes after a completion that failed", Lost, func(s *script) {
+			id := s.send(yes, plain)
+			s.complete(silence, s.receive(id, plain))
+			s.receive(id, plain)
+		}},
+		{"a completed message comes again", Undone, func(s *script) {
+			id := s.send(yes, plain)
+			s.consume(id, plain)
+			s.receive(id, plain)
+		}},
+		{"two complete a message in turn", Undone, func(s *script) {
+			id, early := s.send(yes, plain), s.NewConsumer(plain)
+			s.consume(id, plain)
+			s.complete(yes, s.deliver(id, early))
+		}},
+		{"a dead connection's delivery may come late", "", func(s *script) {
+			id, dead := s.send(yes, plain), s.NewConsumer(plain)
+			d := s.receive(id, plain)
+			s.complete(silence, s.deliver(id, dead))
+			s.complete(yes, d)
+		}},
+		{"a refused send arrives", Invented, func(s *script) { s.consume(s.send(no, plain), plain) }},
+		{"a send arrives elsewhere", Invented, func(s *script) { s.consume(s.send(silence, plain), other) }},
+		{"a body is cut short", Damaged, func(s *script) {
+			body := s.body(s.send(silence, plain))
+			s.NewConsumer(plain).Received(body[:len(body)-1])
+		}},
+
+		{"an abandoned message goes to another", "", func(s *script) {
+			id := s.send(yes, plain)
+			s.abandon(yes, s.receive(id, plain))
+			s.consume(id, plain)
+		}},
+		{"a held message goes to another", HeldTwice, func(s *script) {
+			id := s.send(yes, plain)
+			d := s.receive(id, plain)
+			s.receive(id, plain)
+			s.complete(yes, d)
+		}},
+		{"another completes what a live consumer holds", HeldTwice, func(s *script) {
+			id, holder, rival := s.send(yes, plain), s.NewConsumer(plain), s.NewConsumer(plain)
+			s.deliver(id, holder)
+			s.complete(yes, s.deliver(id, rival))
+			s.complete(yes, s.deliver(s.send(yes, plain), holder))
+		}},
+		{"a lock that ran out is refused", "", func(s *script) {
+			id := s.send(yes, timed)
+			d := s.receive(id, timed)
+			s.clock += 2 * timed.Lock
+			s.consume(id, timed)
+			s.complete(no, d)
+		}},
+		{"a lock that ran out settles", SettledLate, func(s *script) {
+			d := s.receive(s.send(yes, timed), timed)
+			s.clock += 2 * timed.Lock
+			s.complete(yes, d)
+		}},
+
+		{"a deleted message may be lost on its way", "", func(s *script) { s.send(yes, deleting) }},
+		{"a deleted message comes again", Repeated, func(s *script) {
+			id := s.send(yes, deleting)
+			s.receive(id, deleting)
+			s.receive(id, deleting)
+		}},
+
+		{"a returned message comes first", "", func(s *script) {
+			a, b := s.send(yes, ordered), s.send(yes, ordered)
+			s.receive(a, ordered)
+			s.consumeInTurn(a, b)
+		}},
+		{"a returned message comes last", Reordered, func(s *script) {
+			a, b := s.send(yes, ordered), s.send(yes, ordered)
+			s.receive(a, ordered)
+			s.consumeInTurn(b, a)
+		}},
+		{"a message is left for the next consumer", Reordered, func(s *script) {
+			a, b := s.send(yes, ordered), s.send(yes, ordered)
+			s.consumeInTurn(b)
+			s.consumeInTurn(a)
+		}},
+
+		{"a move in doubt may be done", "", func(s *script) { s.consume(s.move(silence, s.send(yes, plain)), other) }},
+		{"or not", "", func(s *script) { s.consume(s.move(silence, s.send(yes, plain)), plain) }},
+		{"or be done at the second attempt", "", func(s *script) { s.consume(s.move(silence, s.move(silence, s.send(yes, plain))), other) }},
+		{"a move only takes", Partial, func(s *script) { s.move(silence, s.send(yes, plain)) }},
+		{"a move only puts", Partial, func(s *script) {
+			id := s.move(silence, s.send(yes, plain))
+			s.consume(id, plain)
+			s.consume(id, other)
+		}},
+		{"a fan-out reaches one of two", Partial, func(s *script) { s.consume(s.send(silence, plain, other), plain) }},
+
+		{"a crash may lose an express send", "", func(s *script) {
+			s.send(yes, express)
+			s.busyFor(expressLag / 2)
+			s.Crashing()()
+		}},
+		{"also after confirmations have paused", "", func(s *script) {
+			s.send(yes, express)
+			s.clock += 5 * expressLag
+			s.Crashing()()
+		}},
+		{"or repeat it", "", func(s *script) {
+			id := s.send(yes, express)
+			s.consume(id, express)
+			s.Crashing()()
+			s.consume(id, express)
+		}},
+		{"a crash loses an older one", Forgotten, func(s *script) {
+			s.send(yes, express)
+			s.busyFor(2 * expressLag)
+			s.Crashing()()
+		}},
+		{"a crash repeats an older one", Forgotten, func(s *script) {
+			id := s.send(yes, express)
+			s.consume(id, express)
+			s.busyFor(2 * expressLag)
+			s.Crashing()()
+			s.consume(id, express)
+		}},
+		{"a clean stop loses one", Forgotten, func(s *script) {
+			s.send(yes, express)
+			s.Stopping()
+			s.Crashing()()
+		}},
+		{"a crash excuses no regular send", Lost, func(s *script) {
+			s.send(yes, plain)
+			s.Crashing()()
+		}},
+
+		{"a temporary queue may take a moment to go", "", func(s *script) { s.seek(time.Second, true) }},
+		{"a temporary queue is gone", "", func(s *script) { s.seek(2*orphanGrace, false) }},
+		{"a temporary queue stays", Outlived, func(s *script) { s.seek(2*orphanGrace, true) }},
+
+		{"a full store refuses, and serves consumers", "", func(s *script) {
+			defer s.Filling("store is full")()
+			id := s.send(yes, plain)
+			s.send(no, plain)
+			s.consume(id, plain)
+		}},
+		{"a refusal has no reason", Unexplained, func(s *script) { s.send(Refusal(""), plain) }},
+		{"a refusal names the wrong cause", Unexplained, func(s *script) {
+			defer s.Filling("disk is full")()
+			s.send(no, plain)
+		}},
+		{"consumers wait for room too", Starved, func(s *script) {
+			over, id := s.Filling("store is full"), s.send(yes, plain)
+			s.send(no, plain)
+			over()
+			s.consume(id, plain)
+		}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			want := []Violation{{test.fault, ID{Seq: 1}, test.to}}
-			if got := play(t, NewOrdered(1), test.script).Violations(); !slices.Equal(got, want) {
-				t.Errorf("got %v, want %v", got, want)
+		t.Run(c.name, func(t *testing.T) {
+			s := newScript()
+			c.play(s)
+			var got, want []Breach
+			for _, v := range s.Violations() {
+				got = append(got, v.Breach)
+			}
+			if c.want != "" {
+				want = append(want, c.want)
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("found %v, want %v", s.Violations(), want)
 			}
 		})
 	}
 }
 
-func TestHistoryJudgesATakeover(t *testing.T) {
-	for name, test := range map[string]struct {
-		script string
-		want   []Fault
-	}{
-		"a woken owner's last delivery":           {"confirmed1 next completed1 old-accepted1", nil},
-		"a woken owner's last delivery is held":   {"confirmed1 next completed1 old-held1", nil},
-		"the new owner delivers what was held":    {"confirmed1 held1 next completed1", nil},
-		"a confirmation comes late":               {"confirmed1 accepted1 next settled1", nil},
-		"competing consumers see any order":       {"confirmed1 confirmed2 next completed2 old-completed1", nil},
-		"the old owner alone confirmed a send":    {"next confirmed1 confirmed2 completed2", []Fault{Lost}},
-		"the new owner lacks what was held":       {"confirmed1 held1 next", []Fault{Lost}},
-		"the old owner confirms after the new":    {"confirmed1 held1 next completed1 old-settled1", []Fault{CompletedTwice}},
-		"the old owner confirms before the new":   {"confirmed1 next old-completed1 completed1", []Fault{CompletedTwice}},
-		"a completion comes back to a new client": {"confirmed1 next old-completed1 next held1", []Fault{Resurrected}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var got []Fault
-			for _, v := range play(t, New(1), test.script).Violations() {
-				got = append(got, v.Fault)
-			}
-			if !slices.Equal(got, test.want) {
-				t.Errorf("got %q, want %q", got, test.want)
-			}
-		})
-	}
-}
-
-func TestADamagedBodyIsNotIdentified(t *testing.T) {
-	h, id := New(1), ID{FirstSmallProducer, 7}
-	body := h.body(id)
-	if got, err := h.identify(body); got != id || err != nil {
-		t.Errorf("an intact body: got %v, %v", got, err)
-	}
-	for _, damaged := range [][]byte{nil, body[:len(body)-1], append(slices.Clone(body), 0), New(2).body(id)} {
-		if _, err := h.identify(damaged); !errors.Is(err, ErrDamaged) {
-			t.Errorf("%d bytes of %d: got %v", len(damaged), len(body), err)
-		}
+func TestTally(t *testing.T) {
+	s := newScript()
+	s.move(yes, s.send(yes, plain))
+	s.send(no, plain)
+	s.send(silence, plain)
+	s.busyFor(0)
+	s.busyFor(2 * expressLag)
+	s.Crashing()()
+	if got, want := s.Tally(), (Tally{Sends: 3, Settlements: 2, Moves: 1, Express: 2, Refused: 1, InDoubt: 1}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -94,6 +94,15 @@ func (s *Server) Kill() error {
 	return nil
 }
 
+// AwaitFailure waits for a broker that is to give up by itself. It is an error unless it exits with 1.
+func (s *Server) AwaitFailure() error {
+	defer s.dumpIfStuck().Stop()
+	if err := s.cmd.Wait(); s.cmd.ProcessState.ExitCode() != 1 {
+		return s.failure("did not give up", err)
+	}
+	return nil
+}
+
 // dumpIfStuck arms a timer that makes the broker log its goroutines and exit.
 func (s *Server) dumpIfStuck() *time.Timer {
 	return time.AfterFunc(patience, func() { _ = s.cmd.Process.Signal(syscall.SIGQUIT) })

@@ -1,17 +1,13 @@
 //go:build interop
 
-package cluster
+package faults
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/Azure/go-amqp"
-
 	"jetbus/interop/internal/history"
-	"jetbus/interop/internal/server"
 )
 
 const (
@@ -25,10 +21,15 @@ const (
 // on asking it for sends and completions. The load's clients soon fill their
 // windows and fall silent, so they would miss an owner that later confirmed too much.
 type lingering struct {
-	*load
-	conn   *server.Client
-	sender *amqp.Sender
-	held   []*history.Delivery
+	round  *round
+	worker *worker
+	// session and what follows are set once ready is.
+	ready   atomic.Bool
+	session *session
+	held    []delivery
+
+	sending  sync.Mutex
+	producer *history.Producer
 
 	asking sync.WaitGroup
 	// takenOver is closed to end the asking of the outage.
@@ -38,24 +39,31 @@ type lingering struct {
 }
 
 // linger attaches to the owner, and takes messages that it does not complete yet.
-func (l *load) linger(owner int) *lingering {
-	l.t.Helper()
-	ctx, cancel := context.WithTimeout(l.ctx, stallLimit)
-	defer cancel()
-	g, as := &lingering{load: l, takenOver: make(chan struct{})}, l.history.NextConsumer()
-	var err error
-	g.conn, err = l.connect(ctx, owner)
-	l.check(err)
-	g.sender, err = g.conn.Sender(ctx, unreadQueue)
-	l.check(err)
-	receiver, err := g.conn.Receiver(ctx, busyQueue, heldForOutage+heldForLater)
-	l.check(err)
-	for range heldForOutage + heldForLater {
-		d, err := l.history.Receive(ctx, receiver, as)
-		l.check(err)
+func (r *round) linger(owner *node) *lingering {
+	r.t.Helper()
+	g := &lingering{round: r, takenOver: make(chan struct{})}
+	g.worker = r.spawn(job{name: "a lingering client", do: g.stay}, []*node{owner})
+	r.await("a client to linger", g.ready.Load, g.worker)
+	return g
+}
+
+// stay is done when the owner hangs up.
+func (g *lingering) stay(s *session) error {
+	g.session, g.producer, g.held = s, s.history.NewProducer(history.Small), nil
+	next := s.attach(orders, heldForOutage+heldForLater)
+	for len(g.held) < heldForOutage+heldForLater {
+		d, err := next()
+		if err != nil {
+			return err
+		}
 		g.held = append(g.held, d)
 	}
-	return g
+	g.ready.Store(true)
+	for connected := true; connected; {
+		_, err := next()
+		connected = err == nil
+	}
+	return nil
 }
 
 // askThroughOutage asks for what may or may not be stored, until askAfterTakeover.
@@ -63,7 +71,6 @@ func (g *lingering) askThroughOutage() {
 	g.asking.Go(func() {
 		pace := time.Tick(lingerInterval)
 		for _, d := range g.held[:heldForOutage] {
-			g.history.Completing(d.ID)
 			g.ask(d, func() {})
 			select {
 			case <-pace:
@@ -82,27 +89,28 @@ func (g *lingering) askAfterTakeover() {
 	}
 }
 
-func (g *lingering) ask(d *history.Delivery, confirmed func()) {
+func (g *lingering) ask(d delivery, confirmed func()) {
 	g.asking.Go(func() {
-		if d.Complete(g.ctx) == nil {
+		if g.session.decide(d, complete) == nil {
 			confirmed()
 		}
 	})
 	g.asking.Go(func() {
-		if sent, err := g.history.Send(g.ctx, g.sender, lingerer); err == nil {
-			if ok, _ := sent.Await(g.ctx); ok { // an error is the right answer
-				confirmed()
-			}
+		g.sending.Lock()
+		outcome := g.session.post(g.producer, direct(archive))
+		g.sending.Unlock()
+		if outcome() == nil {
+			confirmed()
 		}
 	})
 }
 
 // awaitDismissal waits for the old owner to hang up, as it must for its clients to find the new one.
 func (g *lingering) awaitDismissal() {
-	g.t.Helper()
-	g.await("the old owner to end its connections", func() bool { return g.conn.Err() != nil })
+	g.round.t.Helper()
+	g.round.await("the old owner to end its connections", g.worker.done.Load)
 	g.asking.Wait()
 	if n := g.confirmedLate.Load(); n > 0 {
-		g.t.Errorf("the old owner confirmed %d requests that were made after the takeover", n)
+		g.round.t.Errorf("the old owner confirmed %d requests that were made after the takeover", n)
 	}
 }
