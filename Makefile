@@ -28,6 +28,9 @@ if-measured = $(if $(findstring $1,$(or $(ONLY),$1)),$2)
 MVN := mvn --batch-mode --no-transfer-progress
 INTEROP_TEST := go test -tags interop -count=1 -timeout 20m -v
 
+FUZZ ?= Fuzz
+FUZZ_TIME ?= 5m
+
 VENV := $(CACHE)/venv
 NODE_MODULES := interop/node_modules/.package-lock.json
 
@@ -38,9 +41,10 @@ CLIENT_CFLAGS := -std=c11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror
 JMS_CLIENT := interop/jms/target/bench-classpath
 
 LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php lint-shell
-INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-console interop-docs interop-crash interop-cluster interop-reclaim
+INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-console interop-docs interop-crash interop-cluster interop-reclaim interop-mutants interop-soak
+SOAKS := soak-simulation soak-mixed
 
-.PHONY: build install dist test race lint $(LINTS) interop $(INTEROPS) bench bench-scale bench-cluster bench-failover bench-jms bench-servicebus bench-admin
+.PHONY: build install dist test race fuzz soak $(SOAKS) lint $(LINTS) interop $(INTEROPS) bench bench-scale bench-cluster bench-failover bench-jms bench-servicebus bench-admin
 
 build:
 	go build -o jetbus ./cmd/jetbus
@@ -59,6 +63,21 @@ test:
 
 race:
 	CGO_ENABLED=1 go test -race ./...
+
+# One target for a minute: make fuzz FUZZ=FuzzFrame FUZZ_TIME=1m
+fuzz:
+	grep -rHo --include='*_test.go' --exclude-dir='.?*' '^func $(FUZZ)\w*' . | sort | while IFS=': ' read -r file _ target; do \
+		echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 50x $(FUZZ_FLAGS) "$$(dirname "$$file")" || exit; \
+	done
+
+soak: $(SOAKS)
+
+# Other seeds: make soak-simulation SIMULATION_FLAGS='-seed 10000 -seeds 500'
+soak-simulation:
+	go test -count=1 -timeout 0 -v ./internal/simulation -seeds 10000 $(SIMULATION_FLAGS)
+
+soak-mixed:
+	$(INTEROP_TEST) -timeout 0 ./interop/soak -for 30m $(SOAK_FLAGS)
 
 lint: $(LINTS)
 
@@ -142,6 +161,12 @@ interop-cluster:
 
 interop-reclaim:
 	$(INTEROP_TEST) ./interop/reclaim
+
+interop-mutants:
+	$(INTEROP_TEST) ./interop/mutants
+
+interop-soak:
+	$(INTEROP_TEST) ./interop/soak
 
 # A short look at one broker: make bench ONLY=jetbus BENCH_FLAGS='-work jms,topic -rounds 1 -round 3s'
 # With the chart for the docs: make bench BENCH_FLAGS='-chart docs/performance.svg'
