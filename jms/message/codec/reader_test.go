@@ -76,7 +76,8 @@ func TestFailures(t *testing.T) {
 		{"c0 03 01 a1 05 6161616161", value, "cut short"}, // a value may not reach out of its list
 		{"d0 00000005 ffffffff 40", value, "claims 4294967295 values in 1 bytes"},
 		{"c1 02 01 40", value, "a key without a value"},
-		{"f0 00000005 ffffffff 40", value, "more than 1048576 parts"},
+		{"f0 00000005 ffffffff 40", value, "more than 296 parts"},
+		{"f0 00000005 00010000 41", value, "more than 296 parts"},
 		{"f0 00000005 ffffffff 40", symbols, "expected an array of symbols"},
 		{"f0 00000007 ffffffff a3 0161", symbols, "cut short"},
 		{strings.Repeat("00", 1000), value, "nested"},

@@ -5,9 +5,15 @@ import (
 	"math"
 )
 
-// MaxValues limits how many values one call of [Reader.Value] builds. A count
-// cannot be held against the input alone: an array of nulls takes no bytes.
+// MaxValues limits how many values one call of [Reader.Value] builds.
 const MaxValues = 1 << 20
+
+// The elements of an array of nulls, zeros or the like take no bytes. So that a few
+// bytes cannot cost megabytes, a value has no more parts than its size pays for.
+const (
+	freeValues    = 256
+	valuesPerByte = 4
+)
 
 // The AMQP types that Go has no type for. The others are nil, bool, the sized
 // integers and floats, []byte, string, and []any for a list.
@@ -62,7 +68,9 @@ func TextOf(v any) (string, bool) {
 
 // Value reads a value of any type.
 func (r *Reader) Value() any {
-	b := builder{budget: MaxValues}
+	ahead := *r
+	limit := min(freeValues+valuesPerByte*min(len(ahead.Raw()), MaxValues), MaxValues)
+	b := builder{limit: limit, budget: limit}
 	v := b.value(r, r.code(), 0)
 	if r.err != nil {
 		return nil
@@ -70,11 +78,11 @@ func (r *Reader) Value() any {
 	return v
 }
 
-type builder struct{ budget int }
+type builder struct{ limit, budget int }
 
 func (b *builder) value(r *Reader, code byte, depth int) any {
 	if b.budget--; b.budget < 0 {
-		r.Fail(fmt.Errorf("a value has more than %d parts", MaxValues))
+		r.Fail(fmt.Errorf("a value has more than %d parts, which is the limit for its size", b.limit))
 	}
 	if depth > MaxDepth {
 		r.Fail(errTooDeep)
