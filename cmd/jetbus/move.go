@@ -18,8 +18,8 @@ type moveCommand struct {
 
 	Count   uint          `placeholder:"N" help:"Stop after so many messages."`
 	Follow  bool          `help:"Go on when the source is empty, until interrupted."`
-	Wait    time.Duration `default:"2s" placeholder:"DURATION" help:"How long the source must be silent to count as empty (default ${default})."`
-	Timeout time.Duration `default:"2m" placeholder:"DURATION" help:"How long a broker may take over one message (default ${default})."`
+	Wait    time.Duration `default:"2s" placeholder:"TIME" help:"How long the source must be silent to count as empty (default ${default})."`
+	Timeout time.Duration `default:"2m" placeholder:"TIME" help:"How long a broker may take over one message (default ${default})."`
 	Window  uint16        `default:"256" placeholder:"N" help:"How many messages may be under way. With 1, none can overtake one that is refused (default ${default})."`
 	outputFlags
 
