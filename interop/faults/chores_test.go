@@ -85,7 +85,7 @@ func (s *session) flood() error {
 func (r *round) keepWriting() (stop func()) {
 	r.t.Helper()
 	r.putBallast()
-	return r.spawn(consume(ballast, func(int) plan { return plan{verdict: abandon, after: steady} }), r.nodes).stop
+	return r.spawn(consume(ballast, func(int) plan { return plan{verdict: abandon, after: brisk} }), r.nodes).stop
 }
 
 // drainAll reads every queue to its end, which it marks with a message. Nothing else may be running.

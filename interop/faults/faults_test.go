@@ -37,6 +37,8 @@ const (
 	roundLength = 30
 	// longestCalm is well past the second that an express entity may forget.
 	longestCalm = 1500 * time.Millisecond
+	// longestRunUp is how long before a fault the load may surge.
+	longestRunUp = 80 * time.Millisecond
 )
 
 func TestOneNode(t *testing.T) {
@@ -134,10 +136,18 @@ func (r *round) survive(k kind) time.Duration {
 
 func (r *round) inflict(strike func(r *round, owner *node)) {
 	owner := r.awaitOwner(r.nodes)
-	r.struck, r.outage = time.Now(), 0
+	r.aim()
 	strike(r, owner)
 	r.awaitService(r.nodes)
 	r.awaitOwner(r.nodes)
+}
+
+// aim returns in the middle of a surge, so that the fault finds requests at every stage.
+func (r *round) aim() {
+	r.surge(2 * longestRunUp)
+	time.Sleep(steady) // a producer learns of it at its next send
+	r.pause(longestRunUp - steady)
+	r.struck, r.outage = time.Now(), 0
 }
 
 // pause lets a calm or a fault last for a random time.

@@ -154,7 +154,7 @@ func (r *round) handOver(owner *node, away, replaced, back func()) {
 		return
 	}
 	stayer := r.linger(owner)
-	r.struck = time.Now()
+	r.aim()
 	stayer.askThroughOutage()
 	away()
 	r.awaitService(r.without(owner))

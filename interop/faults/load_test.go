@@ -31,11 +31,17 @@ type load struct {
 	spawned uint64
 	// passed counts the bytes of confirmed sends.
 	passed atomic.Int64
+	// surgeEnds is a time since began.
+	surgeEnds atomic.Int64
 }
 
 func newLoad(c *cluster, seed uint64) *load {
 	return &load{cluster: c, history: history.New(seed), seed: seed, began: time.Now()}
 }
+
+// surge has the producers send at full speed for a while.
+func (l *load) surge(d time.Duration) { l.surgeEnds.Store(int64(time.Since(l.began) + d)) }
+func (l *load) surging() bool         { return time.Since(l.began) < time.Duration(l.surgeEnds.Load()) }
 
 // job is what a worker does on each of its connections, until that fails. If it returns nil, the worker is done.
 type job struct {

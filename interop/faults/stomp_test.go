@@ -60,6 +60,7 @@ func (c *stompClient) read(ctx context.Context, reader *frame.Reader) error {
 			select {
 			case c.messages <- f:
 			case <-ctx.Done():
+				return ctx.Err()
 			}
 		case f.Command == frame.ERROR:
 			c.answer(f, history.Refusal(f.Header.Get(frame.Message)))

@@ -18,9 +18,9 @@ const (
 	// mostHeld is how many messages a consumer keeps locked on purpose, for the next fault to return.
 	mostHeld = 8
 
-	// The pauses between two sends.
-	brisk  = 3 * time.Millisecond
-	steady = 10 * time.Millisecond
+	// The pauses between two sends. Slow is for a queue that nobody reads.
+	brisk  = 15 * time.Millisecond
+	steady = 30 * time.Millisecond
 	slow   = 50 * time.Millisecond
 )
 
@@ -29,7 +29,7 @@ func (l *load) startWorkloads() {
 	for _, j := range []job{
 		produce(direct(orders), history.Small, brisk), produce(direct(orders), history.Small, brisk),
 		consume(orders, settleAnyhow), consume(orders, settleAnyhow), consume(deadOrders, completeMost),
-		produce(direct(ledger), history.Mixed, 2*brisk), produce(direct(ledger), history.Mixed, 2*brisk), consume(ledger, completeMost),
+		produce(direct(ledger), history.Mixed, brisk), produce(direct(ledger), history.Mixed, brisk), consume(ledger, completeMost),
 		produce(direct(archive), history.Small, slow),
 		produce(direct(tickets), history.Small, steady), consume(tickets, nil),
 		produce(direct(leases), history.Small, steady), consume(leases, dawdle), consume(leases, dawdle),
@@ -43,11 +43,14 @@ func (l *load) startWorkloads() {
 	}
 }
 
-// produce keeps a window of sends in flight, at most one in each interval.
+// produce keeps a window of sends in flight. It makes one in each interval or, in a surge and unless it is slow, all that it can.
 func produce(to route, sizes history.Sizes, interval time.Duration) job {
 	return job{name: "a producer to " + to.address, do: func(s *session) error {
 		p, window := s.history.NewProducer(sizes), make(chan struct{}, sendWindow)
-		for pace := time.Tick(interval); s.ctx.Err() == nil; <-pace {
+		for pace := time.Tick(interval); s.ctx.Err() == nil; {
+			if interval == slow || !s.surging() {
+				<-pace
+			}
 			window <- struct{}{}
 			outcome := s.post(p, to)
 			s.awaiting.Go(func() {
@@ -184,7 +187,7 @@ func useTemporaries() job {
 			orphan = s.history.Orphaned(address)
 		}()
 		// Most of its time goes on this, so that most faults find it with a queue that has a message.
-		for range 20 {
+		for range 10 {
 			if err := c.send(address, []byte("a reply"))(); err != nil {
 				return err
 			}

@@ -234,7 +234,7 @@ func (c *checker) checkOrder(consumer *Consumer) {
 		for seq := last + 1; seq < d.ID.Seq; seq++ {
 			skipped := c.fates[Copy{ID{d.ID.Producer, seq}, d.Queue}]
 			if skipped != nil && slices.ContainsFunc(skipped.deliveries, func(later *Delivery) bool { return later.to.opened > d.at }) {
-				c.report(Reordered, skipped.story())
+				c.report(Reordered, fmt.Sprintf("%s\n\tpassed by %v", skipped.story(), d))
 			}
 		}
 		reached[d.ID.Producer] = max(last, d.ID.Seq)
