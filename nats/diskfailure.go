@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -45,4 +49,28 @@ func (s *Substrate) DiskFailure() error {
 		return nil
 	}
 	return context.Cause(s.writable)
+}
+
+// forgetFailedWrites deletes JetStream's index of each journal that has an empty block, before the server starts.
+//
+// If the first write to a block fails, the index goes on counting that record. The server would keep
+// its number as a hole, at which recovery stops. Without an index it counts what the blocks hold.
+func (d *dataDir) forgetFailedWrites() error {
+	root := filepath.Join(d.path, "jetstream", journalAccount, "streams")
+	streams, _ := os.ReadDir(root) // there are none at first, and the server reports any other fault
+	for _, stream := range streams {
+		dir := filepath.Join(root, stream.Name(), "msgs")
+		if files, _ := os.ReadDir(dir); !slices.ContainsFunc(files, isEmptyBlock) {
+			continue
+		}
+		if err := os.Remove(filepath.Join(dir, "index.db")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func isEmptyBlock(e os.DirEntry) bool {
+	info, err := e.Info()
+	return err == nil && info.Size() == 0 && filepath.Ext(e.Name()) == ".blk"
 }

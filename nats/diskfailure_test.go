@@ -3,6 +3,8 @@ package nats
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -22,13 +24,8 @@ func TestWhatTheServerLogsOfItsDisk(t *testing.T) {
 }
 
 func TestAFailedDiskEndsTheWaitForAnAnswer(t *testing.T) {
-	s, err := StartEmbedded(Embedded{Dir: t.TempDir(), ClientDisk: 1 << 20})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer s.Close()
-	j := &Journal{substrate: s}
-	err = j.persist(t.Context(), patience, func(ctx context.Context) error {
+	s, j := open(t, t.TempDir())
+	err := j.persist(t.Context(), patience, func(ctx context.Context) error {
 		s.server.Errorf("JetStream out of resources, will be DISABLED")
 		<-ctx.Done()
 		return ctx.Err()
@@ -36,4 +33,27 @@ func TestAFailedDiskEndsTheWaitForAnAnswer(t *testing.T) {
 	if !errors.Is(err, ErrDiskFailed) {
 		t.Errorf("got %v", err)
 	}
+}
+
+// Such a write leaves the block empty, and its record in JetStream's index.
+func TestAWriteThatFailsAtTheStartOfABlockLeavesNoHole(t *testing.T) {
+	dir := t.TempDir()
+	s, j := open(t, dir)
+	second := filepath.Join(dir, "jetstream", journalAccount, "streams", j.name, "msgs", "2.blk")
+	var failed uint64
+	for begun := false; !begun; {
+		failed++
+		must(t, j.Append(t.Context(), failed, make([]byte, j.MaxRecord())))
+		_, err := os.Stat(second)
+		begun = err == nil
+	}
+	j.witness.note(failed - 1)
+	s.Close()
+	must(t, os.Truncate(second, 0))
+
+	_, j = open(t, dir)
+	if _, last, err := j.Bounds(t.Context()); err != nil || last != failed-1 {
+		t.Fatalf("record %d was not written, and the last is %d: %v", failed, last, err)
+	}
+	must(t, j.Append(t.Context(), failed, []byte("another attempt")))
 }

@@ -148,6 +148,9 @@ func (s *Substrate) start(options *server.Options, password string) (err error) 
 }
 
 func (s *Substrate) startServer(options *server.Options) (err error) {
+	if err = s.dir.forgetFailedWrites(); err != nil {
+		return err
+	}
 	if s.server, err = server.NewServer(options); err != nil {
 		return err
 	}
