@@ -31,18 +31,7 @@ type shell struct {
 func overEachProtocol(t *testing.T, configure func(*jetbus.Config), test func(s shell)) {
 	for _, scheme := range []string{"amqp", "stomp"} {
 		t.Run(scheme, func(t *testing.T) {
-			cfg := jetbus.DefaultConfig()
-			cfg.Data = t.TempDir()
-			cfg.AMQP, cfg.STOMP, cfg.HTTP = "127.0.0.1:0", "127.0.0.1:0", ""
-			if configure != nil {
-				configure(&cfg)
-			}
-			b, err := jetbus.Start(context.Background(), cfg)
-			if err != nil {
-				t.Fatal(err)
-			}
-			t.Cleanup(func() { b.Close() })
-			test(shell{T: t, broker: b}.over(scheme))
+			test(newOperator(t, configure).over(scheme))
 		})
 	}
 }
