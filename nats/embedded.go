@@ -94,6 +94,8 @@ func (s *Substrate) serverOptions(e *Embedded, password string) (*server.Options
 		JetStreamMaxStore:      math.MaxInt64 / 2,
 		JetStreamMaxMemory:     clientMemory,
 		DisableJetStreamBanner: true,
+		// Zero would keep the last 10,000 with all their subscriptions, for a monitoring port that it lacks.
+		MaxClosedClients: 1,
 	}
 	if e.Leaf != "" {
 		remote, err := leafRemote(e.Leaf, e.Credentials)
