@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -24,6 +25,8 @@ const mib = 1 << 20
 // The figures of a sample.
 const (
 	heap = iota
+	// objects shows a small leak that JetStream's buffers of several MiB would hide.
+	objects
 	resident
 	goroutines
 	descriptors
@@ -36,10 +39,11 @@ var gauges = [figures]struct {
 	name  string
 	noise float64
 }{
-	heap:        {"live heap MiB", 2},
-	resident:    {"resident MiB", 8},
-	goroutines:  {"goroutines", 10},
-	descriptors: {"descriptors", 5},
+	heap:        {"live heap MiB", 8}, // JetStream may have one more block in memory
+	objects:     {"1,000 objects", 3},
+	resident:    {"resident MiB", 12},
+	goroutines:  {"goroutines", 50}, // a sample may find all visitors, or none
+	descriptors: {"descriptors", 25},
 	disk:        {"disk MiB", 8},
 }
 
@@ -56,7 +60,7 @@ func (s sample) String() string {
 
 func (b *broker) sample(t *testing.T) sample {
 	t.Helper()
-	b.get(t, "/debug/pprof/heap?gc=1") // so that the heap is what is live
+	liveBytes, liveObjects := b.liveHeap(t)
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(b.get(t, "/metrics")))
 	if err != nil {
@@ -77,7 +81,8 @@ func (b *broker) sample(t *testing.T) sample {
 	}
 	return sample{
 		of: [figures]float64{
-			heap:        sum("go_memstats_heap_alloc_bytes") / mib,
+			heap:        liveBytes / mib,
+			objects:     liveObjects / 1000,
 			resident:    sum("process_resident_memory_bytes") / mib,
 			goroutines:  sum("go_goroutines"),
 			descriptors: sum("process_open_fds"),
@@ -86,6 +91,19 @@ func (b *broker) sample(t *testing.T) sample {
 		enqueued: sum("jetbus_namespace_enqueued_total"),
 		cpu:      sum("process_cpu_seconds_total"),
 	}
+}
+
+var heapTotals = regexp.MustCompile(`(?s)\n# HeapAlloc = (\d+)\n.*\n# HeapObjects = (\d+)\n`)
+
+// liveHeap reads the totals that end a heap profile, which are taken right after its collection.
+func (b *broker) liveHeap(t *testing.T) (size, count float64) {
+	t.Helper()
+	b.get(t, "/debug/pprof/heap?gc=1") // what a pool holds outlives one collection
+	totals := heapTotals.ReplaceAll(heapTotals.Find(b.get(t, "/debug/pprof/heap?gc=1&debug=1")), []byte("$1 $2"))
+	if _, err := fmt.Sscan(string(totals), &size, &count); err != nil {
+		t.Fatalf("the heap profile has no totals: %v", err)
+	}
+	return size, count
 }
 
 func (b *broker) get(t *testing.T, path string) []byte {

@@ -110,7 +110,7 @@ func (b *broker) underLoad(t *testing.T) (samples []sample) {
 		}
 	}
 
-	// A sample costs a collection. In a long run they are few beside the broker's own, which set its resident size.
+	// A sample costs two collections. In a long run they are few beside the broker's own, which set its resident size.
 	const mostSamples = 360
 	began := time.Now()
 	for tick := time.Tick(max(time.Second, *length/mostSamples)); running.Err() == nil; <-tick {
