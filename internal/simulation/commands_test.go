@@ -125,7 +125,7 @@ func (s *simulation) pull(c *client) {
 		i, c.consumers = len(c.consumers), append(c.consumers, s.openConsumer(c, from))
 	}
 	r, credit := c.consumers[i], 1+s.IntN(4)
-	s.note("pull", credit, "from", from, r.ConsumerOptions.Selector)
+	s.note("pull", credit, "from", from, r.Selector)
 	for _, e := range s.ready(from) {
 		if len(r.coming) < credit && (r.colour == "" || r.colour == e.colour) {
 			r.coming = append(r.coming, s.deliver(from, e, r))
