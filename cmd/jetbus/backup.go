@@ -106,7 +106,7 @@ func (c *backupCommand) saveAll(ctx context.Context, out io.Writer, progress *pr
 	defer progress.clear()
 	names := []string{c.Namespace}
 	if c.Namespace == "" {
-		if names, err = c.namespaces(ctx); err != nil {
+		if names, err = c.namespaces(ctx, "default"); err != nil {
 			return nil, err
 		}
 	}
@@ -158,14 +158,17 @@ func (m *meter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// namespaces returns all that the broker has.
-func (f *adminFlags) namespaces(ctx context.Context) ([]string, error) {
+// namespaces returns all that the broker has or, to a user who may not know, those that are presumed.
+// Manage allows that, so the call that comes next says which right is really lacking.
+func (f *adminFlags) namespaces(ctx context.Context, presumed ...string) ([]string, error) {
 	c, err := f.client()
 	if err != nil {
 		return nil, err
 	}
 	var status api.Status
-	err = c.Do(ctx, http.MethodGet, "/status", nil, &status)
+	if err = c.Do(ctx, http.MethodGet, "/status", nil, &status); exit.CodeOf(err) == exit.NotAllowed {
+		return presumed, nil
+	}
 	return status.Namespaces, err
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/crypto/bcrypt"
+
 	"jetbus"
 	"jetbus/bridge/web/api"
 	"jetbus/cmd/jetbus/internal/exit"
@@ -101,5 +103,18 @@ func TestABackupFileIsPrivateAndWholeOrAbsent(t *testing.T) {
 	k.equal([]any{len(entries), err}, []any{1, nil})
 	if info, _ := entries[0].Info(); runtime.GOOS != "windows" && info.Mode() != 0o600 {
 		t.Errorf("the file has the mode %v", info.Mode())
+	}
+}
+
+func TestABackupOfAllNamesTheRightThatItNeeds(t *testing.T) {
+	t.Parallel()
+	users := filepath.Join(t.TempDir(), "users.yaml")
+	hash, _ := bcrypt.GenerateFromPassword([]byte("secret"), bcrypt.MinCost)
+	k := newKeeper(t)
+	k.equal(os.WriteFile(users, []byte("users:\n  ann: {password: '"+string(hash)+"', send: [q]}\n"), 0o600), nil)
+	file := k.admin(0, "Saved", nil, "backup", "-")
+	k.broker = newOperator(t, func(cfg *jetbus.Config) { cfg.Users = users }).broker
+	for _, command := range []string{"backup", "restore"} {
+		k.admin(exit.NotAllowed, "Manage", file, command, "-", "--user=ann", "--password=secret")
 	}
 }

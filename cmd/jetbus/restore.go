@@ -150,7 +150,7 @@ func (c *restoreCommand) choose(ctx context.Context, names []string) (parts []pa
 	case c.Namespace != "":
 		return nil, exit.Errorf(exit.NotFound, "the backup has no namespace %s, but %s", c.Namespace, strings.Join(names, ", "))
 	}
-	there, err := c.namespaces(ctx)
+	there, err := c.namespaces(ctx, names...)
 	if err != nil {
 		return nil, err
 	}
