@@ -14,6 +14,8 @@ type appender struct {
 	record []byte
 }
 
+func payloadSizeOf(j Journal) int { return min(j.MaxRecord(), 1<<offsetBits) - headerSize }
+
 // append stores a batch, whose last record points to the manifest at checkpoint.
 func (a *appender) append(ctx context.Context, items []byte, flags byte, checkpoint uint64) error {
 	h := &a.newest

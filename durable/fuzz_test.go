@@ -2,10 +2,12 @@ package durable
 
 import (
 	"bytes"
+	"context"
 	"encoding/hex"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"jetbus/internal/backupfile"
 	"jetbus/internal/fuzztest"
@@ -39,6 +41,22 @@ func journalOf(t *testing.T, script []byte) *memjournal.Journal {
 		}
 	}
 	return j
+}
+
+// RecordsOf returns those of a journal in memory, as they are now.
+func RecordsOf(j *memjournal.Journal) Records { return memoryRecords{j.Clone()} }
+
+type memoryRecords struct{ *memjournal.Journal }
+
+func (m memoryRecords) Each(ctx context.Context, first, last uint64, visit func(uint64, time.Time, []byte) error) (err error) {
+	oldest, newest, _ := m.Bounds(ctx)
+	for seq := max(first, oldest); seq <= min(last, newest) && err == nil; seq++ {
+		_ = m.Read(ctx, seq, seq, func(_ uint64, record []byte) error { // it fails at a hole
+			err = visit(seq, time.Time{}, record)
+			return nil
+		})
+	}
+	return err
 }
 
 func unhex(text string) []byte {
@@ -87,7 +105,7 @@ func seedRuns() (runs [][]byte) {
 	return append(runs, unhex("01 02 01 0171 00 01 8002 00  0d 02 01 07 02 64 0173  03 07 026869  04 02 01 07 02 04 64 12 030201 01"))
 }
 
-// FuzzJournal recovers a journal whose checksums are right, and whose content is anything.
+// FuzzJournal recovers and verifies a journal whose checksums are right, and whose content is anything.
 func FuzzJournal(f *testing.F) {
 	for _, run := range seedRuns() {
 		f.Add(scripted(wholeBatch, 1, 0, run))
@@ -98,7 +116,14 @@ func FuzzJournal(f *testing.F) {
 	f.Add(scripted(verbatim, 0, 0, appendRecord(nil, header{flags: wholeBatch, counter: 1}, aQueue)))
 	f.Fuzz(func(t *testing.T, script []byte) {
 		fuzztest.LimitAllocation(t, len(script))
-		_, _ = rehearseStart(t.Context(), journalOf(t, script)) // it may fail, but not panic
+		j := journalOf(t, script)
+		_, refusal := rehearseStart(t.Context(), j)
+		switch found, err := Verify(t.Context(), RecordsOf(j)); {
+		case err != nil && !strings.Contains(err.Error(), "run a newer jetbus"):
+			t.Fatal(err)
+		case err == nil && refusal != nil && len(found.Damage) == 0:
+			t.Fatalf("no damage is found, but a start fails: %v", refusal)
+		}
 	})
 }
 

@@ -105,9 +105,16 @@ func (s *Store) readBodies(j Journal, wanted []located[op.BodyID]) ([]loaded, er
 
 func eachBody(ctx context.Context, j Journal, wanted []located[op.BodyID], visit func(*op.Op) error) error {
 	return readItems(ctx, j, wanted, func(want located[op.BodyID], it *item) error {
-		if it.Kind != op.Body || it.Entry.Body != want.key {
-			return damaged(want.at.record, fmt.Sprintf("body %d is not where the index has it", want.key))
+		if err := checkBody(want, it); err != nil {
+			return err
 		}
 		return visit(&it.Op)
 	})
+}
+
+func checkBody(want located[op.BodyID], it *item) error {
+	if it.Kind != op.Body || it.Entry.Body != want.key {
+		return damaged(want.at.record, fmt.Sprintf("body %d is not where the index has it", want.key))
+	}
+	return nil
 }

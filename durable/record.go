@@ -64,6 +64,24 @@ func parseRecord(seq uint64, record []byte) (h header, payload []byte, err error
 	return h, record[headerSize:], nil
 }
 
-func damaged(seq uint64, cause any) error {
-	return fmt.Errorf("the journal is damaged at record %d: %v; restore the data from a backup", seq, cause)
+// Identify returns the number that a record was written as, if it is intact.
+func Identify(record []byte) (seq uint64, ok bool) {
+	if len(record) < headerSize || record[0] != FormatVersion {
+		return 0, false
+	}
+	seq = be.Uint64(record[14:])
+	_, _, err := parseRecord(seq, record)
+	return seq, err == nil
 }
+
+// damageError is a fault in what is stored, and not in the reading of it.
+type damageError struct {
+	record uint64
+	cause  string
+}
+
+func (e *damageError) Error() string {
+	return fmt.Sprintf(`the journal is damaged at record %d: %s; restore the data from a backup, or see what "jetbus verify" can salvage`, e.record, e.cause)
+}
+
+func damaged(seq uint64, cause any) error { return &damageError{seq, fmt.Sprint(cause)} }

@@ -124,6 +124,16 @@ func (c *Contents) count(ns *namespace.Namespace, pages map[page]struct{}) {
 	}
 }
 
+// countEntities leaves out the patterns of settings.
+func (c *Contents) countEntities() (n int) {
+	for a := range c.Entities {
+		if a.Kind != jms.AnyKind {
+			n++
+		}
+	}
+	return n
+}
+
 func isEntity(o *op.Op) bool { return o.Kind == op.Define && !o.Definition.Deleted }
 
 // nowhere is the store of a rehearsal.

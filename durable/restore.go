@@ -138,9 +138,7 @@ func (s *Store) Replace(ctx context.Context, r *Restore, backup io.Reader) error
 	if err != nil && w.err == nil {
 		return jms.Errorf(jms.Internal, "nothing was restored: %v", err)
 	}
-	for _, name := range r.Forget {
-		_ = w.add(ctx, appendOp(nil, new(op.SetBookmark(jms.Bookmark{Name: name})))) // the stager remembers it
-	}
+	w.forget(ctx, r.Forget)
 	return w.commit(ctx, manifest{marks: append(slices.Clone(s.space.marks[:s.space.lastUpTo(h.counter)+1]), start)})
 }
 
@@ -180,6 +178,12 @@ func (w *stager) add(ctx context.Context, item []byte) error {
 	}
 	w.items = append(w.items, item...)
 	return w.err
+}
+
+func (w *stager) forget(ctx context.Context, bookmarks []string) {
+	for _, name := range bookmarks {
+		_ = w.add(ctx, appendOp(nil, new(op.SetBookmark(jms.Bookmark{Name: name})))) // the stager remembers it
+	}
 }
 
 func (w *stager) commit(ctx context.Context, m manifest) error {

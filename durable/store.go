@@ -55,7 +55,7 @@ type Store struct {
 func NewStore(cfg Config) *Store {
 	s := &Store{
 		Config:      cfg,
-		commits:     newCommitter(min(cfg.Journal.MaxRecord(), 1<<offsetBits) - headerSize),
+		commits:     newCommitter(payloadSizeOf(cfg.Journal)),
 		checkpoints: newCheckpoints(),
 		space:       newSpace(cfg.Capacity),
 		refusals:    cfg.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute}),

@@ -2,7 +2,6 @@ package nats
 
 import (
 	"encoding/binary"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,7 +14,7 @@ import (
 // ends where a block begins, and the blocks are held open until it is over. They are only
 // read, and a wrong idea of them can only make a purge slower or remove less.
 type blocks struct {
-	dir string
+	dir streamDir
 	// oldest is the number of the first file, or zero if it has to be looked for.
 	oldest int
 }
@@ -28,7 +27,7 @@ func (s *Substrate) blocksOf(stream string) blocks {
 	if s.server == nil || s.shared || runtime.GOOS == "windows" {
 		return blocks{}
 	}
-	return blocks{dir: filepath.Join(s.dir.path, "jetstream", journalAccount, "streams", stream, "msgs")}
+	return blocks{dir: streamDir(filepath.Join(streamsOf(s.dir.path, journalAccount), stream))}
 }
 
 // hold opens the blocks that lie wholly before a record, for the caller to close. It returns the
@@ -36,7 +35,7 @@ func (s *Substrate) blocksOf(stream string) blocks {
 func (b *blocks) hold(before uint64) (cut uint64, held []*os.File) {
 	cut = before
 	for number := b.first(); number > 0 && len(held) < maxHeldBlocks; number++ {
-		file, err := os.Open(b.path(number))
+		file, err := os.Open(b.dir.block(number))
 		if err != nil {
 			b.oldest = 0
 			break
@@ -52,16 +51,10 @@ func (b *blocks) hold(before uint64) (cut uint64, held []*os.File) {
 	return cut, held
 }
 
-func (b *blocks) path(number int) string { return filepath.Join(b.dir, fmt.Sprint(number, ".blk")) }
-
 func (b *blocks) first() int {
 	if b.oldest == 0 && b.dir != "" {
-		entries, _ := os.ReadDir(b.dir) // with none, the purge does without
-		for _, e := range entries {
-			var number int
-			if _, err := fmt.Sscanf(e.Name(), "%d.blk", &number); err == nil && (b.oldest == 0 || number < b.oldest) {
-				b.oldest = number
-			}
+		if numbers, _ := b.dir.blockNumbers(); len(numbers) > 0 { // with none, the purge does without
+			b.oldest = numbers[0]
 		}
 	}
 	return b.oldest

@@ -39,7 +39,7 @@ func TestAPurgeOfMoreBlocksThanItCanHoldLeavesNone(t *testing.T) {
 func TestABlockThatSeemsToBeginAtZeroDoesNotPurgeEverything(t *testing.T) {
 	_, j := open(t, t.TempDir())
 	fillBlocks(t, j, 3)
-	block, err := os.OpenFile(j.blocks.path(2), os.O_WRONLY, 0)
+	block, err := os.OpenFile(j.blocks.dir.block(2), os.O_WRONLY, 0)
 	must(t, err)
 	defer block.Close()
 	_, err = block.Write(make([]byte, 12))

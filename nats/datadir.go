@@ -34,6 +34,17 @@ func (m mode) flags() string {
 // A name cannot be torn by a crash, as a content could.
 const markPrefix = "jetbus.node."
 
+func parseMark(name string) (_ mode, id string, isMark bool) {
+	rest, isMark := strings.CutPrefix(name, markPrefix)
+	if !isMark {
+		return "", "", false
+	}
+	m, id, _ := strings.Cut(rest, ".")
+	return mode(m), id, true
+}
+
+const lockName = "jetbus.lock"
+
 // dataDir is a data directory that is locked, which the NATS server would not do.
 type dataDir struct {
 	path string
@@ -43,7 +54,10 @@ type dataDir struct {
 }
 
 func openDataDir(path string, m mode) (*dataDir, error) {
-	d := &dataDir{path: path, lock: flock.New(filepath.Join(path, "jetbus.lock"))}
+	if _, err := os.Stat(filepath.Join(path, unfinishedName)); err == nil {
+		return nil, fmt.Errorf(`the data directory %s has a salvage that did not finish: empty it, and run "jetbus verify --salvage" again`, path)
+	}
+	d := &dataDir{path: path, lock: flock.New(filepath.Join(path, lockName))}
 	locked, err := false, os.MkdirAll(path, 0o750)
 	if err == nil {
 		locked, err = d.lock.TryLock()
@@ -75,13 +89,12 @@ func (d *dataDir) mark(m mode) (mode, error) {
 		return m, err
 	}
 	for _, e := range entries {
-		rest, isMark := strings.CutPrefix(e.Name(), markPrefix)
+		was, id, isMark := parseMark(e.Name())
 		if !isMark {
 			continue
 		}
-		was, id, _ := strings.Cut(rest, ".")
-		if d.id = id; mode(was) == m || d.used(entries) {
-			return mode(was), nil
+		if d.id = id; was == m || d.used(entries) {
+			return was, nil
 		}
 		return m, os.Rename(filepath.Join(d.path, e.Name()), d.markPath(m))
 	}
@@ -95,7 +108,7 @@ func (d *dataDir) markPath(m mode) string {
 
 // used does not count a start that failed before it had a journal.
 func (d *dataDir) used(entries []os.DirEntry) bool {
-	streams, _ := os.ReadDir(filepath.Join(d.path, "jetstream", journalAccount, "streams")) // it may be missing
+	streams, _ := os.ReadDir(streamsOf(d.path, journalAccount)) // it may be missing
 	return len(streams) > 0 || slices.ContainsFunc(entries, isWitness)
 }
 

@@ -22,6 +22,8 @@ const (
 // ErrMissing means that the journal lacks a record that was stored.
 var ErrMissing = errors.New("the journal is damaged")
 
+const damageAdvice = `restore the data from a backup, or see what "jetbus verify" can salvage`
+
 // Read visits the records from first to last.
 func (j *Journal) Read(ctx context.Context, first, last uint64, visit func(seq uint64, record []byte) error) error {
 	for next := first; next <= last; {
@@ -54,12 +56,13 @@ func (j *Journal) readBatch(ctx context.Context, first, last uint64) (records []
 		return nil
 	}
 	defer func() { _ = inbox.Unsubscribe() }() // it fails only on a closed connection
+	ctx, cancel := context.WithTimeout(ctx, j.timeout)
+	defer cancel()
+	inbox.SetClosedHandler(func(string) { cancel() }) // as when the connection closes
 	request := fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d}`, first, min(last-first+1, readRecords), readBytes)
 	if conn.PublishRequest(j.substrate.api("DIRECT.GET."+j.name), inbox.Subject, request) != nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, j.timeout)
-	defer cancel()
 	for seq := first; ; seq++ {
 		select {
 		case reply := <-replies:
@@ -101,7 +104,8 @@ func (j *Journal) whyUnread(ctx context.Context, seq uint64, waited time.Duratio
 	case seq > state.LastSeq && j.mayBeStale(waited):
 		return fmt.Errorf("%w: a leader that lacks record %d may have been deposed", ErrUnavailable, seq)
 	case seq < state.FirstSeq || seq > state.LastSeq || slices.Contains(state.Deleted, seq):
-		return fmt.Errorf("%w at record %d: it is missing; restore the data from a backup", ErrMissing, seq)
+		return fmt.Errorf("%w at record %d: it is missing; %s", ErrMissing, seq, damageAdvice)
 	}
-	return fmt.Errorf("%w: it has journal record %d but cannot read it; check the disk and the limit on open files", ErrUnavailable, seq)
+	return fmt.Errorf("%w: it has journal record %d but cannot read it; check the disk and the limit on open files, "+
+		`and look for damage with "jetbus verify"`, ErrUnavailable, seq)
 }

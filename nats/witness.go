@@ -32,7 +32,7 @@ func openWitness(path string) (*witness, error) {
 	w := &witness{file: file}
 	// The file is empty until something is stored.
 	if err := binary.Read(file, binary.BigEndian, &w.seen); err != nil && !errors.Is(err, io.EOF) {
-		return nil, errors.Join(err, file.Close())
+		return nil, errors.Join(fmt.Errorf("reading %s: %w; %s", path, err, damageAdvice), file.Close())
 	}
 	return w, nil
 }
@@ -42,8 +42,8 @@ func (w *witness) check(last uint64) error {
 	if last >= w.seen {
 		return nil
 	}
-	return fmt.Errorf("%w: it ends at record %d, but %d were stored; restore the data from a backup, "+
-		"or delete %s to go on without the lost records", ErrMissing, last, w.seen, w.file.Name())
+	return fmt.Errorf("%w: it ends at record %d, but %d were stored; %s, "+
+		"or delete %s to go on without the lost records", ErrMissing, last, w.seen, damageAdvice, w.file.Name())
 }
 
 // note ignores a failure, which only makes the file lag.

@@ -78,6 +78,7 @@ func (c *suggestCommand) Run(ctx context.Context, parser *kong.Kong, stdio *stre
 		"subscription": entities("/subscriptions"),
 		"holder":       entities("/queues", "/subscriptions"),
 		"entity":       entities("/queues", "/topics", "/subscriptions"),
+		"directory":    complete.PredictDirs("*"),
 		"setting":      complete.PredictSet(definition.KeyNames(definition.OnQueue | definition.OnTopic | definition.OnSubscription)...),
 	}))
 	if err != nil {

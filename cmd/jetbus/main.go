@@ -44,6 +44,7 @@ type commandLine struct {
 
 	Backup  backupCommand  `cmd:"" group:"data" help:"Save the entities and messages of a running broker in a file."`
 	Restore restoreCommand `cmd:"" group:"data" help:"Put a backup into a running broker."`
+	Verify  verifyCommand  `cmd:"" group:"data" help:"Check the store of a stopped broker, and salvage one that is damaged."`
 	Move    moveCommand    `cmd:"" group:"data" help:"Drain a queue of any AMQP 1.0 broker into another."`
 
 	Reset   resetCommand   `cmd:"" group:"dev" help:"Return the broker to how it started."`

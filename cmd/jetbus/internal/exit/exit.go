@@ -18,6 +18,7 @@ const (
 	NotAllowed  Code = 5   // the login failed, or lacks the right
 	Unreachable Code = 6   // no broker answers, or it is not serving now
 	Unconfirmed Code = 7   // messages would be lost, and nobody agreed to that
+	Damaged     Code = 8   // the store is damaged
 	Interrupted Code = 130 // as a shell reports Ctrl-C
 )
 

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"jetbus"
+	"jetbus/cmd/jetbus/internal/exit"
+)
+
+type verifyCommand struct {
+	Data    string  `arg:"" optional:"" env:"JETBUS_DATA" default:"${data}" help:"The data directory of a broker that is stopped (default ${default})." predictor:"directory"`
+	Salvage *string `placeholder:"DIR" help:"Also write what can be saved to this new data directory." predictor:"directory"`
+	outputFlags
+}
+
+// Text for people is cut short at so many of a kind. JSON has all.
+const (
+	maxRanges = 8
+	maxLines  = 20
+)
+
+func (c *verifyCommand) Run(ctx context.Context, stdio *streams) error {
+	var salvage string
+	if c.Salvage != nil {
+		if salvage = *c.Salvage; salvage == "" {
+			return exit.Errorf(exit.Usage, "--salvage must name a directory")
+		}
+	}
+	var found *jetbus.StoreReport
+	progress := stdio.progress()
+	err := progress.during(func() (err error) {
+		found, err = jetbus.Verify(ctx, c.Data, salvage)
+		return err
+	}, "reading every record")
+	switch progress.clear(); {
+	case errors.Is(err, jetbus.ErrInUse):
+		return exit.With(exit.Conflict, err)
+	case errors.Is(err, jetbus.ErrNoStore), errors.Is(err, jetbus.ErrUnfit):
+		return exit.With(exit.Usage, err)
+	case err != nil:
+		return err
+	}
+	if err := c.print(stdio, found, func(r *report) { describeStore(r, found, salvage) }); err != nil || !found.Damaged || salvage != "" {
+		return err
+	}
+	if found.Node != "" {
+		return exit.Errorf(exit.Damaged, "%s is damaged: start the node on an empty directory, and the others fill it; "+
+			"if none of them is sound, add --salvage DIR", c.Data)
+	}
+	return exit.Errorf(exit.Damaged, "%s is damaged, and a broker that starts on it may cut off more: "+
+		"add --salvage DIR to write what can be saved to a new directory", c.Data)
+}
+
+func describeStore(r *report, found *jetbus.StoreReport, salvage string) {
+	if found.Node != "" {
+		r.line("This is the node %s of a cluster. Other nodes may have later records.", found.Node)
+	}
+	for i := range found.Namespaces {
+		describeJournal(r, &found.Namespaces[i])
+	}
+	for _, s := range found.Streams {
+		r.line("The NATS stream %s is %s.", s.Name, soundness(len(s.Flaws) > 0))
+		someLines(r, s.Flaws)
+	}
+	switch {
+	case salvage == "":
+		return
+	case len(found.Streams) > 0 && found.Node != "":
+		r.line("The NATS streams are the cluster's, and are left out of the salvage.")
+	case len(found.Streams) > 0:
+		r.line("The NATS streams are copied as they are.")
+	}
+	r.line("Wrote the salvage. Serve it with: jetbus serve --data %s", salvage)
+}
+
+func soundness(damaged bool) string {
+	if damaged {
+		return "damaged"
+	}
+	return "sound"
+}
+
+func describeJournal(r *report, ns *jetbus.NamespaceReport) {
+	holds := fmt.Sprintf("%s in %d queues, topics and subscriptions", plural(ns.Messages, "message"), ns.Entities)
+	if ns.Entities == 1 {
+		holds = plural(ns.Messages, "message") + " in 1 queue or topic"
+	}
+	if ns.Damaged {
+		r.line("The namespace %s is damaged. A salvage has %s.", ns.Namespace, holds)
+	} else {
+		r.line("The namespace %s is sound: %s, with %s.", ns.Namespace, plural(ns.Records.To+1-ns.Records.From, "record"), holds)
+	}
+	if ns.TornBytes > 0 {
+		r.line("  A crash tore its last write, of %s. That was never confirmed, and the next start drops it.", plural(ns.TornBytes, "byte"))
+	}
+	if ns.Behind > 0 {
+		r.line("  This replica lacks the last %s that the node saw stored.", plural(ns.Behind, "record"))
+	}
+	someLines(r, ns.Flaws)
+	someLines(r, damageLines(ns))
+	someLines(r, lossLines(ns))
+	if ns.Damaged && !affected(ns) {
+		r.line("  A salvage loses nothing.")
+	}
+}
+
+func affected(ns *jetbus.NamespaceReport) bool {
+	for _, d := range ns.Damage {
+		if len(d.Held) > 0 {
+			return true
+		}
+	}
+	return len(ns.Losses) > 0
+}
+
+func damageLines(ns *jetbus.NamespaceReport) (lines []string) {
+	for _, d := range ns.Damage {
+		line := fmt.Sprintf("Record %s", d.Records)
+		if !d.After.IsZero() {
+			line += ", stored after " + d.After.Local().Format(toTheMillisecond)
+		}
+		if !d.Before.IsZero() {
+			line += ", before " + d.Before.Local().Format(toTheMillisecond)
+		}
+		lines = append(lines, line+": "+d.Cause+".")
+		switch {
+		case len(d.Held) == 0:
+			lines = append(lines, "  It held only garbage.")
+		case slices.Contains(d.Held, "operations"):
+			lines = append(lines, "  It held "+listed(d.Held, len(d.Held))+". Whatever was sent, settled, created or changed in it is undone.")
+		default:
+			lines = append(lines, "  It held "+listed(d.Held, len(d.Held))+".")
+		}
+	}
+	return lines
+}
+
+const toTheMillisecond = "2006-01-02T15:04:05.000Z07:00"
+
+// lossLines puts what is certain first.
+func lossLines(ns *jetbus.NamespaceReport) []string {
+	var certain, possible []string
+	for _, l := range ns.Losses {
+		name := fmt.Sprintf("%s %q: ", l.Kind, l.Entity)
+		if len(l.Missing) > 0 {
+			certain = append(certain, name+"missing are the messages "+listed(l.Missing, maxRanges))
+		}
+		for _, note := range l.Notes {
+			certain = append(certain, name+note)
+		}
+		if len(l.MayBeMissing) > 0 {
+			possible = append(possible, name+"may be missing the messages "+listed(l.MayBeMissing, maxRanges))
+		}
+		if len(l.MayComeBack) > 0 {
+			possible = append(possible, name+"keeps messages that may have been settled, among "+listed(l.MayComeBack, maxRanges))
+		}
+	}
+	return append(certain, possible...)
+}
+
+func listed[T any](items []T, most int) string {
+	var texts []string
+	for _, item := range items[:min(len(items), most)] {
+		texts = append(texts, fmt.Sprint(item))
+	}
+	if len(items) > most {
+		texts = append(texts, fmt.Sprintf("and %d more ranges", len(items)-most))
+	}
+	return strings.Join(texts, ", ")
+}
+
+func someLines(r *report, lines []string) {
+	for _, line := range lines[:min(len(lines), maxLines)] {
+		r.line("  %s", line)
+	}
+	if len(lines) > maxLines {
+		r.line("  ... and %s more, which --json has", plural(len(lines)-maxLines, "line"))
+	}
+}
