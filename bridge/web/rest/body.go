@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"jetbus/bridge/web/api"
 	"jetbus/jms"
 	"jetbus/jms/access"
 	"jetbus/jms/broker"
@@ -77,6 +78,20 @@ func unmarshal(text []byte, into any) error {
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return invalid("the body must be a JSON object, such as {}")
 	}
+	if err := decodeWhole(text, into); err != nil {
+		return err
+	}
+	return checkKeys(decoderOf(outline(text)), reflect.TypeOf(into).Elem(), nil)
+}
+
+func decodeWhole(text []byte, into any) error {
+	// A decoder copies its input, and a message may be huge. It has no number that needs one.
+	if _, isMessage := into.(*api.Outgoing); isMessage && len(text) > maxBody {
+		if err := json.Unmarshal(text, into); err != nil {
+			return explain(err, text)
+		}
+		return nil
+	}
 	decoder := decoderOf(text)
 	if err := decoder.Decode(into); err != nil {
 		return explain(err, text)
@@ -84,7 +99,30 @@ func unmarshal(text []byte, into any) error {
 	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
 		return invalid("more follows the end of the body's JSON object")
 	}
-	return checkKeys(decoderOf(text), reflect.TypeOf(into).Elem(), nil)
+	return nil
+}
+
+// outline empties the strings of valid JSON that are too long to be keys.
+func outline(text []byte) []byte {
+	var kept []byte
+	from, opened := 0, -1
+	for i := 0; i < len(text); i++ {
+		switch {
+		case text[i] == '\\':
+			i++
+		case text[i] != '"':
+		case opened < 0:
+			opened = i
+		case i-opened > maxBody:
+			kept, from, opened = append(kept, text[from:opened+1]...), i, -1
+		default:
+			opened = -1
+		}
+	}
+	if kept == nil {
+		return text
+	}
+	return append(kept, text[from:]...)
 }
 
 func decoderOf(text []byte) *json.Decoder {
