@@ -1,6 +1,9 @@
 // Package temp keeps what ends with its owner: temporary queues and topics, and
 // their messages and those of non-durable subscriptions. They live in memory
 // alone, within a budget.
+//
+// A body is kept exactly while an entry refers to it, and a temporary destination
+// has one owner. Only the namespace's goroutine calls the package, so it has no locks.
 package temp
 
 import (

@@ -191,17 +191,3 @@ func (c *conn) hangUp() {
 	defer c.mu.Unlock()
 	c.fail(net.ErrClosed)
 }
-
-// patience keeps a deadline of the socket silenceLimit ahead. It moves it at
-// most once a second, since each move resets a timer.
-type patience struct {
-	set     func(time.Time) error
-	renewed time.Time
-}
-
-func (p *patience) renew() {
-	if time.Since(p.renewed) >= time.Second {
-		p.renewed = time.Now()
-		_ = p.set(p.renewed.Add(silenceLimit + time.Second)) // if the socket is dead, its next use says so
-	}
-}

@@ -27,25 +27,6 @@ func (c *conn) readLoop(core *broker.Broker) {
 	hangup.Discard(c.nc)
 }
 
-// input reads as the memory for half-sent messages allows.
-type input struct {
-	arrival *broker.Arrival
-	held    int
-}
-
-func (in *input) Read(p []byte) (int, error) { return in.arrival.Read(p, in.held) }
-
-// watchedSocket fails a read after too long a silence. The time in which the broker does not read is no part of that.
-type watchedSocket struct {
-	socket   io.Reader
-	patience patience
-}
-
-func (s *watchedSocket) Read(p []byte) (int, error) {
-	s.patience.renew()
-	return s.socket.Read(p)
-}
-
 func (c *conn) dropPartials() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

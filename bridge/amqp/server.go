@@ -5,6 +5,10 @@
 // that one read brought into commands, and the writer turns all pending events
 // into one write. They share one mutex, which guards the connection with its
 // sessions and links. Each takes it once per batch, and never across I/O.
+//
+// A peer's mistake ends the least that it can: a delivery, a link, a session or
+// the connection. No detach, end or close is sent before the broker has stored
+// what came ahead of it.
 package amqp
 
 import (

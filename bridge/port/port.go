@@ -1,6 +1,9 @@
 // Package port lets one TCP port speak HTTP beside AMQP or STOMP, each with or
 // without TLS. The Service Bus SDKs take one port from a connection string for
 // all of them, and Artemis's clients open their WebSockets on the STOMP port.
+//
+// The bytes by which a client is recognised can still be read from the connection
+// that is handed on, and a client that is turned away hears why in its own protocol.
 package port
 
 import (

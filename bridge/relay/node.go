@@ -1,6 +1,9 @@
 // Package relay lets any node accept a client. A bridge authenticates the client
 // and learns its namespace. If another node owns that, the bridge introduces the
 // client there, and from then on only copies bytes.
+//
+// A password never leaves the node that checked it: the owner gets an identity,
+// and checks that identity's rights itself.
 package relay
 
 import (

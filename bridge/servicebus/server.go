@@ -1,6 +1,9 @@
 // Package servicebus adds to the AMQP bridge what the Azure Service Bus SDKs
 // expect: the nodes $cbs and $management, and the meanings that a connection's
 // links have once it has used $cbs. It translates, and decides nothing.
+//
+// A link keeps the meaning that it was attached with, and rights are checked by
+// the broker alone, which is handed each token that the node has verified.
 package servicebus
 
 import (

@@ -43,21 +43,6 @@ func (c *conn) read() {
 	}
 }
 
-// input is what the frame reader turns to when it is out of frames.
-type input struct{ *conn }
-
-func (c input) Read(p []byte) (int, error) {
-	if c.arrival == nil {
-		if err := c.visit.Admit(c.in.Held()); err != nil {
-			return 0, err
-		}
-		return c.socket.Read(p)
-	}
-	c.flush()
-	c.broker.Throttle()
-	return c.arrival.Read(p, c.in.Held())
-}
-
 // awaitRoom waits until another frame can be answered, and reports false if the
 // connection is ending.
 func (c *conn) awaitRoom() bool {

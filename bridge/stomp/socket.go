@@ -28,6 +28,21 @@ func (s *socket) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// input is what the frame reader turns to when it is out of frames.
+type input struct{ *conn }
+
+func (c input) Read(p []byte) (int, error) {
+	if c.arrival == nil {
+		if err := c.visit.Admit(c.in.Held()); err != nil {
+			return 0, err
+		}
+		return c.socket.Read(p)
+	}
+	c.flush()
+	c.broker.Throttle()
+	return c.arrival.Read(p, c.in.Held())
+}
+
 // hangUp follows the last frame, and bounds how long the input is still discarded.
 func (s *socket) hangUp() {
 	hangup.CloseWrite(s.Conn)

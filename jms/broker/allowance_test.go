@@ -54,7 +54,7 @@ func TestWhatIsRefusedOrOverKeepsNoMemory(t *testing.T) {
 			c.OpenProducer(at("missing"), jms.ProducerOptions{}, nil)
 			c.RollBack(c.Begin(coordinator, 0), 0)
 			c.Flush()
-			c.ExpectError(broker.Opened, jms.NotFound)
+			_ = c.ExpectError(broker.Opened, jms.NotFound)
 			c.Expect(broker.Begun)
 			c.Expect(broker.Discharged)
 		}
@@ -63,7 +63,7 @@ func TestWhatIsRefusedOrOverKeepsNoMemory(t *testing.T) {
 		}
 		c.Begin(coordinator, 0)
 		c.Flush()
-		c.ExpectError(broker.Begun, jms.LimitExceeded)
+		_ = c.ExpectError(broker.Begun, jms.LimitExceeded)
 	})
 }
 
@@ -79,7 +79,7 @@ func TestALongSelectorCountsAsManyEntities(t *testing.T) {
 		}
 		c.OpenProducer(at("one-more"), jms.ProducerOptions{}, nil)
 		c.Flush()
-		c.ExpectError(broker.Opened, jms.LimitExceeded)
+		_ = c.ExpectError(broker.Opened, jms.LimitExceeded)
 	})
 }
 

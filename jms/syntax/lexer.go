@@ -1,5 +1,8 @@
 // Package syntax is what JMS selectors and Service Bus rules have in common as
 // dialects of SQL: the lexer, the steps of a parser, and LIKE patterns.
+//
+// The texts are a client's, so the work is bounded: a parser descends at most
+// [MaxDepth] levels, and a pattern takes at most its length times the string's.
 package syntax
 
 import (

@@ -1,4 +1,5 @@
-// Package login gathers what a client has presented, for its node to check.
+// Package login gathers what a client has presented, for its node to check,
+// and bounds what those that have yet to log in may hold. It grants nothing itself.
 package login
 
 import (
