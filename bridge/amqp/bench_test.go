@@ -13,7 +13,6 @@ import (
 
 	"jetbus/bridge/amqp"
 	"jetbus/bridge/amqp/wire"
-	"jetbus/bridge/relay"
 	"jetbus/internal/brokertest"
 	"jetbus/jms/message/codec"
 )
@@ -21,7 +20,7 @@ import (
 // listen serves a broker whose journal is in memory, so that the disk does not
 // hide the bridge, and returns a function that opens a session with it.
 func listen(b *testing.B) (connect func() *peer) {
-	server := amqp.NewServer(relay.Only(brokertest.New(b, nil)), zerolog.Nop(), amqp.Extension{})
+	server := amqp.NewServer(brokertest.Node(brokertest.New(b, nil)), zerolog.Nop(), amqp.Extension{})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		b.Fatal(err)

@@ -19,7 +19,6 @@ import (
 
 	"jetbus/bridge/amqp"
 	"jetbus/bridge/amqp/wire"
-	"jetbus/bridge/relay"
 	"jetbus/internal/brokertest"
 	"jetbus/jms/broker"
 	"jetbus/jms/message/codec"
@@ -64,7 +63,7 @@ func (b *bench) dial() *peer {
 	p := &peer{TB: b.T, nc: client, served: make(chan struct{}), frameSize: 1 << 20, window: math.MaxInt32}
 	go func() {
 		defer close(p.served)
-		amqp.NewServer(relay.Only(b.broker), zerolog.Nop(), amqp.Extension{}).Serve(b.ctx, server)
+		amqp.NewServer(brokertest.Node(b.broker), zerolog.Nop(), amqp.Extension{}).Serve(b.ctx, server)
 	}()
 	b.Cleanup(p.hangUp)
 	return p

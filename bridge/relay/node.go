@@ -30,20 +30,3 @@ type Node interface {
 	// included. It is empty if no other node is known.
 	Failover() []*url.URL
 }
-
-// Only returns a node that is alone, and has one namespace and no users.
-func Only(core *broker.Broker) Node { return only{core} }
-
-type only struct{ core *broker.Broker }
-
-func (only) Authenticate(_ context.Context, c access.Credentials) (jms.Identity, error) {
-	return jms.Identity{User: c.User}, nil
-}
-
-func (only) Permit(jms.Identity, access.Right) error { return nil }
-
-func (o only) Find(context.Context, string) (*broker.Broker, net.Conn, error) {
-	return o.core, nil, nil
-}
-
-func (only) Failover() []*url.URL { return nil }

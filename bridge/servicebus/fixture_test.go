@@ -16,7 +16,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"jetbus/bridge/amqp"
-	"jetbus/bridge/relay"
 	"jetbus/bridge/servicebus"
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
@@ -36,7 +35,7 @@ type bench struct {
 func newBench(t *testing.T) *bench {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
 	b := &bench{T: t, ctx: ctx, core: brokertest.New(t, nil)}
-	b.server = servicebus.NewServer(relay.Only(b.core), zerolog.Nop(), servicebus.Options{})
+	b.server = servicebus.NewServer(brokertest.Node(b.core), zerolog.Nop(), servicebus.Options{})
 	t.Cleanup(func() {
 		cancel()
 		b.serving.Wait()

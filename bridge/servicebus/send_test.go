@@ -12,8 +12,8 @@ import (
 	goamqp "github.com/Azure/go-amqp"
 	"github.com/rs/zerolog"
 
-	"jetbus/bridge/relay"
 	"jetbus/bridge/servicebus"
+	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
 )
@@ -250,7 +250,7 @@ func TestRefusalsHaveTheirConditions(t *testing.T) {
 
 func TestNamesIgnoreCaseAndMayBeCreated(t *testing.T) {
 	script(t, func(b *bench) {
-		b.server = servicebus.NewServer(relay.Only(b.core), zerolog.Nop(), servicebus.Options{AutoCreate: true})
+		b.server = servicebus.NewServer(brokertest.Node(b.core), zerolog.Nop(), servicebus.Options{AutoCreate: true})
 		b.send(b.sender("Fresh"), "m")
 		b.expect(b.receiver("fRESH"), "m", 1)
 	})

@@ -13,7 +13,6 @@ import (
 	"github.com/go-stomp/stomp/v3/frame"
 	"github.com/rs/zerolog"
 
-	"jetbus/bridge/relay"
 	"jetbus/bridge/stomp"
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
@@ -33,7 +32,7 @@ func withBroker(t *testing.T, configure func(*broker.Config), test func(*fixture
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		f := &fixture{T: t, broker: brokertest.New(t, configure)}
-		f.server = stomp.NewServer(relay.Only(f.broker), zerolog.Nop(), stomp.DefaultName)
+		f.server = stomp.NewServer(brokertest.Node(f.broker), zerolog.Nop(), stomp.DefaultName)
 		f.ctx, f.cancel = context.WithCancel(context.Background())
 		t.Cleanup(f.cancel)
 		test(f)

@@ -15,7 +15,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azservicebus/admin"
 	"github.com/rs/zerolog"
 
-	"jetbus/bridge/relay"
 	"jetbus/bridge/servicebus/atom"
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
@@ -35,7 +34,7 @@ type fixture struct {
 func start(t *testing.T, configure func(*broker.Config)) *fixture {
 	t.Helper()
 	f := &fixture{t: t, core: brokertest.New(t, configure)}
-	f.server = httptest.NewTLSServer(atom.NewHandler(relay.Only(f.core), zerolog.Nop()))
+	f.server = httptest.NewTLSServer(atom.NewHandler(brokertest.Node(f.core), zerolog.Nop()))
 	t.Cleanup(f.server.Close)
 	f.Client = must(admin.NewClientFromConnectionString(
 		"Endpoint=sb://"+f.server.Listener.Addr().String()+";SharedAccessKeyName=any;SharedAccessKey=any",

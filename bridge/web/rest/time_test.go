@@ -65,7 +65,7 @@ func onEachNode(t *testing.T, test func(t *testing.T, front, owner *Handler, cor
 	for _, relayed := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
 			core := brokertest.New(t, nil)
-			owner := &Handler{Node: relay.Only(core), Namespaces: []string{"default"}}
+			owner := &Handler{Node: brokertest.Node(core), Namespaces: []string{"default"}}
 			front := owner
 			if relayed {
 				front = &Handler{Node: standby{owner.Node, t, owner, core}, Namespaces: owner.Namespaces}
