@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"jetbus/interop/internal/server"
 )
 
 // kind is a way to break the broker. Its strike also mends.
@@ -33,6 +31,7 @@ var kinds = []kind{
 	{name: "store-full", strike: fillStore},
 	{name: "disk-full", strike: fillDisk, needsStore: true},
 	{name: "disk-exhausted", strike: exhaustDisk, needsStore: true},
+	{name: "standby-exhausted", strike: exhaustStandby, needsPeers: true, needsStore: true},
 }
 
 // longestHiccup bounds a fault that no other node takes over from.
@@ -112,25 +111,27 @@ func fillDisk(r *round, owner *node) {
 	r.check(owner.disk.clear())
 }
 
-// exhaustDisk has another program take every byte. The broker cannot even settle, so it must stop, and say why.
 func exhaustDisk(r *round, owner *node) {
 	defer r.keepWriting()()
-	r.lose(owner, func() {
-		var filling errgroup.Group
-		stopped := make(chan struct{})
-		filling.Go(func() error { return owner.disk.keepFull(stopped) })
-		err := owner.AwaitFailure()
-		close(stopped)
-		r.check(errors.Join(err, filling.Wait()))
-		r.wantCause(owner.Server)
-	}, func() {
-		r.check(owner.disk.clear())
-		r.start(owner)
-	})
+	r.lose(owner, func() { r.exhaust(owner) }, func() { r.start(owner) })
 }
 
-func (r *round) wantCause(s *server.Server) {
-	lines := bytes.Split(bytes.TrimSpace(s.Log()), []byte("\n"))
+func exhaustStandby(r *round, owner *node) {
+	defer r.keepWriting()()
+	standby := r.without(owner)[r.random.IntN(len(r.nodes)-1)]
+	r.exhaust(standby)
+	r.start(standby)
+}
+
+// exhaust has another program take every byte for a while. The node cannot even settle, so it must stop, and say why.
+func (r *round) exhaust(n *node) {
+	var filling errgroup.Group
+	stopped := make(chan struct{})
+	filling.Go(func() error { return n.disk.keepFull(stopped) })
+	err := n.AwaitFailure()
+	close(stopped)
+	r.check(errors.Join(err, filling.Wait(), n.disk.clear()))
+	lines := bytes.Split(bytes.TrimSpace(n.Log()), []byte("\n"))
 	if last := lines[len(lines)-1]; !bytes.Contains(last, []byte("disk is full")) {
 		r.t.Errorf("the broker's last words do not name the cause: %s", last)
 	}

@@ -18,7 +18,8 @@ const (
 	worstLimit  = 30
 )
 
-// outages has, by kind of fault, each time until both a send and a completion were confirmed again.
+// outages has, by kind of fault, each time until a new client had a send and a completion confirmed.
+// That is the failover if an owner was lost, and otherwise includes the fault's own length.
 type outages map[string][]float64
 
 func (o outages) add(k kind, outage time.Duration) { o[k.name] = append(o[k.name], outage.Seconds()) }
