@@ -41,7 +41,7 @@ CLIENT_CFLAGS := -std=c11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror
 JMS_CLIENT := interop/jms/target/bench-classpath
 
 LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php lint-shell
-INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-console interop-docs interop-crash interop-cluster interop-reclaim interop-mutants interop-soak
+INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-console interop-docs interop-crash interop-cluster interop-reclaim interop-limits interop-mutants interop-soak
 SOAKS := soak-simulation soak-mixed
 
 .PHONY: build install dist test race fuzz soak $(SOAKS) lint $(LINTS) interop $(INTEROPS) bench bench-scale bench-cluster bench-failover bench-jms bench-servicebus bench-admin
@@ -161,6 +161,10 @@ interop-cluster:
 
 interop-reclaim:
 	$(INTEROP_TEST) ./interop/reclaim
+
+# On a quiet machine: make interop-limits LIMITS_FLAGS=-timed
+interop-limits:
+	$(INTEROP_TEST) ./interop/limits $(LIMITS_FLAGS)
 
 interop-mutants:
 	$(INTEROP_TEST) ./interop/mutants
