@@ -95,11 +95,11 @@ func TestAStoppedJournalTellsATornWriteFromDamage(t *testing.T) {
 			f.crashAfter(3)
 			f.editBlock(func(b []byte) []byte { return append(b, make([]byte, 4096)...) })
 		}, "[one two three] of 3, torn true, behind 0, flaws 0"},
-		"the end, with no witness": {func(f stoppedFiles) { f.crashAfter(0); f.editBlock(spoil("three")) }, "[one two] of 2, torn false, behind 0, flaws 1"},
+		"the end, with no witness": {func(f stoppedFiles) { f.crashAfter(0); f.editBlock(spoil("three")) }, lostLast},
 		"the end, after a clean stop and with a witness that lags": {func(f stoppedFiles) {
 			f.edit(f.witnessPath(), func(b []byte) []byte { b[7]--; return b })
 			f.editBlock(spoil("three"))
-		}, "[one two] of 2, torn false, behind 0, flaws 1"},
+		}, lostLast},
 		"the witness":       {func(f stoppedFiles) { f.edit(f.witnessPath(), cutEnd) }, flawed},
 		"the configuration": {func(f stoppedFiles) { f.edit(filepath.Join(string(f.stream), "meta.inf"), spoil("limits")) }, flawed},
 		"the whole stream":  {func(f stoppedFiles) { must(f.T, os.RemoveAll(string(f.stream))) }, "[] of 3, torn false, behind 0, flaws 1"},

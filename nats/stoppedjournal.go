@@ -51,8 +51,14 @@ type scannedBlock struct {
 	content []byte
 	records []frame
 	purged  uint64
-	// flaws are the offsets from which, and up to which, it has no frames.
-	flaws [][2]int
+	flaws   []flaw
+}
+
+// flaw is a part of a block that has no frames.
+type flaw struct {
+	start, end int
+	// after is the record before it.
+	after uint64
 }
 
 // OpenJournal reads all of a namespace's blocks once.
@@ -71,21 +77,8 @@ func (s *Stopped) OpenJournal(ctx context.Context, namespace string, identify Id
 	if err != nil {
 		return nil, err
 	}
-	for i, number := range numbers {
-		b, err := j.scan(ctx, number, j.last)
-		if err != nil {
-			return nil, err
-		}
-		if i == len(numbers)-1 {
-			j.dropTorn(b, witnessed)
-		}
-		for _, flaw := range b.flaws {
-			j.Flaws = append(j.Flaws, fmt.Sprintf("%s is damaged in the %d bytes from offset %d", s.relative(j.dir.block(number)), flaw[1]-flaw[0], flaw[0]))
-		}
-		if last := b.last(j.last); last > j.last {
-			j.blocks, j.last = append(j.blocks, blockRange{number, j.last, last}), last
-		}
-		j.purged = max(j.purged, b.purged)
+	if err := j.index(ctx, s, numbers, witnessed); err != nil {
+		return nil, err
 	}
 	if s.Node != "" {
 		j.Behind = max(witnessed, j.last) - j.last // a quorum need not include this node
@@ -93,6 +86,32 @@ func (s *Stopped) OpenJournal(ctx context.Context, namespace string, identify Id
 		j.last = max(witnessed, j.last)
 	}
 	return j, nil
+}
+
+// index notes which records each block has, and its flaws.
+func (j *StoppedJournal) index(ctx context.Context, s *Stopped, numbers []int, witnessed uint64) error {
+	var lost uint64
+	for i, number := range numbers {
+		b, err := j.scan(ctx, number, j.last)
+		if err != nil {
+			return err
+		}
+		if i == len(numbers)-1 {
+			j.dropTorn(b, witnessed)
+		}
+		for _, f := range b.flaws {
+			j.Flaws = append(j.Flaws, fmt.Sprintf("%s is damaged in the %d bytes from offset %d", s.relative(j.dir.block(number)), f.end-f.start, f.start))
+			if f.end-f.start > emptyFrame {
+				lost = f.after + 1 // even if no witness says so
+			}
+		}
+		if last := b.last(j.last); last > j.last {
+			j.blocks, j.last = append(j.blocks, blockRange{number, j.last, last}), last
+		}
+		j.purged = max(j.purged, b.purged)
+	}
+	j.last = max(j.last, lost)
+	return nil
 }
 
 // readWitness returns zero if there is none.
@@ -110,14 +129,16 @@ func (j *StoppedJournal) readWitness(path string) (uint64, error) {
 // dropTorn takes a flaw at the very end for a torn write, unless something shows that the write was finished.
 func (j *StoppedJournal) dropTorn(b *scannedBlock, witnessed uint64) {
 	n := len(b.flaws) - 1
-	if n < 0 || b.flaws[n][1] < len(b.content) {
+	if n < 0 || b.flaws[n].end < len(b.content) {
 		return
 	}
-	tail := b.content[b.flaws[n][0]:]
-	if _, mended := j.mend(tail); mended || witnessed > b.last(j.last) || j.dir.closedWith(b.content) || witnessed == 0 && !cutShort(tail) {
+	f := b.flaws[n]
+	tail := b.content[f.start:]
+	if witnessed > f.after || j.dir.closedWith(b.content) || witnessed == 0 && !cutShort(tail) {
 		return
 	}
 	j.Torn, b.flaws = len(tail), b.flaws[:n]
+	b.records = slices.DeleteFunc(b.records, func(mended frame) bool { return mended.seq > f.after })
 }
 
 // last returns the newest record, or else the one before the block.
@@ -151,7 +172,7 @@ func (j *StoppedJournal) scan(ctx context.Context, number int, after uint64) (*s
 			for end = at + 1; end < len(content) && !follows(end); {
 				end++
 			}
-			b.flaws = append(b.flaws, [2]int{at, end})
+			b.flaws = append(b.flaws, flaw{at, end, b.last(after)})
 			f, _ = j.mend(content[at:end])
 		}
 		if at = end; f.seq&(erased|tombstone) != 0 {

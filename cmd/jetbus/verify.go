@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"jetbus"
@@ -114,7 +113,7 @@ func affected(ns *jetbus.NamespaceReport) bool {
 			return true
 		}
 	}
-	return len(ns.Losses) > 0
+	return len(ns.Losses) > 0 || ns.Behind > 0
 }
 
 func damageLines(ns *jetbus.NamespaceReport) (lines []string) {
@@ -127,16 +126,22 @@ func damageLines(ns *jetbus.NamespaceReport) (lines []string) {
 			line += ", before " + d.Before.Local().Format(toTheMillisecond)
 		}
 		lines = append(lines, line+": "+d.Cause+".")
-		switch {
-		case len(d.Held) == 0:
+		if len(d.Held) == 0 {
 			lines = append(lines, "  It held only garbage.")
-		case slices.Contains(d.Held, "operations"):
-			lines = append(lines, "  It held "+listed(d.Held, len(d.Held))+". Whatever was sent, settled, created or changed in it is undone.")
-		default:
-			lines = append(lines, "  It held "+listed(d.Held, len(d.Held))+".")
+		}
+		for _, held := range d.Held {
+			lines = append(lines, fmt.Sprintf("  It held %s%s.", held, consequences[string(held)]))
 		}
 	}
 	return lines
+}
+
+// consequences are those that no entity's own line shows.
+var consequences = map[string]string{
+	"operations":              ". Whatever they sent, settled, created or changed is undone",
+	"a page of entities":      ". Queues, topics and subscriptions may be missing, or have older settings",
+	"a page of duplicate ids": ". A message that is sent again may pass for new",
+	"a page of bookmarks":     ". A route may read its stream from an earlier place",
 }
 
 const toTheMillisecond = "2006-01-02T15:04:05.000Z07:00"
@@ -147,28 +152,28 @@ func lossLines(ns *jetbus.NamespaceReport) []string {
 	for _, l := range ns.Losses {
 		name := fmt.Sprintf("%s %q: ", l.Kind, l.Entity)
 		if len(l.Missing) > 0 {
-			certain = append(certain, name+"missing are the messages "+listed(l.Missing, maxRanges))
+			certain = append(certain, name+"missing are the messages "+listed(l.Missing))
 		}
 		for _, note := range l.Notes {
 			certain = append(certain, name+note)
 		}
 		if len(l.MayBeMissing) > 0 {
-			possible = append(possible, name+"may be missing the messages "+listed(l.MayBeMissing, maxRanges))
+			possible = append(possible, name+"may be missing the messages "+listed(l.MayBeMissing))
 		}
 		if len(l.MayComeBack) > 0 {
-			possible = append(possible, name+"keeps messages that may have been settled, among "+listed(l.MayComeBack, maxRanges))
+			possible = append(possible, name+"keeps messages that may have been settled, among "+listed(l.MayComeBack))
 		}
 	}
 	return append(certain, possible...)
 }
 
-func listed[T any](items []T, most int) string {
+func listed[Range any](items []Range) string {
 	var texts []string
-	for _, item := range items[:min(len(items), most)] {
+	for _, item := range items[:min(len(items), maxRanges)] {
 		texts = append(texts, fmt.Sprint(item))
 	}
-	if len(items) > most {
-		texts = append(texts, fmt.Sprintf("and %d more ranges", len(items)-most))
+	if len(items) > maxRanges {
+		texts = append(texts, fmt.Sprintf("and %d more ranges", len(items)-maxRanges))
 	}
 	return strings.Join(texts, ", ")
 }

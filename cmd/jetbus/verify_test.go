@@ -73,7 +73,7 @@ func TestVerifyReportsDamageAndSalvagesTheRest(t *testing.T) {
 	}
 	var found jetbus.StoreReport
 	s.equal(json.Unmarshal(ends(t, 0, `"damaged": true`, nil, "verify", data, "--salvage", salvage, "--json"), &found), nil)
-	s.equal(listed(found.Namespaces[1].Losses[0].MayBeMissing, 9), "2")
+	s.equal(listed(found.Namespaces[1].Losses[0].MayBeMissing), "2")
 	s.equal(snapshotOf(t, data), before)
 
 	ends(t, 0, "The namespace default is sound", nil, "verify", salvage)
