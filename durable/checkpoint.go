@@ -154,7 +154,7 @@ func (s *Store) appendPage(b []byte, p page) (_ []byte, oldest uint64) {
 // enough to find it.
 func (s *Store) writeManifest() {
 	s.seal()
-	at := s.writeItem(itemManifest, s.checkpoints.manifest.append(nil))
+	at := s.writeItem(itemManifest, s.checkpoints.manifest.encode())
 	s.commits.checkpoint = at.record
 	s.checkpoints.manifestBytes, s.checkpoints.writing = int64(at.size), nil
 }

@@ -109,7 +109,7 @@ func TestManifestEncoding(t *testing.T) {
 		marks:  []mark{{5, 100}, {9, 120}},
 		images: map[page]image{{table: entriesTable, entity: 2, number: 3}: {at: extent{10, 11, 12, 1}, oldest: 6}},
 	}
-	encoded := m.append(nil)
+	encoded := m.encode()
 	wantHex(t, encoded, "02 0564 0978 01 010203 06 0a0b0c01")
 	if d := (decoder{buf: encoded}); !reflect.DeepEqual(d.manifest(), m) || d.err != nil {
 		t.Errorf("the manifest does not decode: %v", d.err)

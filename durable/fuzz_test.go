@@ -89,7 +89,7 @@ func checkpointed(body extent) []byte {
 		pages = append(pages, it...)
 	}
 	return slices.Concat(scripted(wholeBatch, 1, 0, aBody, aQueue, anEntry), scripted(wholeBatch, 1, 0, pages),
-		scripted(wholeBatch, 1, 3, storeItem(itemManifest, m.append(nil))), scripted(wholeBatch, 2, 3, unhex("05 02 01 030201")))
+		scripted(wholeBatch, 1, 3, storeItem(itemManifest, m.encode())), scripted(wholeBatch, 2, 3, unhex("05 02 01 030201")))
 }
 
 func pageOfTable(t int) page { return page{table: table(t), entity: op.EntityID(2 * (t % 2))} }

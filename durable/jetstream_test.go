@@ -42,12 +42,12 @@ func inJetStream(t *testing.T, dir string, work func(*nats.Journal)) {
 }
 
 func (j *tape) playInto(t *testing.T, dir string) {
-	inJetStream(t, dir, func(real *nats.Journal) {
+	inJetStream(t, dir, func(stream *nats.Journal) {
 		for i, record := range j.records {
-			mustSucceed(t, real.Append(t.Context(), uint64(i+1), record))
+			mustSucceed(t, stream.Append(t.Context(), uint64(i+1), record))
 		}
 		first, _, _ := j.Bounds(t.Context())
-		mustSucceed(t, real.Purge(t.Context(), first))
+		mustSucceed(t, stream.Purge(t.Context(), first))
 	})
 }
 
@@ -97,7 +97,7 @@ func TestAChangedByteIsReportedOrChangesNothing(t *testing.T) {
 				wantAllNamed(t, truth, got, found)
 				if len(records.Flaws)+len(found.Damage) == 0 {
 					harmless++
-					inJetStream(t, copyOf(t, dir), func(real *nats.Journal) { got = served(t, real) })
+					inJetStream(t, copyOf(t, dir), func(stream *nats.Journal) { got = served(t, stream) })
 				} else if reported++; len(found.Damage) == 0 {
 					lossless++
 				}

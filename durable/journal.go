@@ -1,5 +1,6 @@
 // Package durable keeps a namespace in a journal: it commits operations in
 // groups, recovers them, caches bodies, writes checkpoints and reclaims space.
+// It also verifies a journal that nobody writes, and salvages a damaged one.
 // docs/storage.md gives the format.
 //
 // All of a [Store]'s state belongs to the namespace's owner. I/O happens on

@@ -86,8 +86,8 @@ func (m *manifest) floor() uint64 {
 	return floor
 }
 
-func (m *manifest) append(b []byte) []byte {
-	b = appendNumbers(b, uint64(len(m.marks)))
+func (m *manifest) encode() []byte {
+	b := appendNumbers(nil, uint64(len(m.marks)))
 	for _, mk := range m.marks {
 		b = appendNumbers(b, mk.record, uint64(mk.offset))
 	}

@@ -131,7 +131,7 @@ func (m *mender) writeSession(o *op.Op) {
 	if t.id == 0 {
 		return
 	}
-	if o.Entry.Body != 0 && !(m.mendBody(&o.Entry) && m.readable(&o.Entry) && t.definition.Settings.RequiresSession) {
+	if o.Entry.Body != 0 && (!m.mendBody(&o.Entry) || !m.readable(&o.Entry) || !t.definition.Settings.RequiresSession) {
 		o.Entry = op.Entry{}
 		t.Notes = append(t.Notes, fmt.Sprintf("the state of its session %q is lost", id))
 	}

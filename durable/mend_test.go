@@ -71,7 +71,7 @@ func TestWhatASalvageMakesOfEachLoss(t *testing.T) {
 		whole    = func(items ...[]byte) []byte { return scripted(wholeBatch, 1, 0, items...) }
 		lost     = scripted(verbatim, 0, 0, []byte{0})
 		starting = func(record uint64) []byte {
-			return storeItem(itemManifest, (&manifest{marks: []mark{{record: record}}}).append(nil))
+			return storeItem(itemManifest, (&manifest{marks: []mark{{record: record}}}).encode())
 		}
 	)
 	for name, c := range map[string]struct {

@@ -188,7 +188,7 @@ func (w *stager) forget(ctx context.Context, bookmarks []string) {
 
 func (w *stager) commit(ctx context.Context, m manifest) error {
 	w.flush(ctx, stagedBatch, w.newest.checkpoint)
-	w.items = appendBytes(append(w.items, byte(itemManifest)), m.append(nil))
+	w.items = appendBytes(append(w.items, byte(itemManifest)), m.encode())
 	w.flush(ctx, 0, w.newest.counter+1)
 	return w.err
 }

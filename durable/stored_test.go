@@ -54,8 +54,8 @@ func TestStoredDataIsServed(t *testing.T) {
 // openedByJetStream returns the records that a real server finds, in memory, where the clock can be set.
 func openedByJetStream(t *testing.T, dir string) *memjournal.Journal {
 	j := memjournal.New(recordSize)
-	inJetStream(t, copyOf(t, filepath.Join(dir, "data")), func(real *nats.Journal) {
-		first, last, err := real.Bounds(t.Context())
+	inJetStream(t, copyOf(t, filepath.Join(dir, "data")), func(stream *nats.Journal) {
+		first, last, err := stream.Bounds(t.Context())
 		if mustSucceed(t, err); first == 1 {
 			t.Error("no record is purged")
 		}
@@ -63,7 +63,7 @@ func openedByJetStream(t *testing.T, dir string) *memjournal.Journal {
 			mustSucceed(t, j.Append(t.Context(), seq, nil))
 		}
 		mustSucceed(t, j.Purge(t.Context(), first))
-		mustSucceed(t, real.Read(t.Context(), first, last, func(seq uint64, record []byte) error { return j.Append(t.Context(), seq, record) }))
+		mustSucceed(t, stream.Read(t.Context(), first, last, func(seq uint64, record []byte) error { return j.Append(t.Context(), seq, record) }))
 	})
 	return j
 }
