@@ -107,9 +107,6 @@ func (s *Server) readPort(log io.Reader) bool {
 	return false
 }
 
-// Pid returns the process id of the server's current run.
-func (s *Server) Pid() int { return s.cmd.Process.Pid }
-
 // Kill sends SIGKILL and waits. It is an error if the server had already ended.
 func (s *Server) Kill() error {
 	err := s.cmd.Process.Kill()
