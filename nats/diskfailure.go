@@ -17,6 +17,11 @@ var ErrDiskFailed = errors.New("the store cannot be written")
 // diskFailure finds that in a line of the server's log, which is the only place where it is said: the write itself gets no answer.
 func diskFailure(line string) error {
 	_, cause, failed := strings.Cut(line, "critical write error: ")
+	if !failed {
+		// Only the file store tells of a purge that failed, and only its path tells whose.
+		_, cause, _ = strings.Cut(line, "Critical write error: ")
+		failed = strings.Contains(cause, filepath.Join("jetstream", journalAccount, "streams"))
+	}
 	switch {
 	case failed && strings.Contains(line, "'"+clientAccount+" > "):
 		return nil // the journals are no worse for it

@@ -10,12 +10,15 @@ import (
 )
 
 func TestWhatTheServerLogsOfItsDisk(t *testing.T) {
+	block := func(account string) string { return filepath.Join("jetstream", account, "streams", "3.blk.tmp") }
 	for line, want := range map[string]string{
-		"JetStream stream 'JOURNALS > JETBUS_default' critical write error: write 3.blk: no space left on device": "the disk is full",
-		"JetStream stream 'JOURNALS > JETBUS_default' critical write error: sync 3.blk: input/output error":       "input/output error",
-		"JetStream out of resources, will be DISABLED":                                                            "the disk is full",
-		"JetStream stream 'CLIENTS > ORDERS' critical write error: write 3.blk: no space left on device":          "",
-		"Error trying to connect to route":                                                                        "",
+		"JetStream stream 'JOURNALS > JETBUS_default' critical write error: write 3.blk: no space left on device":       "the disk is full",
+		"JetStream stream 'JOURNALS > JETBUS_default' critical write error: sync 3.blk: input/output error":             "input/output error",
+		"JetStream out of resources, will be DISABLED":                                                                  "the disk is full",
+		"JetStream stream 'CLIENTS > ORDERS' critical write error: write 3.blk: no space left on device":                "",
+		"Filestore [JETBUS_default] Critical write error: write " + block(journalAccount) + ": no space left on device": "the disk is full",
+		"Filestore [ORDERS] Critical write error: write " + block(clientAccount) + ": no space left on device":          "",
+		"Error trying to connect to route": "",
 	} {
 		if err := diskFailure(line); errors.Is(err, ErrDiskFailed) != (want != "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
