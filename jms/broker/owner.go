@@ -120,11 +120,12 @@ func (o *owner) serve() error {
 			return err
 		}
 		o.gate.release(o.cfg.Durable.Stored())
+		// The clock comes second, so that no command is judged by a time before it came, however long the process is frozen.
+		batches, closed = o.inbox.take(batches)
 		o.now = o.cfg.Clock()
 		o.ns.Tick(o.now)
 		o.appendOps()
 		o.askAgain()
-		batches, closed = o.inbox.take(batches)
 		for _, b := range batches {
 			o.execute(b)
 		}
