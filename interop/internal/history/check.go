@@ -3,7 +3,9 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -192,7 +194,7 @@ func (f *fate) blame(b Breach) Breach {
 func (c *checker) checkHolders(f *fate) Breach {
 	for i, d := range f.deliveries {
 		until := c.heldUntil(d)
-		if f.Queue.Lock > 0 && until-d.at > f.Queue.Lock {
+		if f.Queue.Lock > 0 && until-c.caughtUp(d.at) > f.Queue.Lock {
 			return SettledLate
 		}
 		for _, other := range f.deliveries[i+1:] {
@@ -205,6 +207,22 @@ func (c *checker) checkHolders(f *fate) Breach {
 		}
 	}
 	return ""
+}
+
+// caughtUp returns when the broker had surely stored all that it did up to a moment. Until then it renews a
+// lock that it gave, since the delivery may still be waiting. A later request's confirmation shows it.
+func (c *checker) caughtUp(with moment) moment {
+	earliest := moment(math.MaxInt64)
+	later := sort.Search(len(c.requests), func(i int) bool { return c.requests[i].asked > with })
+	for _, r := range c.requests[later:] {
+		if r.asked >= earliest {
+			break
+		}
+		if r.outcome == confirmed && !r.express() {
+			earliest = min(earliest, r.answered)
+		}
+	}
+	return earliest
 }
 
 // heldUntil returns the last moment at which, by the broker's own word, the consumer still had its lock.

@@ -147,8 +147,14 @@ func TestViolations(t *testing.T) {
 			s.consume(id, timed)
 			s.complete(no, d)
 		}},
+		{"a lock may last while the store is behind", "", func(s *script) {
+			d := s.receive(s.send(yes, timed), timed)
+			s.clock += 2 * timed.Lock
+			s.complete(yes, d)
+		}},
 		{"a lock that ran out settles", SettledLate, func(s *script) {
 			d := s.receive(s.send(yes, timed), timed)
+			s.consume(s.send(yes, plain), plain)
 			s.clock += 2 * timed.Lock
 			s.complete(yes, d)
 		}},
