@@ -124,7 +124,6 @@ interop-servicebus:
 
 # One class: make interop-servicebus-java JAVA_FLAGS=-Dtest=SessionTest
 interop-servicebus-java: build
-	go build -o $(CACHE)/bin/ ./interop/servicebus/java/stompsend
 	$(MVN) --file interop/servicebus/java/pom.xml test $(JAVA_FLAGS)
 
 # Some tests: make interop-python PYTHON_FLAGS='-k sessions'
