@@ -26,7 +26,7 @@ func (r *remains) gather(ctx context.Context) error {
 		r.doubtAll = true // a backup has its messages in no order
 	}
 	// What is rebuilt must be there before the newer pages.
-	if err := r.readPages(ctx, m, func(extent, []byte) {}); err != nil {
+	if err := r.readPages(ctx, m, func([]byte) {}); err != nil {
 		return err
 	}
 	if len(r.lostPages) > 0 {
@@ -34,13 +34,7 @@ func (r *remains) gather(ctx context.Context) error {
 			return err
 		}
 	}
-	err = r.readPages(ctx, m, func(at extent, items []byte) {
-		if r.firstUnsound(start, at.record) != nil {
-			r.applyItems(items, fromLaterPage)
-		} else {
-			r.applyItems(items, fromPage)
-		}
-	})
+	err = r.readPages(ctx, m, func(items []byte) { r.applyItems(items, fromPage) })
 	if err != nil {
 		return err
 	}
@@ -70,7 +64,7 @@ func (r *remains) findManifest(ctx context.Context) (*manifest, error) {
 }
 
 // readPages takes those that are lost out of the manifest.
-func (r *remains) readPages(ctx context.Context, m *manifest, visit func(at extent, items []byte)) error {
+func (r *remains) readPages(ctx context.Context, m *manifest, visit func(items []byte)) error {
 	var pages []located[page]
 	for p, img := range m.images {
 		pages = append(pages, located[page]{p, img.at})
@@ -79,7 +73,7 @@ func (r *remains) readPages(ctx context.Context, m *manifest, visit func(at exte
 		if it.Kind != itemPage || checkItems(it.Data) != nil {
 			return damaged(p.at.record, "it should hold a checkpoint's page")
 		}
-		visit(p.at, it.Data)
+		visit(it.Data)
 		return nil
 	}
 	return readPast(ctx, r, pages, check, func(p page, failure *damageError) {
@@ -146,7 +140,7 @@ func (r *remains) applyBatch(b *storedBatch, from source) {
 	if from == fromHistory {
 		inPage = fromHistory
 	} else if b.staged {
-		from = fromLaterPage
+		from = fromPage
 	}
 	var it item
 	for d := (decoder{buf: b.items}); d.more(); {

@@ -82,6 +82,10 @@ func TestWhatASalvageMakesOfEachLoss(t *testing.T) {
 			[][]byte{whole(q, send(2, 1, 1, 0, "a")), lost, whole(send(2, 5, 5, 0, "e"), unhex("07 02 03"))},
 			"2 is q; 2 has 1: a in 0; 2 has 5: e in 0; q [] [2 4] [1] []",
 		},
+		"a message that is scheduled on a topic, which has reserved its number": {
+			[][]byte{whole(storeItem(itemPage, slices.Concat(define(2, jms.Topic, "t", ""), appendOp(nil, &op.Op{Kind: op.Sequence, Entity: 2, Seq: 1 << 16})))), lost, whole()},
+			"2 is t; t [] [1 onward] [] []",
+		},
 		"a body": {
 			[][]byte{whole(q), lost, whole(unhex("04 03 01 07 02 04 64 00"))},
 			"2 is q; q [] [1 onward] [] []; q/$DeadLetterQueue [1] [] [] []",

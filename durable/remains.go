@@ -35,8 +35,6 @@ const (
 	// fromHistory is before the checkpoint's start, and counts only for a page that is lost.
 	fromHistory source = iota
 	fromPage
-	// fromLaterPage may be newer than operations that are yet to be found lost.
-	fromLaterPage
 	fromTail
 )
 
@@ -160,10 +158,8 @@ func (r *remains) delete(o *op.Op) {
 func (t *trace) follow(o *op.Op, from source) {
 	switch o.Kind {
 	case op.Sequence:
-		// An express entity reserves numbers long before it uses them.
-		if t.used = max(t.used, o.Seq); from == fromPage && t.definition != nil && !t.definition.Settings.Express {
-			t.newest = max(t.newest, o.Seq)
-		}
+		// It says nothing of the next number: topics and express entities reserve theirs long before they use them.
+		t.used = max(t.used, o.Seq)
 	case op.Put:
 		if from == fromTail && o.Seq > t.newest && o.Entity%2 == 0 {
 			t.MayBeMissing.remove(o.Seq, Onward)
