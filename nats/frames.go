@@ -52,6 +52,8 @@ func (d streamDir) block(number int) string {
 	return filepath.Join(string(d), "msgs", fmt.Sprint(number, ".blk"))
 }
 
+func (d streamDir) index() string { return filepath.Join(string(d), "msgs", "index.db") }
+
 // blockNumbers returns them in order.
 func (d streamDir) blockNumbers() (numbers []int, _ error) {
 	files, err := readDirIfAny(filepath.Join(string(d), "msgs"))
@@ -77,11 +79,25 @@ func (d streamDir) configured() (bool, error) {
 	return fmt.Sprintf("%x", h.Sum(nil)) == string(sum), err
 }
 
-// closedWith reports whether JetStream has indexed a block that ends as this one does, whose last write was thus whole.
-func (d streamDir) closedWith(block []byte) bool {
-	const size = highwayhash.Size64
-	index, _ := os.ReadFile(filepath.Join(string(d), "msgs", "index.db")) // JetStream, too, does without
-	return len(index) >= 2*size && bytes.HasSuffix(block, index[len(index)-2*size:][:size])
+// indexedLast returns the newest message that JetStream had when it last wrote its index, as it does
+// at a clean stop. It is zero without a sound index, since JetStream, too, does without.
+//
+//	magic(1) version(1) messages bytes first time last ... hash(8), with numbers as varints
+func (d streamDir) indexedLast() (last uint64) {
+	index, _ := os.ReadFile(d.index())
+	h := keyedHash(d.name())
+	end := len(index) - h.Size()
+	if end < 2 {
+		return 0
+	}
+	if h.Write(index[:end]); h.Sum64() != le.Uint64(index[end:]) {
+		return 0
+	}
+	numbers := bytes.NewReader(index[2:end])
+	for range 5 {
+		last, _ = binary.ReadUvarint(numbers) // the hash vouches for them
+	}
+	return last
 }
 
 func keyedHash(name string) hash.Hash64 {

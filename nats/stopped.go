@@ -113,6 +113,7 @@ func (s *Stopped) checkClientStream(ctx context.Context, dir streamDir) ([]strin
 	if err != nil {
 		return nil, err
 	}
+	var last uint64
 	for i, number := range numbers {
 		block, err := os.ReadFile(dir.block(number))
 		if err = errors.Join(err, ctx.Err()); err != nil {
@@ -120,11 +121,15 @@ func (s *Stopped) checkClientStream(ctx context.Context, dir streamDir) ([]strin
 		}
 		rest, h := decompressed(block), dir.blockHash(number)
 		for f, ok := parseFrame(rest, h); ok; f, ok = parseFrame(rest, h) {
-			rest = rest[f.size:]
+			rest, last = rest[f.size:], max(last, f.seq&^(erased|tombstone))
 		}
-		if torn := i == len(numbers)-1 && cutShort(rest) && !dir.closedWith(block); len(rest) > 0 && !torn {
+		if torn := i == len(numbers)-1 && cutShort(rest); len(rest) > 0 && !torn {
 			flaws = append(flaws, fmt.Sprintf("%s is damaged, and JetStream will drop its last %d bytes", s.relative(dir.block(number)), len(rest)))
 		}
+	}
+	// A last message that is deleted leaves a tombstone.
+	if stored := dir.indexedLast(); last < stored {
+		flaws = append(flaws, fmt.Sprintf("it ends at message %d, but %d were stored", last, stored))
 	}
 	return flaws, nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,7 +35,7 @@ func (f stoppedFiles) witnessPath() string { return filepath.Join(f.dir, "JETBUS
 // crashAfter leaves the files as they are when no more than that record was confirmed.
 func (f stoppedFiles) crashAfter(seq uint64) {
 	must(f.T, os.WriteFile(f.witnessPath(), binary.BigEndian.AppendUint64(nil, seq), 0o600))
-	must(f.T, os.Remove(filepath.Join(string(f.stream), "msgs", "index.db")))
+	must(f.T, os.Remove(f.stream.index()))
 }
 
 func (f stoppedFiles) markAs(m mode) {
@@ -100,6 +101,22 @@ func TestAStoppedJournalTellsATornWriteFromDamage(t *testing.T) {
 			f.edit(f.witnessPath(), func(b []byte) []byte { b[7]--; return b })
 			f.editBlock(spoil("three"))
 		}, lostLast},
+		"the end and the witness, after a clean stop": {func(f stoppedFiles) {
+			f.edit(f.witnessPath(), func([]byte) []byte { return nil })
+			f.editBlock(cutEnd)
+		}, lostLast},
+		"every block and the witness, after a clean stop": {func(f stoppedFiles) {
+			f.edit(f.witnessPath(), func([]byte) []byte { return nil })
+			must(f.T, os.Remove(f.stream.block(1)))
+		}, "[] of 3, torn false, behind 0, flaws 0"},
+		"more after the end than one write has": {func(f stoppedFiles) {
+			f.crashAfter(3)
+			f.editBlock(func(b []byte) []byte { return append(b, make([]byte, 2*maxMessage)...) })
+		}, "[one two three] of 4, torn false, behind 0, flaws 1"},
+		"the index": {func(f stoppedFiles) {
+			f.edit(f.stream.index(), func(b []byte) []byte { return bytes.ReplaceAll(b, []byte{3}, []byte{9}) })
+		}, "[one two three] of 3, torn false, behind 0, flaws 0"},
+		"no witness":        {func(f stoppedFiles) { must(f.T, os.Remove(f.witnessPath())) }, flawed},
 		"the witness":       {func(f stoppedFiles) { f.edit(f.witnessPath(), cutEnd) }, flawed},
 		"the configuration": {func(f stoppedFiles) { f.edit(filepath.Join(string(f.stream), "meta.inf"), spoil("limits")) }, flawed},
 		"the whole stream":  {func(f stoppedFiles) { must(f.T, os.RemoveAll(string(f.stream))) }, "[] of 3, torn false, behind 0, flaws 1"},
@@ -134,23 +151,39 @@ func TestTheClientsStreamsAreCheckedAndCopied(t *testing.T) {
 		work(js)
 	}
 	inClients(dir, func(js jetstream.JetStream) {
-		for name, compression := range map[string]jetstream.StoreCompression{"PACKED": jetstream.S2Compression, "SPOILT": jetstream.NoCompression} {
+		for _, name := range []string{"CUT", "EMPTIED", "LINKED", "PACKED", "SPOILT"} {
 			// So small a stream has small blocks, and those that are full get compressed.
-			_, err := js.CreateStream(t.Context(), jetstream.StreamConfig{Name: name, Compression: compression, MaxBytes: 100_000})
+			cfg := jetstream.StreamConfig{Name: name, MaxBytes: 100_000}
+			if name == "PACKED" {
+				cfg.Compression = jetstream.S2Compression
+			}
+			stream, err := js.CreateStream(t.Context(), cfg)
 			must(t, err)
 			for range 4 {
 				_, err = js.Publish(t.Context(), name, bytes.Repeat([]byte("some text "), 2000))
 				must(t, err)
 			}
+			if name == "EMPTIED" {
+				must(t, stream.DeleteMsg(t.Context(), 4))
+				must(t, stream.Purge(t.Context()))
+			}
 		}
 	})
-	stoppedFiles{T: t, stream: streamDir(filepath.Join(streamsOf(dir, clientAccount), "SPOILT"))}.editBlock(spoil("some"))
+	files := func(name string) stoppedFiles {
+		return stoppedFiles{T: t, stream: streamDir(filepath.Join(streamsOf(dir, clientAccount), name))}
+	}
+	files("SPOILT").editBlock(spoil("some"))
+	files("CUT").edit(files("CUT").stream.block(4), cutEnd)
 
 	s, err := OpenStopped(dir)
 	must(t, err)
 	defer s.Close()
 	all, err := s.CheckClientStreams(t.Context())
-	if err != nil || len(all) != 2 || len(all[0].Flaws) != 0 || len(all[1].Flaws) != 1 {
+	var flaws []int
+	for _, stream := range all {
+		flaws = append(flaws, len(stream.Flaws))
+	}
+	if err != nil || !slices.Equal(flaws, []int{1, 0, 0, 0, 1}) {
 		t.Errorf("got %q, %v", all, err)
 	}
 	must(t, s.Salvage(salvage, func(*Substrate) error { return nil }))

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -73,23 +75,24 @@ func (s *Stopped) OpenJournal(ctx context.Context, namespace string, identify Id
 		return nil, err
 	}
 	j.Flaws = flaws
-	witnessed, err := j.readWitness(filepath.Join(s.path, name+witnessSuffix))
+	witnessed, err := j.readWitness(s, name+witnessSuffix)
 	if err != nil {
 		return nil, err
 	}
-	if err := j.index(ctx, s, numbers, witnessed); err != nil {
+	stored := max(witnessed, j.dir.indexedLast())
+	if err := j.index(ctx, s, numbers, stored, witnessed > 0); err != nil {
 		return nil, err
 	}
 	if s.Node != "" {
-		j.Behind = max(witnessed, j.last) - j.last // a quorum need not include this node
+		j.Behind = max(stored, j.last) - j.last // a quorum need not include this node
 	} else {
-		j.last = max(witnessed, j.last)
+		j.last = max(stored, j.last)
 	}
 	return j, nil
 }
 
 // index notes which records each block has, and its flaws.
-func (j *StoppedJournal) index(ctx context.Context, s *Stopped, numbers []int, witnessed uint64) error {
+func (j *StoppedJournal) index(ctx context.Context, s *Stopped, numbers []int, stored uint64, witnessed bool) error {
 	var lost uint64
 	for i, number := range numbers {
 		b, err := j.scan(ctx, number, j.last)
@@ -97,7 +100,7 @@ func (j *StoppedJournal) index(ctx context.Context, s *Stopped, numbers []int, w
 			return err
 		}
 		if i == len(numbers)-1 {
-			j.dropTorn(b, witnessed)
+			j.dropTorn(b, stored, witnessed)
 		}
 		for _, f := range b.flaws {
 			j.Flaws = append(j.Flaws, fmt.Sprintf("%s is damaged in the %d bytes from offset %d", s.relative(j.dir.block(number)), f.end-f.start, f.start))
@@ -115,26 +118,30 @@ func (j *StoppedJournal) index(ctx context.Context, s *Stopped, numbers []int, w
 }
 
 // readWitness returns zero if there is none.
-func (j *StoppedJournal) readWitness(path string) (uint64, error) {
-	content, err := readFileIfAny(path)
-	if len(content) >= 8 {
-		return binary.BigEndian.Uint64(content), err
+func (j *StoppedJournal) readWitness(s *Stopped, name string) (uint64, error) {
+	content, err := os.ReadFile(filepath.Join(s.path, name))
+	missing := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case err != nil && !missing:
+		return 0, err
+	case len(content) >= 8:
+		return binary.BigEndian.Uint64(content), nil
+	case len(content) > 0 || missing && s.Node == "": // a node that never served has none
+		j.Flaws = append(j.Flaws, name+" is missing or cut short, so a loss of the last records may not show")
 	}
-	if len(content) > 0 {
-		j.Flaws = append(j.Flaws, filepath.Base(path)+" is cut short")
-	}
-	return 0, err
+	return 0, nil
 }
 
-// dropTorn takes a flaw at the very end for a torn write, unless something shows that the write was finished.
-func (j *StoppedJournal) dropTorn(b *scannedBlock, witnessed uint64) {
+// dropTorn takes a flaw at the very end for a torn write, unless the record is known
+// to have been stored, or the flaw is too long for one. With no witness it has to look torn, too.
+func (j *StoppedJournal) dropTorn(b *scannedBlock, stored uint64, witnessed bool) {
 	n := len(b.flaws) - 1
 	if n < 0 || b.flaws[n].end < len(b.content) {
 		return
 	}
 	f := b.flaws[n]
 	tail := b.content[f.start:]
-	if witnessed > f.after || j.dir.closedWith(b.content) || witnessed == 0 && !cutShort(tail) {
+	if stored > f.after || len(tail) > maxMessage || !witnessed && !cutShort(tail) {
 		return
 	}
 	j.Torn, b.flaws = len(tail), b.flaws[:n]
