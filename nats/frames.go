@@ -43,7 +43,7 @@ type frame struct {
 type streamDir string
 
 func streamsOf(dataDir, account string) string {
-	return filepath.Join(dataDir, "jetstream", account, "streams")
+	return filepath.Join(dataDir, server.JetStreamStoreDir, account, "streams")
 }
 
 func (d streamDir) name() string { return filepath.Base(string(d)) }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/rs/zerolog"
 )
 
@@ -47,24 +47,13 @@ func (s *Stopped) Salvage(path string, fill func(*Substrate) error) error {
 }
 
 func (s *Stopped) checkTarget(path string) error {
-	original, err := os.Stat(s.path)
-	if err != nil {
-		return err
-	}
 	at, err := filepath.Abs(path)
 	if err != nil {
 		return err
 	}
-	for ; ; at = filepath.Dir(at) {
-		if resolved, err := filepath.EvalSymlinks(at); err == nil {
-			at = resolved
-		}
-		if info, err := os.Stat(at); err == nil && os.SameFile(info, original) {
-			return errors.New("it lies within the original, which must not change")
-		}
-		if at == filepath.Dir(at) {
-			break
-		}
+	// The second may be a link to another disk.
+	if isWithin(at, s.path) || isWithin(at, filepath.Join(s.path, server.JetStreamStoreDir)) {
+		return errors.New("it lies within the original, which must not change")
 	}
 	files, err := readDirIfAny(path)
 	for _, file := range files {
@@ -78,18 +67,14 @@ func (s *Stopped) checkTarget(path string) error {
 	return os.MkdirAll(path, 0o750)
 }
 
-func (s *Stopped) copyClientStreams(dataDir string) error {
-	from, to := streamsOf(s.path, clientAccount), streamsOf(dataDir, clientAccount)
-	if streams, err := readDirIfAny(from); len(streams) == 0 {
-		return err
+// isWithin reports whether an absolute path, which need not exist, leads to dir or below it.
+func isWithin(path, dir string) bool {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
 	}
-	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
-		return fmt.Errorf("copying the streams of the NATS clients: %w", err)
-	}
-	return filepath.WalkDir(to, func(path string, _ fs.DirEntry, err error) error {
-		syncPath(path)
-		return err
-	})
+	here, _ := os.Stat(path) // what is missing is the same as nothing
+	there, _ := os.Stat(dir)
+	return os.SameFile(here, there) || path != filepath.Dir(path) && isWithin(filepath.Dir(path), dir)
 }
 
 // syncPath does what it can: not every system syncs a folder, or a file that is open for reading.

@@ -1,7 +1,6 @@
 package nats
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
@@ -48,8 +48,10 @@ func OpenStopped(path string) (*Stopped, error) {
 
 func (s *Stopped) open() error {
 	files, err := os.ReadDir(s.path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return fmt.Errorf("%s %w: %w", s.path, ErrNoStore, errors.Unwrap(err))
+	} else if err != nil {
+		return err
 	}
 	// A copy may lack the file, but no broker's directory does.
 	if locked, err := s.lock.TryRLock(); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -79,71 +81,6 @@ func (s *Stopped) open() error {
 
 // Close lets brokers in again.
 func (s *Stopped) Close() { _ = s.lock.Close() } // the lock ends with the file in any case
-
-// ClientStream is a stream of the NATS clients.
-type ClientStream struct {
-	Name string `json:"name"`
-	// Flaws say what is wrong with its files.
-	Flaws []string `json:"flaws,omitempty"`
-}
-
-// CheckClientStreams checks the hash of each of their messages.
-func (s *Stopped) CheckClientStreams(ctx context.Context) (all []ClientStream, _ error) {
-	parent := streamsOf(s.path, clientAccount)
-	streams, err := readDirIfAny(parent)
-	if err != nil {
-		return nil, err
-	}
-	for _, stream := range streams {
-		// JetStream renames a stream that it is deleting.
-		if !stream.IsDir() || strings.HasPrefix(stream.Name(), ".") {
-			continue
-		}
-		flaws, err := s.checkClientStream(ctx, streamDir(filepath.Join(parent, stream.Name())))
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, ClientStream{stream.Name(), flaws})
-	}
-	return all, nil
-}
-
-func (s *Stopped) checkClientStream(ctx context.Context, dir streamDir) ([]string, error) {
-	numbers, flaws, err := s.list(dir)
-	if err != nil {
-		return nil, err
-	}
-	var last uint64
-	for i, number := range numbers {
-		block, err := os.ReadFile(dir.block(number))
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		rest, h := decompressed(block), dir.blockHash(number)
-		for f, ok := parseFrame(rest, h); ok; f, ok = parseFrame(rest, h) {
-			rest, last = rest[f.size:], max(last, f.seq&^(erased|tombstone))
-		}
-		if torn := i == len(numbers)-1 && cutShort(rest); len(rest) > 0 && !torn {
-			flaws = append(flaws, fmt.Sprintf("%s is damaged, and JetStream will drop its last %d bytes", s.relative(dir.block(number)), len(rest)))
-		}
-	}
-	// A last message that is deleted leaves a tombstone.
-	if stored := dir.indexedLast(); last < stored {
-		flaws = append(flaws, fmt.Sprintf("it ends at message %d, but %d were stored", last, stored))
-	}
-	return flaws, nil
-}
-
-// decompressed returns a block as it is unless it is compressed, and soundly so.
-func decompressed(block []byte) []byte {
-	var info server.CompressionInfo
-	if n, err := info.UnmarshalMetadata(block); err == nil && n > 0 {
-		if plain, err := info.Algorithm.Decompress(block[n:]); err == nil {
-			return plain
-		}
-	}
-	return block
-}
 
 // list returns the numbers of a stream's blocks, and what is wrong with its configuration.
 func (s *Stopped) list(dir streamDir) (numbers []int, flaws []string, _ error) {

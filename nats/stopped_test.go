@@ -174,6 +174,8 @@ func TestTheClientsStreamsAreCheckedAndCopied(t *testing.T) {
 	}
 	files("SPOILT").editBlock(spoil("some"))
 	files("CUT").edit(files("CUT").stream.block(4), cutEnd)
+	elsewhere := filepath.Join(t.TempDir(), "elsewhere")
+	must(t, errors.Join(os.Rename(string(files("LINKED").stream), elsewhere), os.Symlink(elsewhere, string(files("LINKED").stream))))
 
 	s, err := OpenStopped(dir)
 	must(t, err)
@@ -187,10 +189,13 @@ func TestTheClientsStreamsAreCheckedAndCopied(t *testing.T) {
 		t.Errorf("got %q, %v", all, err)
 	}
 	must(t, s.Salvage(salvage, func(*Substrate) error { return nil }))
+	must(t, os.RemoveAll(elsewhere))
 	inClients(salvage, func(js jetstream.JetStream) {
-		stream, err := js.Stream(t.Context(), "PACKED")
-		if must(t, err); stream.CachedInfo().State.Msgs != 4 {
-			t.Errorf("the copy has %d messages", stream.CachedInfo().State.Msgs)
+		for _, name := range []string{"LINKED", "PACKED"} {
+			stream, err := js.Stream(t.Context(), name)
+			if must(t, err); stream.CachedInfo().State.Msgs != 4 {
+				t.Errorf("the copy of %s has %d messages", name, stream.CachedInfo().State.Msgs)
+			}
 		}
 	})
 }

@@ -110,8 +110,13 @@ func TestVerifyRefusesTheWrongDirectories(t *testing.T) {
 	t.Parallel()
 	data, other, s := t.TempDir(), t.TempDir(), shell{T: t}
 	serving(t, data, func(shell) {})
+	moved := filepath.Join(t.TempDir(), "another disk")
+	s.equal(os.Rename(filepath.Join(data, "jetstream"), moved), nil)
+	s.equal(os.Symlink(moved, filepath.Join(data, "jetstream")), nil)
 	before := snapshotOf(t, data)
 	s.equal(os.Symlink(filepath.Join(data, "jetstream"), filepath.Join(other, "link")), nil)
+	s.equal(os.Symlink("loop", filepath.Join(other, "loop")), nil)
+	ends(t, 1, "loop", nil, "verify", filepath.Join(other, "loop")) // as root can read all, this stands for what cannot be read
 	ends(t, exit.Usage, "holds no store", nil, "verify", other)
 	ends(t, exit.Usage, "holds no store", nil, "verify", filepath.Join(other, "missing"))
 	for dir, want := range map[string]string{
