@@ -116,6 +116,11 @@ func TestAStoppedJournalTellsATornWriteFromDamage(t *testing.T) {
 		"the index": {func(f stoppedFiles) {
 			f.edit(f.stream.index(), func(b []byte) []byte { return bytes.ReplaceAll(b, []byte{3}, []byte{9}) })
 		}, "[one two three] of 3, torn false, behind 0, flaws 0"},
+		"a cut end and no witness, after a crash": {func(f stoppedFiles) {
+			f.crashAfter(3)
+			must(f.T, os.Remove(f.witnessPath()))
+			f.editBlock(cutEnd)
+		}, "[one two] of 3, torn false, behind 0, flaws 2"},
 		"no witness":        {func(f stoppedFiles) { must(f.T, os.Remove(f.witnessPath())) }, flawed},
 		"the witness":       {func(f stoppedFiles) { f.edit(f.witnessPath(), cutEnd) }, flawed},
 		"the configuration": {func(f stoppedFiles) { f.edit(filepath.Join(string(f.stream), "meta.inf"), spoil("limits")) }, flawed},

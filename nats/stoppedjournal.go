@@ -74,13 +74,17 @@ func (s *Stopped) OpenJournal(ctx context.Context, namespace string, identify Id
 	if err != nil {
 		return nil, err
 	}
-	j.Flaws = flaws
 	witnessed, err := j.readWitness(s, name+witnessSuffix)
 	if err != nil {
 		return nil, err
 	}
-	stored := max(witnessed, j.dir.indexedLast())
-	if err := j.index(ctx, s, numbers, stored, witnessed > 0); err != nil {
+	stored, witnessLost := max(witnessed, j.dir.indexedLast()), len(j.Flaws) > 0
+	j.Flaws = append(j.Flaws, flaws...)
+	// A torn write was never confirmed, and is no longer than a record. Before a witness has seen any, it has to look torn too.
+	torn := func(after uint64, tail []byte) bool {
+		return !witnessLost && stored <= after && len(tail) <= maxMessage && (witnessed > 0 || cutShort(tail))
+	}
+	if err := j.index(ctx, s, numbers, torn); err != nil {
 		return nil, err
 	}
 	if s.Node != "" {
@@ -92,7 +96,7 @@ func (s *Stopped) OpenJournal(ctx context.Context, namespace string, identify Id
 }
 
 // index notes which records each block has, and its flaws.
-func (j *StoppedJournal) index(ctx context.Context, s *Stopped, numbers []int, stored uint64, witnessed bool) error {
+func (j *StoppedJournal) index(ctx context.Context, s *Stopped, numbers []int, torn tornTest) error {
 	var lost uint64
 	for i, number := range numbers {
 		b, err := j.scan(ctx, number, j.last)
@@ -100,7 +104,7 @@ func (j *StoppedJournal) index(ctx context.Context, s *Stopped, numbers []int, s
 			return err
 		}
 		if i == len(numbers)-1 {
-			j.dropTorn(b, stored, witnessed)
+			j.dropTorn(b, torn)
 		}
 		for _, f := range b.flaws {
 			j.Flaws = append(j.Flaws, fmt.Sprintf("%s is damaged in the %d bytes from offset %d", s.relative(j.dir.block(number)), f.end-f.start, f.start))
@@ -132,20 +136,19 @@ func (j *StoppedJournal) readWitness(s *Stopped, name string) (uint64, error) {
 	return 0, nil
 }
 
-// dropTorn takes a flaw at the very end for a torn write, unless the record is known
-// to have been stored, or the flaw is too long for one. With no witness it has to look torn, too.
-func (j *StoppedJournal) dropTorn(b *scannedBlock, stored uint64, witnessed bool) {
+// tornTest reports whether what follows the last sound record is a write that a crash left unfinished.
+type tornTest func(after uint64, tail []byte) bool
+
+// dropTorn takes back a flaw at the very end that is only that.
+func (j *StoppedJournal) dropTorn(b *scannedBlock, torn tornTest) {
 	n := len(b.flaws) - 1
-	if n < 0 || b.flaws[n].end < len(b.content) {
+	if n < 0 {
 		return
 	}
-	f := b.flaws[n]
-	tail := b.content[f.start:]
-	if stored > f.after || len(tail) > maxMessage || !witnessed && !cutShort(tail) {
-		return
+	if f := b.flaws[n]; f.end == len(b.content) && torn(f.after, b.content[f.start:]) {
+		j.Torn, b.flaws = f.end-f.start, b.flaws[:n]
+		b.records = slices.DeleteFunc(b.records, func(mended frame) bool { return mended.seq > f.after })
 	}
-	j.Torn, b.flaws = len(tail), b.flaws[:n]
-	b.records = slices.DeleteFunc(b.records, func(mended frame) bool { return mended.seq > f.after })
 }
 
 // last returns the newest record, or else the one before the block.

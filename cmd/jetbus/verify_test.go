@@ -106,6 +106,14 @@ func TestVerifyNamesTheMessagesOfAMissingBlock(t *testing.T) {
 	})
 }
 
+func TestVerifyCannotVouchForAJournalWithoutItsLastFile(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	serving(t, data, func(shell) {})
+	shell{T: t}.equal(os.Remove(filepath.Join(data, "JETBUS_default.last")), nil)
+	ends(t, 0, "a loss of the last records may not show\n  Nothing is known to be lost.", nil, "verify", data, "--salvage", t.TempDir())
+}
+
 func TestVerifyRefusesTheWrongDirectories(t *testing.T) {
 	t.Parallel()
 	data, other, s := t.TempDir(), t.TempDir(), shell{T: t}

@@ -62,7 +62,7 @@ func describeJournal(r *report, ns *jetbus.NamespaceReport) {
 	someLines(r, damageLines(ns))
 	someLines(r, lossLines(ns))
 	if ns.Damaged && !affected(ns) {
-		r.line("  A salvage loses nothing.")
+		r.line("  Nothing is known to be lost.")
 	}
 }
 
