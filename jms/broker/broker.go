@@ -47,8 +47,8 @@ type Config struct {
 	// SubscriberBacklog is the memory at which a non-durable subscription is
 	// full, and slows its topic's publishers.
 	SubscriberBacklog int64
-	// MaxTransaction is the memory that the sends of one transaction may take.
-	// All open transactions together may take twice that.
+	// MaxTransaction is the memory that the sends in one connection's open transactions may take.
+	// Those of all connections may take twice that.
 	MaxTransaction int64
 	// MaxHalfRead is the memory of large messages that are still arriving, past which only the oldest is read.
 	MaxHalfRead int64

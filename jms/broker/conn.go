@@ -51,8 +51,9 @@ type Conn struct {
 	// review is set for when the pass must be looked at again, if ever.
 	review *time.Timer
 	links  map[*Link]struct{}
-	// transactions counts those that are open.
+	// transactions counts those that are open, and transacted is their weight.
 	transactions int
+	transacted   int64
 	// last is the newest operation that the connection's commands made, and
 	// lastSend the newest that its sends made.
 	last, lastSend op.Position

@@ -69,8 +69,8 @@ func (o *owner) fail(t *Transaction, cause error) {
 
 // dropParts keeps only what a rollback needs.
 func (o *owner) dropParts(t *Transaction) {
-	o.transacted -= t.weight
-	t.sends, t.weight = nil, 0
+	o.weigh(t, -t.weight)
+	t.sends = nil
 	for i := range t.settlements {
 		t.settlements[i].Outcome = nil
 	}
@@ -78,22 +78,28 @@ func (o *owner) dropParts(t *Transaction) {
 
 // reserve makes room for one more part, or fails the transaction. It returns t.failure.
 func (o *owner) reserve(t *Transaction, weight int) error {
-	switch limit := o.cfg.MaxTransaction; {
+	switch limit, held := o.cfg.MaxTransaction, t.coordinator.conn.transacted; {
 	case t.failure != nil:
 	case len(t.sends)+len(t.settlements) >= MaxTransactionParts:
 		o.fail(t, jms.Errorf(jms.LimitExceeded, "a transaction may have %d sends and acknowledgements: commit more often", MaxTransactionParts))
 	case weight == 0:
 	// A first message may be over the limit, so that the largest can be sent at all.
-	case t.weight > 0 && t.weight+int64(weight) > limit:
-		o.fail(t, jms.Errorf(jms.LimitExceeded, "the messages of a transaction may take %s: "+
+	case held > 0 && held+int64(weight) > limit:
+		o.fail(t, jms.Errorf(jms.LimitExceeded, "the messages of a transaction may take %s, with those of the connection's other open ones: "+
 			"commit more often, or raise the broker's --memory", humanize.IBytes(uint64(limit))))
 	case o.transacted >= 2*limit:
 		o.fail(t, jms.Errorf(jms.LimitExceeded, "open transactions hold %s, which is all the memory that they may use: "+
 			"try again later, or raise the broker's --memory", humanize.IBytes(uint64(o.transacted))))
 	default:
-		t.weight, o.transacted = t.weight+int64(weight), o.transacted+int64(weight)
+		o.weigh(t, int64(weight))
 	}
 	return t.failure
+}
+
+func (o *owner) weigh(t *Transaction, change int64) {
+	t.weight += change
+	t.coordinator.conn.transacted += change
+	o.transacted += change
 }
 
 func (o *owner) enlistSend(t *Transaction, s namespace.Send) error {

@@ -184,6 +184,27 @@ func TestOpenTransactionsShareABudgetAndGiveItBack(t *testing.T) {
 	})
 }
 
+func TestOneConnectionLeavesRoomForTheTransactionsOfOthers(t *testing.T) {
+	withBroker(t, func(cfg *broker.Config) { cfg.MaxTransaction = 10_000 }, func(f *fixture) {
+		hog, c, large := f.connect(), f.connect(), strings.Repeat("x", 9000)
+		coordinator, l := hog.Coordinator(), hog.Producer("q")
+		first := hog.Transaction(coordinator)
+		sendIn(hog, first, l, large)
+		hog.Expect(broker.Sent)
+		for range 2 {
+			sendIn(hog, hog.Transaction(coordinator), l, large)
+			f.refused(hog, broker.Sent, jms.LimitExceeded, "the connection's other open ones")
+		}
+		sendIn(c, c.Transaction(c.Coordinator()), c.Producer("q"), large)
+		c.Expect(broker.Sent)
+
+		hog.RollBack(first, 0)
+		hog.Expect(broker.Discharged)
+		sendIn(hog, hog.Transaction(coordinator), l, large)
+		hog.Expect(broker.Sent)
+	})
+}
+
 func TestTransactionCountsHaveLimits(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		c := f.connect()
