@@ -47,6 +47,9 @@ type Config struct {
 	// Memory is the budget in bytes from which the caches, the buffers and the limits
 	// on connections, links and entities are sized. The index of a backlog comes on top.
 	Memory int64
+	// MaxIndex is the memory in bytes that the index of waiting messages may take before sends are refused.
+	// Zero means twice Memory.
+	MaxIndex int64
 	// MaxDisk is how many bytes the store may take; sends are refused short of
 	// it. Zero means what it has at start-up and three quarters of the free space.
 	MaxDisk int64
@@ -166,6 +169,8 @@ func (c *Config) Validate() error {
 		return mistake("max-message-size", "must be from %s to %s", size(minMessageSize), size(maxMessageSize))
 	case c.Memory < minMemory:
 		return mistake("memory", "must be at least %s", size(minMemory))
+	case c.MaxIndex != 0 && c.MaxIndex < minMemoryShare:
+		return mistake("max-index", "must be at least %s", size(minMemoryShare))
 	case c.MaxDisk != 0 && c.MaxDisk < minDisk:
 		return mistake("max-disk", "must be at least %s", size(minDisk))
 	case c.MetricsEntities < 0 || c.MetricsEntities > maxMetricsEntities:
@@ -235,3 +240,4 @@ func (c *Config) subscriberBacklog() int64 { return c.Memory / 32 }
 func (c *Config) maxHalfRead() int64       { return c.Memory / 8 }
 func (c *Config) maxUnwritten() int64      { return c.Memory / 4 }
 func (c *Config) maxReserved() int64       { return c.Memory / 2 }
+func (c *Config) maxIndex() int64          { return cmp.Or(c.MaxIndex, 2*c.Memory) }

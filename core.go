@@ -28,6 +28,7 @@ func (b *Broker) startCore(ctx context.Context, ns *namespace, lease broker.Leas
 		MaxUnwritten:      cfg.maxUnwritten(),
 		MaxReserved:       cfg.maxReserved(),
 		MaxEntities:       int(cfg.Memory / entities.EntityWeight),
+		MaxBacklog:        int(b.cfg.maxIndex()/entities.IndexWeight) / len(b.namespaces),
 		Log:               ns.log,
 	})
 }

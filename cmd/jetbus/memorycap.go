@@ -26,5 +26,13 @@ func fitted(cfg jetbus.Config, allowed int64) jetbus.Config {
 	return cfg
 }
 
+// indexUnder is the memory for the index of waiting messages, or zero to leave that to the budget.
+func indexUnder(allowed int64) int64 {
+	if allowed == math.MaxInt64 {
+		return 0
+	}
+	return max(allowed/2, 16<<20)
+}
+
 // ceilingUnder is where the collector works as hard as it must. The rest of a cap is for the program's own pages and its sockets.
 func ceilingUnder(allowed int64) int64 { return allowed - allowed/8 }

@@ -20,6 +20,15 @@ func TestTheDefaultsFitUnderAMemoryCap(t *testing.T) {
 	}
 }
 
+func TestTheIndexFollowsAMemoryCap(t *testing.T) {
+	for allowed, want := range map[int64]int64{math.MaxInt64: 0, 16 << 30: 8 << 30, 1 << 30: 512 << 20, 24 << 20: 16 << 20} {
+		cfg := jetbus.DefaultConfig()
+		if cfg.MaxIndex = indexUnder(allowed); cfg.MaxIndex != want || cfg.Validate() != nil {
+			t.Errorf("under %d MiB the index has %d MiB, error %v", allowed>>20, cfg.MaxIndex>>20, cfg.Validate())
+		}
+	}
+}
+
 func TestTheCollectorKeepsUnderACapThatIsBelowTheBudget(t *testing.T) {
 	t.Setenv("GOGC", "")
 	t.Setenv("GOMEMLIMIT", "")

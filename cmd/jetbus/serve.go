@@ -82,7 +82,9 @@ func (c *serveCommand) Run(ctx context.Context, command *kong.Context, stdio *st
 	if c.LogFormat == jsonLog { // so that the error which ends it is an entry too
 		stdio.err = cfg.Log.With().Stringer(zerolog.LevelFieldName, zerolog.FatalLevel).Logger()
 	}
-	defer paceCollector(cfg.Memory, memoryCap())()
+	allowed := memoryCap()
+	cfg.MaxIndex = indexUnder(allowed)
+	defer paceCollector(cfg.Memory, allowed)()
 	serving := reloadOnHangup(ctx)
 	b, err := jetbus.Start(ctx, cfg)
 	if errors.Is(err, context.Canceled) {

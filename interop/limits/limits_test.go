@@ -99,6 +99,7 @@ var trials = []struct {
 	{name: "entities", abuse: func(t *trial) {
 		crossFrames(t, 174_760, "174762 queues, topics and subscriptions", "SEND\ndestination:/queue/q%d\n\n\x00") // beside two
 	}},
+	{name: "waiting messages", abuse: waitingMessages, flags: []string{"--memory", "32MiB"}},
 	{name: "HTTP headers", abuse: func(t *trial) {
 		t.dial(t.broker.HTTP).refusedFor("431 Request Header Fields Too Large", once("GET / HTTP/1.1\r\nH: "), filler(640*kib))
 	}},
@@ -154,6 +155,14 @@ func unsettledDeliveries(t *trial) {
 	t.stomp().offer(repeat(messages, []byte("SEND\ndestination:q\n\n<body>\x00"))).confirmed()
 	p := t.amqp(1).offer(each(0, 10*limit/messages, func(i int) []byte { return append(receiver(i, browseQueue), credit(i, messages)...) }))
 	p.await("<body>", limit).refusedFor("1048576 deliveries unsettled")
+}
+
+// waitingMessages fills the index by way of a topic, whose copies take a fraction of the time of as many sends.
+func waitingMessages(t *trial) {
+	const limit, copies = 958_698, 100
+	send := []byte("SEND\ndestination:/topic/t\n\n\x00")
+	t.stomp().offer(each(0, copies, numbered("SUBSCRIBE\ndestination:t/Subscriptions/s%[1]d\nid:%[1]d\n\n\x00UNSUBSCRIBE\nid:%[1]d\n\n\x00")), repeat(limit/copies, send)).
+		confirmed().refusedFor("their index is for 958698", repeat(9*limit/copies, send))
 }
 
 func connections(t *trial) {

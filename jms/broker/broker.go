@@ -58,7 +58,9 @@ type Config struct {
 	MaxReserved int64
 	// MaxEntities limits the queues, topics and subscriptions together.
 	MaxEntities int
-	Log         zerolog.Logger
+	// MaxBacklog, unless it is zero, limits the stored messages that wait, for the sake of their index.
+	MaxBacklog int
+	Log        zerolog.Logger
 }
 
 // Lease is the right to own a namespace. Once it is over the broker ends, and

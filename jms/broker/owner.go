@@ -63,7 +63,7 @@ func newOwner(cfg Config) *owner {
 		done:  make(chan struct{}),
 		ns: namespace.New(namespace.Config{
 			Defaults: cfg.Defaults, SubscriberBacklog: cfg.SubscriberBacklog, MaxHeld: cfg.MaxUnstored, Salt: rand.Uint64(),
-			MaxMessageSize: int64(cfg.MaxMessageSize), MaxEntities: cfg.MaxEntities,
+			MaxMessageSize: int64(cfg.MaxMessageSize), MaxEntities: cfg.MaxEntities, MaxBacklog: cfg.MaxBacklog,
 		}),
 		conns: map[*Conn]struct{}{},
 

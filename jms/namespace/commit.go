@@ -57,6 +57,9 @@ func (n *Namespace) Commit(sends []Send, settlements []Settlement, now jms.Time)
 	if err = cmp.Or(err, checkSettlements(settlements, &needs, now)); err != nil {
 		return err
 	}
+	if err = n.checkBacklog(routes, settlements); err != nil {
+		return err
+	}
 	if err = n.admit(needs, now); err != nil {
 		return err
 	}

@@ -37,6 +37,8 @@ type Config struct {
 	MaxHeld int64
 	// MaxEntities, unless it is zero, lowers the constant of that name.
 	MaxEntities int
+	// MaxBacklog, unless it is zero, is how many stored messages may wait before the deep queues take no more.
+	MaxBacklog int
 	// Salt must differ at each start, so that old lock tokens settle nothing.
 	Salt uint64
 }

@@ -44,6 +44,7 @@ func (n *Namespace) Resume(now jms.Time) error {
 	// A topic has a lower id than its subscriptions, and a queue than its dead-letter queue.
 	for _, slot := range n.byID.From(0) {
 		e := *slot
+		n.Output.Durable.Entries += e.queue.Len()
 		if e.Deleted {
 			e.retire()
 			continue

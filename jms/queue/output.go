@@ -21,6 +21,8 @@ type Ledger struct {
 	Ops   []op.Op
 	// Totals sum the queues whose messages lie in the store. The depth is as of each one's last run.
 	Totals jms.Figures
+	// Entries counts those of its queues as they are now. The owner adds what it has replayed.
+	Entries int
 }
 
 // Output is all that the queues of a namespace leave for their owner to do.

@@ -175,8 +175,9 @@ func (q *Queue) do(o op.Op) {
 	if o.Kind == op.Change || o.Kind == op.Remove {
 		o.Replaced = len(q.changesOf(o.Seq))
 	}
-	unstored := q.isUnstored(&o)
-	if q.Apply(&o); unstored {
+	unstored, before := q.isUnstored(&o), q.Len()
+	q.Apply(&o)
+	if q.Ledger().Entries += q.Len() - before; unstored {
 		q.Output.express.note(q, &o)
 	} else {
 		q.record(o)
