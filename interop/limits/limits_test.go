@@ -120,6 +120,7 @@ var trials = []struct {
 	{name: "a flood of large messages", abuse: largeFlood},
 	{name: "the largest by AMQP and REST", abuse: largestMessages},
 	{name: "a flood that nobody reads", abuse: unreadFlood},
+	{name: "every share on one connection", abuse: everyShare},
 }
 
 func TestTenTimesEachLimit(t *testing.T) {

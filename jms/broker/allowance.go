@@ -19,10 +19,18 @@ const modestShare = 64 << 10
 
 // allowance bounds the memory of all connections' sessions, links, selectors and open
 // transactions, whose separate limits would multiply. One connection may have half of it.
+//
+// Beyond the base, that half and the messages of the connection's open transactions take
+// from each other, so that no connection can fill both.
 type allowance struct {
 	budget int64
 	used   atomic.Int64
 }
+
+func (a *allowance) base() int64 { return a.budget / 16 }
+
+// pastBase is the part of what the connection has reserved that its transactions must do without.
+func (c *Conn) pastBase() int64 { return max(c.reserved.Load()-c.owner.allowance.base(), 0) }
 
 // Reserve counts memory that is kept for the connection, until [Conn.Free] or its end.
 // It fails with [jms.LimitExceeded].
@@ -33,11 +41,11 @@ func (c *Conn) Reserve(bytes int) error {
 		return nil // nothing more will be kept
 	}
 	all, more := &c.owner.allowance, int64(bytes)
-	room := all.budget
-	if c.reserved+more > modestShare {
+	room, wanted := all.budget, c.reserved.Load()+more
+	if wanted > modestShare {
 		room -= room / 4
 	}
-	if c.reserved+more > all.budget/2 {
+	if wanted > max(all.budget/2-c.transacted.Load(), all.base()) {
 		return jms.Errorf(jms.LimitExceeded, "the sessions, links, selectors and open transactions of a connection may take %s: "+
 			"close some, or raise the broker's --memory", humanize.IBytes(uint64(all.budget/2)))
 	}
@@ -46,7 +54,7 @@ func (c *Conn) Reserve(bytes int) error {
 		return jms.Errorf(jms.LimitExceeded, "the sessions, links, selectors and open transactions of all connections fill the %s that they may use: "+
 			"close some, or raise the broker's --memory", humanize.IBytes(uint64(room)))
 	}
-	c.reserved += more
+	c.reserved.Store(wanted)
 	return nil
 }
 
@@ -55,7 +63,7 @@ func (c *Conn) Free(bytes int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.freed {
-		c.reserved -= int64(bytes)
+		c.reserved.Add(-int64(bytes))
 		c.owner.allowance.used.Add(-int64(bytes))
 	}
 }
@@ -63,8 +71,8 @@ func (c *Conn) Free(bytes int) {
 func (c *Conn) freeAll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.owner.allowance.used.Add(-c.reserved)
-	c.reserved, c.freed = 0, true
+	c.owner.allowance.used.Add(-c.reserved.Swap(0))
+	c.freed = true
 }
 
 // reserve runs before the link reaches the owner, so that those on their way count too.

@@ -30,6 +30,9 @@ type Conn struct {
 	window window
 	// stranger is set until the connection has had a right to send or listen.
 	stranger atomic.Bool
+	// reserved is its part of the owner's allowance, which changes under mu.
+	// transacted is the weight of its open transactions, which the owner changes.
+	reserved, transacted atomic.Int64
 
 	mu      sync.Mutex
 	relief  sync.Cond // what Throttle waits for may have come
@@ -41,9 +44,8 @@ type Conn struct {
 	// answers that are not yet taken.
 	unanswered int
 	closed     bool
-	// reserved is its part of the owner's allowance, until that is freed for good.
-	reserved int64
-	freed    bool
+	// freed says that its part of the allowance is given back for good.
+	freed bool
 
 	// The rest is the owner's.
 
@@ -51,9 +53,8 @@ type Conn struct {
 	// review is set for when the pass must be looked at again, if ever.
 	review *time.Timer
 	links  map[*Link]struct{}
-	// transactions counts those that are open, and transacted is their weight.
+	// transactions counts those that are open.
 	transactions int
-	transacted   int64
 	// last is the newest operation that the connection's commands made, and
 	// lastSend the newest that its sends made.
 	last, lastSend op.Position

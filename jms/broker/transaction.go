@@ -78,14 +78,15 @@ func (o *owner) dropParts(t *Transaction) {
 
 // reserve makes room for one more part, or fails the transaction. It returns t.failure.
 func (o *owner) reserve(t *Transaction, weight int) error {
-	switch limit, held := o.cfg.MaxTransaction, t.coordinator.conn.transacted; {
+	c := t.coordinator.conn
+	switch limit, held := o.cfg.MaxTransaction, c.transacted.Load()+c.pastBase(); {
 	case t.failure != nil:
 	case len(t.sends)+len(t.settlements) >= MaxTransactionParts:
 		o.fail(t, jms.Errorf(jms.LimitExceeded, "a transaction may have %d sends and acknowledgements: commit more often", MaxTransactionParts))
 	case weight == 0:
 	// A first message may be over the limit, so that the largest can be sent at all.
 	case held > 0 && held+int64(weight) > limit:
-		o.fail(t, jms.Errorf(jms.LimitExceeded, "the messages of a transaction may take %s, with those of the connection's other open ones: "+
+		o.fail(t, jms.Errorf(jms.LimitExceeded, "the messages of a transaction may take %s, with those of the connection's other open ones and its links: "+
 			"commit more often, or raise the broker's --memory", humanize.IBytes(uint64(limit))))
 	case o.transacted >= 2*limit:
 		o.fail(t, jms.Errorf(jms.LimitExceeded, "open transactions hold %s, which is all the memory that they may use: "+
@@ -98,7 +99,7 @@ func (o *owner) reserve(t *Transaction, weight int) error {
 
 func (o *owner) weigh(t *Transaction, change int64) {
 	t.weight += change
-	t.coordinator.conn.transacted += change
+	t.coordinator.conn.transacted.Add(change)
 	o.transacted += change
 }
 

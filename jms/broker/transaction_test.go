@@ -205,6 +205,23 @@ func TestOneConnectionLeavesRoomForTheTransactionsOfOthers(t *testing.T) {
 	})
 }
 
+func TestAConnectionsLinksAndTransactionsShareTheirMemory(t *testing.T) {
+	withBroker(t, func(cfg *broker.Config) { cfg.MaxTransaction, cfg.MaxReserved = 100_000, 200_000 }, func(f *fixture) {
+		const most = 80_000
+		c, large := f.connect(), strings.Repeat("x", most)
+		coordinator, l := c.Coordinator(), c.Producer("q")
+		f.equal("the reservation", c.Reserve(most), nil)
+		sendIn(c, c.Transaction(coordinator), l, large)
+		f.refused(c, broker.Sent, jms.LimitExceeded, "and its links")
+
+		c.Free(most)
+		sendIn(c, c.Transaction(coordinator), l, large+large)
+		c.Expect(broker.Sent)
+		f.equal("the reservation beside it", jms.CodeOf(c.Reserve(most)), jms.LimitExceeded)
+		c.Producer("a few links always fit")
+	})
+}
+
 func TestTransactionCountsHaveLimits(t *testing.T) {
 	withBroker(t, nil, func(f *fixture) {
 		c := f.connect()
