@@ -50,7 +50,7 @@ type Config struct {
 	// MaxTransaction is the memory that the sends in one connection's open transactions may take.
 	// Those of all connections may take twice that.
 	MaxTransaction int64
-	// MaxHalfRead is the memory of large messages that are still arriving, past which only the oldest is read.
+	// MaxHalfRead is the memory of large messages that are still arriving, past which only one is read.
 	MaxHalfRead int64
 	// MaxUnwritten is the memory of deliveries that bridges have yet to write, past which each connection gets only a little at a time.
 	MaxUnwritten int64

@@ -26,7 +26,9 @@ const (
 //
 // A message's size is not known ahead, so those that only waited for room could all end up
 // waiting for each other. The first in line is therefore always read, and the budget is for the
-// others. If the first holds them up, by stalling or for longer than [Patience], it is refused.
+// others. One that outgrows the budget goes first if all the rest fit, so that a slow client with
+// little in hand is in nobody's way. Otherwise, if the first holds the others up, by stalling
+// or for longer than [Patience], it is refused.
 type intake struct {
 	budget int64
 
@@ -103,10 +105,13 @@ func (a *Arrival) beginRead(held int64) (inLine bool) {
 		return false
 	}
 	in.held, a.held, a.waiting = in.held+held-a.held, held, true
-	for !in.hasRoom(a) {
-		if first := in.first(); first.holdsUp() {
+	for first := in.first(); first != a && !in.hasRoom(a, first); first = in.first() {
+		switch {
+		case in.hasRoom(a, a):
+			in.line.MoveToFront(a.place)
+		case first.holdsUp():
 			in.refuse(first)
-		} else {
+		default:
 			in.wait()
 		}
 	}
@@ -131,12 +136,13 @@ func (a *Arrival) holdsUp() bool {
 
 func (in *intake) first() *Arrival { return in.line.Front().Value.(*Arrival) }
 
-func (in *intake) hasRoom(a *Arrival) bool {
-	first, room := in.first(), in.budget
+// hasRoom reports whether a could be read if that one were the first.
+func (in *intake) hasRoom(a, first *Arrival) bool {
+	room := in.budget
 	if a.held > modestInput {
 		room -= room / 4
 	}
-	return a == first || in.held-first.held <= room
+	return in.held-first.held <= room
 }
 
 func (in *intake) wait() {

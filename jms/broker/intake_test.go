@@ -85,14 +85,26 @@ func TestAStalledMessageIsRefusedOnlyWhenOthersWait(t *testing.T) {
 	})
 }
 
+func TestASlowSenderWithLittleInHandIsPassedAndNotRefused(t *testing.T) {
+	withIntake(t, func(f *fixture) {
+		slow, large := f.sender().read(2*mib), f.sender().read(100*mib)
+		f.equal("the large one is read at once", large.isRead(), true)
+		f.pass(2 * broker.MaxStall)
+		f.equal("the slow one is read", slow.isRead(), true)
+		f.equal("it is read past the budget", slow.read(7*mib).isRead(), false)
+		large.arrival.Release()
+		f.equal("it is read in its turn", slow.isRead(), true)
+	})
+}
+
 func TestATrickleHoldsOthersUpOnlyForAWhile(t *testing.T) {
 	withIntake(t, func(f *fixture) {
-		began, slow := time.Now(), f.sender().read(2*mib)
+		began, slow := time.Now(), f.sender().read(7*mib)
 		next := f.sender().read(7 * mib)
 		for time.Since(began) < broker.Patience-broker.MaxStall/2 {
 			f.pass(broker.MaxStall / 3)
 			f.equal("the slow one is read", slow.isRead(), true)
-			slow.read(2 * mib)
+			slow.read(7 * mib)
 		}
 		f.wantCrowdedOut(slow)
 		f.equal("it was refused in time", time.Since(began) < broker.Patience+100*time.Millisecond, true)
@@ -106,11 +118,11 @@ func TestATrickleHoldsOthersUpOnlyForAWhile(t *testing.T) {
 
 func TestTheWaitForTheDiskIsNoStall(t *testing.T) {
 	withIntake(t, func(f *fixture) {
-		first := f.sender().read(2 * mib)
+		first := f.sender().read(7 * mib)
 		f.equal("the first is read", first.isRead(), true)
 		next := f.sender().read(7 * mib)
 		f.pass(broker.Patience / 2)
-		f.equal("the first is read again", first.read(3*mib).isRead(), true)
+		f.equal("the first is read again", first.read(8*mib).isRead(), true)
 		first.arrival.Release()
 		f.equal("the next is read", next.isRead(), true)
 	})
