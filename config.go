@@ -231,7 +231,7 @@ func (c *Config) checkPorts() error {
 }
 
 // The shares of the memory budget, which docs/limits.md lists. They add up to more than
-// the whole: each bounds one way to fill the memory, and no load takes them all.
+// the whole: each bounds one way to fill the memory.
 func (c *Config) cacheSize() int64         { return c.Memory / 4 }
 func (c *Config) transientBudget() int64   { return c.Memory / 4 }
 func (c *Config) maxTransaction() int64    { return c.Memory / 4 }
