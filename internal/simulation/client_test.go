@@ -128,7 +128,7 @@ func (s *simulation) hear(c *client, e *broker.Event) {
 	case e.Kind == broker.Delivered:
 		r := e.Link.Context.(*consumer)
 		if len(r.coming) == 0 {
-			s.Fatalf("%v delivered %v, and the model nothing", r.from, s.sight(&e.Delivery))
+			s.Fatalf("%v delivered %v, and the model nothing", r.from, s.sight(r.from, &e.Delivery))
 		}
 		c.Written(e.Link, &e.Delivery)
 		s.receive(r.coming[0], &e.Delivery)
@@ -177,7 +177,7 @@ func (s *simulation) hearEnd(c *client, e *broker.Event) {
 }
 
 func (s *simulation) receive(want *held, d *jms.Delivery) {
-	if got := s.sight(d); got != want.sighting {
+	if got := s.sight(want.from, d); got != want.sighting {
 		s.Fatalf("%v delivered %v, and the model %v", want.from, got, want.sighting)
 	}
 	s.note("delivered", want.from, want.sighting, "promises", want.promises)

@@ -23,7 +23,7 @@ func (s *simulation) command() {
 	s.owner.store.full = s.owner.store.DurableStore.Admit(16<<10) != nil || s.oneIn(30)
 	switch n := s.IntN(100); {
 	case n < 28 && s.size() < maxBacklog:
-		s.send(c)
+		s.send(c, pick(s, orders, orders, fragile, unique, express, news, news))
 	case n < 46:
 		s.pull(c)
 	case n < 76:
@@ -87,8 +87,7 @@ func (s *simulation) write(to place) *letter {
 	return l
 }
 
-func (s *simulation) send(c *client) {
-	to := pick(s, orders, orders, fragile, unique, express, news, news)
+func (s *simulation) send(c *client, to place) {
 	send := broker.Send{Link: c.producer, To: &addresses[to]}
 	var letters []*letter
 	for range pick(s, 1, 1, 1, 4) {
@@ -235,8 +234,7 @@ func (s *simulation) transact(c *client) {
 // numbered is a message that a peek has shown, and that only its sequence number reaches.
 type numbered struct {
 	sighting
-	from     place
-	sequence uint64
+	number
 }
 
 func (s *simulation) peek(c *client) {
@@ -244,7 +242,7 @@ func (s *simulation) peek(c *client) {
 	want := s.model.peek(from)
 	s.note("peek", from)
 	s.ask(c, broker.Peek{Address: addresses[from], Count: queue.MaxPeek}, none, func(a *broker.Answer) {
-		if got := s.sightAll(a.Deliveries); !slices.Equal(got, want) {
+		if got := s.sightAll(from, a.Deliveries); !slices.Equal(got, want) {
 			s.Fatalf("%v shows\n\t%v\nand the model\n\t%v", from, got, want)
 		}
 		s.noteSequences(from, a.Deliveries)
@@ -254,7 +252,7 @@ func (s *simulation) peek(c *client) {
 func (s *simulation) noteSequences(from place, peeked []jms.Delivery) {
 	for _, d := range peeked {
 		if d.State != jms.Active {
-			s.numbered = append(s.numbered, numbered{s.sight(&d), from, d.Sequence})
+			s.numbered = append(s.numbered, numbered{s.sight(from, &d), number{from, d.Sequence}})
 		}
 	}
 }

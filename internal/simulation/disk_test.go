@@ -16,8 +16,8 @@ type disk struct {
 
 	mu      sync.Mutex
 	waiting []*step
-	// claimed says that the owner has stored a record.
-	claimed bool
+	// claimed says that the owner has stored a record, and refused that the journal has failed one of its steps.
+	claimed, refused bool
 }
 
 // The kinds of step.
@@ -37,11 +37,7 @@ type step struct {
 var errReplyLost = errors.New("the journal's reply is lost")
 
 func (d *disk) Append(ctx context.Context, seq uint64, record []byte) error {
-	return d.take(ctx, appending, seq, func() error {
-		err := d.Journal.Append(ctx, seq, record)
-		d.claimed = d.claimed || err == nil
-		return err
-	})
+	return d.take(ctx, appending, seq, func() error { return d.Journal.Append(ctx, seq, record) })
 }
 
 func (d *disk) Purge(ctx context.Context, before uint64) error {
@@ -57,17 +53,18 @@ func (d *disk) take(ctx context.Context, kind string, record uint64, effect func
 	d.mu.Lock()
 	d.waiting = append(d.waiting, s)
 	d.mu.Unlock()
-	defer func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.waiting = slices.DeleteFunc(d.waiting, func(other *step) bool { return other == s })
-	}()
+	var lost, err error
 	select {
-	case lost := <-s.reply:
-		return cmp.Or(lost, effect())
+	case lost = <-s.reply:
+		err = effect()
 	case <-ctx.Done():
-		return ctx.Err()
+		lost = ctx.Err()
 	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.waiting = slices.DeleteFunc(d.waiting, func(other *step) bool { return other == s })
+	d.claimed, d.refused = d.claimed || kind == appending && cmp.Or(lost, err) == nil, d.refused || err != nil
+	return cmp.Or(lost, err)
 }
 
 // steps returns those that wait, in an order that owes nothing to the scheduler.

@@ -12,4 +12,8 @@
 //   - What a new owner finds is one of the model's states, whole, and no
 //     older than the newest that any client has heard of.
 //   - An express queue may be behind that by a second, message by message.
+//   - No sequence number is used twice.
+//
+// Clients pull, one command at a time, and a read of bodies ends before the next. Sessions,
+// standing credit and the deletion of entities are left to durable's TestChaos and namespace's model.
 package simulation

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"time"
 
 	"jetbus/jms"
@@ -47,8 +48,8 @@ func (s *simulation) fault() {
 	case 0:
 		s.stop()
 	case 1, 2:
-		s.note("lost reply")
-		if s.turnDisk(old, errReplyLost) && !old.ended() {
+		if s.turnDisk(old, errReplyLost) {
+			s.note("lost reply")
 			s.await("it gives up", old.ended)
 		}
 	case 3, 4:
@@ -74,6 +75,11 @@ func (s *simulation) stop() {
 	s.listen()
 	if s.await("it stops", s.owner.ended); err != nil {
 		s.Fatal(err)
+	}
+	for _, c := range s.clients {
+		if len(c.awaited) > 0 {
+			s.Fatalf("the broker stopped with %d commands unanswered", len(c.awaited))
+		}
 	}
 	s.promiseAll()
 }
@@ -104,7 +110,7 @@ func (s *simulation) takeOver() *owner {
 	rival := s.launch()
 	for more := 30; more > 0; {
 		switch {
-		case rival.err != nil && rival.disk.claimed:
+		case rival.err != nil && (rival.disk.claimed || !rival.disk.refused):
 			s.Fatalf("the second owner does not start: %v", rival.err)
 		case rival.err != nil:
 			s.note("the second owner is fenced out")
@@ -137,7 +143,7 @@ func (s *simulation) succeed(o *owner) {
 	for p := range places {
 		if p.exists() {
 			peeked := s.call(broker.Peek{Address: addresses[p], Count: queue.MaxPeek}).Deliveries
-			found.queues[p] = s.sightAll(peeked)
+			found.queues[p] = s.sightAll(p, peeked)
 			s.noteSequences(p, peeked)
 		}
 	}
@@ -157,6 +163,27 @@ func (s *simulation) succeed(o *owner) {
 		s.note("unconfirmed steps are forgotten")
 	}
 	s.history = newHistory(m)
+	s.noteSurvivors()
+}
+
+// noteSurvivors says what kinds of message have come through a fault.
+func (s *simulation) noteSurvivors() {
+	first, last, _ := s.journal.Bounds(s.Context())
+	for p := range places {
+		for _, e := range s.queues[p] {
+			s.storedBy[e.id] = cmp.Or(s.storedBy[e.id], last)
+			switch {
+			case s.storedBy[e.id] < first:
+				s.note("survived: the purge of its record")
+			case p.isDead():
+				s.note("survived: a dead letter")
+			case e.state == jms.Deferred:
+				s.note("survived: a deferred message")
+			case e.hidden:
+				s.note("survived: a message that is not due")
+			}
+		}
+	}
 }
 
 // serve gives an owner its clients.

@@ -30,8 +30,9 @@ const (
 // mustHappen keeps the simulation from passing because it has ceased to get anywhere.
 var mustHappen = []string{
 	"crash", "crash in a start", "lost reply", "clean stop", "the first owner is fenced out", "the second owner is fenced out",
-	"unconfirmed steps are forgotten", "the clock is set back", "purge", "read", "commit", "delivered",
+	"unconfirmed steps are forgotten", "the clock is set back", "purge", "read", "commit", "roll back", "delivered",
 	"confirmed", "refused: lock lost", "refused: full", "refused: no such message",
+	"survived: the purge of its record", "survived: a dead letter", "survived: a deferred message", "survived: a message that is not due",
 }
 
 func TestSimulation(t *testing.T) {
@@ -73,7 +74,10 @@ type simulation struct {
 	// serial numbers messages, locks and commands.
 	serial int
 	dues   map[jms.Time]bool
-	trace  []traced
+	// numbers has the message that was seen with each, and storedBy a record by which a message was in the journal.
+	numbers  map[number]int
+	storedBy map[int]uint64
+	trace    []traced
 }
 
 type traced struct {
@@ -83,7 +87,7 @@ type traced struct {
 }
 
 func simulate(t *testing.T, seed uint64) []traced {
-	s := &simulation{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), dues: map[jms.Time]bool{}}
+	s := &simulation{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), dues: map[jms.Time]bool{}, numbers: map[number]int{}, storedBy: map[int]uint64{}}
 	defer func() {
 		if t.Failed() {
 			t.Logf("Its last steps, each after the number of the next state:\n%s\nAgain: go test ./internal/simulation -seed %d -seeds 1", s.lastSteps(), seed)
@@ -95,7 +99,9 @@ func simulate(t *testing.T, seed uint64) []traced {
 	s.serve(s.start(), s.model)
 	s.call(broker.Declare{Entities: declarations()})
 	for range lives {
-		s.live()
+		if s.live(); s.oneIn(4) {
+			s.stall()
+		}
 		s.fault()
 	}
 	return s.trace
@@ -116,6 +122,16 @@ func (s *simulation) live() {
 		for range s.IntN(speed) {
 			s.turnDisk(s.owner, nil)
 		}
+	}
+}
+
+// stall stops the disk under express senders. Each has a new connection, on which no other answer is in the way.
+func (s *simulation) stall() {
+	s.note("the disk stalls")
+	for range 1 + s.IntN(6) {
+		s.send(s.connect(), express)
+		s.finishTurn()
+		s.jump()
 	}
 }
 

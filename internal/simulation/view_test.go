@@ -18,30 +18,41 @@ type sighting struct {
 	state      jms.MessageState
 	deliveries uint32
 	note       string
+	expires    jms.Time
+}
+
+// number is a sequence number of a place.
+type number struct {
+	from     place
+	sequence uint64
 }
 
 func (s sighting) String() string {
 	state := [...]string{jms.Deferred: " deferred", jms.Scheduled: " scheduled"}[s.state]
-	return fmt.Sprintf("(%d%s, delivered %d times %q)", s.id, state, s.deliveries, s.note)
+	return fmt.Sprintf("(%d%s, delivered %d times %q, expires at %d)", s.id, state, s.deliveries, s.note, s.expires)
 }
 
 func (e *entry) sighting() sighting {
-	s := sighting{e.id, e.priority, e.state, e.deliveries, e.note}
+	s := sighting{e.id, e.priority, e.state, e.deliveries, e.note, e.expires}
 	if e.hidden && e.deliveries == 0 {
 		s.state = jms.Scheduled
 	}
 	return s
 }
 
-// sight also checks the body.
-func (s *simulation) sight(d *jms.Delivery) sighting {
+// sight also checks the body, and that no other message was ever seen with that sequence number.
+func (s *simulation) sight(from place, d *jms.Delivery) sighting {
 	m := message.Read(d)
-	number, _, _ := strings.Cut(string(m.Body.Data), " ")
-	id, _ := strconv.Atoi(number)
+	digits, _, _ := strings.Cut(string(m.Body.Data), " ")
+	id, _ := strconv.Atoi(digits)
 	if string(m.Body.Data) != textOf(id) {
 		s.Fatalf("message %d came back as %q", id, m.Body.Data)
 	}
-	seen := sighting{id: id, priority: m.Priority, state: d.State, deliveries: d.Count}
+	if other, used := s.numbers[number{from, d.Sequence}]; used && other != id {
+		s.Fatalf("%v gave the sequence number %d to the messages %d and %d", from, d.Sequence, other, id)
+	}
+	s.numbers[number{from, d.Sequence}] = id
+	seen := sighting{id: id, priority: m.Priority, state: d.State, deliveries: d.Count, expires: d.Expires}
 	for name, value := range m.Application() {
 		if name == "note" {
 			seen.note = value.String()
@@ -51,9 +62,9 @@ func (s *simulation) sight(d *jms.Delivery) sighting {
 }
 
 // sightAll puts a peek in the order of delivery, since order holds only within a priority.
-func (s *simulation) sightAll(peeked []jms.Delivery) (all []sighting) {
+func (s *simulation) sightAll(from place, peeked []jms.Delivery) (all []sighting) {
 	for i := range peeked {
-		all = append(all, s.sight(&peeked[i]))
+		all = append(all, s.sight(from, &peeked[i]))
 	}
 	slices.SortStableFunc(all, func(a, b sighting) int { return cmp.Compare(b.priority, a.priority) })
 	return all

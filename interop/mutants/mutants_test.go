@@ -1,19 +1,16 @@
 //go:build interop
 
 // Package mutants shows that the checks can fail. It breaks one guarantee at a time in
-// the source, which the compiler reads from an overlay, and expects a named test to notice.
+// a copy of the source, and expects a named test to notice.
 package mutants
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 )
-
-const root = "../.."
 
 // catcher is a test, and words of the failure that it is to give.
 type catcher struct{ pkg, test, says string }
@@ -33,6 +30,11 @@ var mutants = []struct {
 		"confirming before the store", "jms/broker/execute.go",
 		"\tc.last = out.Position\n\treturn c.last", "\tc.last = out.Position\n\treturn 0",
 		simulation(forgotten),
+	},
+	{
+		"storing without fsync", "nats/embedded.go",
+		"SyncAlways: true", "SyncAlways: false",
+		catcher{"interop/faults", "TestFsyncComesBeforeTheConfirmation/AMQP/send", "left before its record was synced"},
 	},
 	{
 		"delivering before the store", "jms/queue/dispatch.go",
@@ -69,10 +71,11 @@ var mutants = []struct {
 }
 
 func TestEachMutantIsCaught(t *testing.T) {
+	root := copySource(t)
 	for _, m := range mutants {
 		t.Run(m.name, func(t *testing.T) {
-			run := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay(t, m.file, m.from, m.to),
-				"-vet=off", "-run", "^"+m.test+"$", "./"+m.pkg)
+			mutate(t, filepath.Join(root, m.file), m.from, m.to)
+			run := exec.CommandContext(t.Context(), "go", "test", "-trimpath", "-tags=interop", "-vet=off", "-run", "^"+m.test+"$", "./"+m.pkg)
 			run.Dir = root
 			output, _ := run.CombinedOutput()
 			if _, failure, failed := strings.Cut(string(output), "--- FAIL: "+m.test); !failed || !strings.Contains(failure, m.says) {
@@ -83,24 +86,35 @@ func TestEachMutantIsCaught(t *testing.T) {
 	}
 }
 
-// overlay returns the file for go's -overlay that replaces a text in a source file.
-func overlay(t *testing.T, file, from, to string) string {
-	check := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
+// copySource keeps a broken binary, which some tests build beside the source, out of the real tree.
+func copySource(t *testing.T) string {
+	const original = "../.."
+	root := t.TempDir()
+	files, err := exec.CommandContext(t.Context(), "git", "-C", original, "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
+	check(t, err)
+	for name := range strings.SplitSeq(strings.TrimSuffix(string(files), "\x00"), "\x00") {
+		content, err := os.ReadFile(filepath.Join(original, name))
+		check(t, err)
+		check(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700))
+		check(t, os.WriteFile(filepath.Join(root, name), content, 0o600))
 	}
-	original, err := filepath.Abs(filepath.Join(root, file))
-	check(err)
-	source, err := os.ReadFile(original)
-	check(err)
+	return root
+}
+
+// mutate replaces a text in a file, until the test ends.
+func mutate(t *testing.T, file, from, to string) {
+	source, err := os.ReadFile(file)
+	check(t, err)
 	if n := strings.Count(string(source), from); n != 1 {
 		t.Fatalf("%s has %q %d times: bring the mutant up to date", file, from, n)
 	}
-	mutated, list := filepath.Join(t.TempDir(), "mutant.go"), filepath.Join(t.TempDir(), "overlay.json")
-	check(os.WriteFile(mutated, []byte(strings.Replace(string(source), from, to, 1)), 0o600))
-	replace, err := json.Marshal(map[string]any{"Replace": map[string]string{original: mutated}})
-	check(err)
-	check(os.WriteFile(list, replace, 0o600))
-	return list
+	check(t, os.WriteFile(file, []byte(strings.Replace(string(source), from, to, 1)), 0o600))
+	t.Cleanup(func() { check(t, os.WriteFile(file, source, 0o600)) })
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
