@@ -41,8 +41,8 @@ CLIENT_CFLAGS := -std=c11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror
 JMS_CLIENT := interop/jms/target/bench-classpath
 
 LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php lint-shell
-INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-console interop-docs interop-crash interop-cluster interop-reclaim interop-limits interop-mutants interop-soak
-SOAKS := soak-simulation soak-mixed
+INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-console interop-docs interop-faults interop-reclaim interop-limits interop-mutants interop-soak
+SOAKS := soak-simulation soak-faults soak-mixed
 
 .PHONY: build install dist test race fuzz soak $(SOAKS) lint $(LINTS) interop $(INTEROPS) bench bench-scale bench-cluster bench-failover bench-jms bench-servicebus bench-admin
 
@@ -76,6 +76,10 @@ soak: $(SOAKS)
 soak-simulation:
 	go test -count=1 -timeout 0 -v ./internal/simulation -seeds 10000 $(SIMULATION_FLAGS)
 	go test -count=1 -timeout 0 ./durable -run TestChaos -chaos.seeds 300
+
+soak-faults:
+	$(INTEROP_TEST) -timeout 0 ./interop/faults -run OneNode -faults 480 $(FAULT_FLAGS)
+	$(INTEROP_TEST) -timeout 0 ./interop/faults -run ThreeNodes -faults 48 $(FAULT_FLAGS)
 
 soak-mixed:
 	$(INTEROP_TEST) -timeout 0 ./interop/soak -for 30m $(SOAK_FLAGS)
@@ -151,13 +155,9 @@ interop-console: $(NODE_MODULES)
 interop-docs:
 	$(INTEROP_TEST) ./interop/docs $(DOCS_FLAGS)
 
-# Other kill points: make interop-crash CRASH_FLAGS='-seed 7 -kills 100'
-interop-crash:
-	$(INTEROP_TEST) -run TestKillUnderLoad ./interop/crash $(CRASH_FLAGS)
-
-# Other faults, on three NATS servers: make interop-cluster CLUSTER_FLAGS='-seed 7 -faults 9 -external'
-interop-cluster:
-	$(INTEROP_TEST) ./interop/cluster $(CLUSTER_FLAGS)
+# Other faults, on three NATS servers: make interop-faults FAULT_FLAGS='-run ThreeNodes -seed 7 -external'
+interop-faults:
+	$(INTEROP_TEST) ./interop/faults $(FAULT_FLAGS)
 
 interop-reclaim:
 	$(INTEROP_TEST) ./interop/reclaim
@@ -185,9 +185,9 @@ bench-scale: $(CLIENT)
 bench-cluster: $(CLIENT)
 	go run ./interop/bench -client $(CLIENT) -data $(CACHE) -cluster $(BENCH_FLAGS)
 
-# On three NATS servers: make bench-failover CLUSTER_FLAGS=-external
+# On three NATS servers: make bench-failover FAULT_FLAGS=-external
 bench-failover:
-	$(INTEROP_TEST) -timeout 40m ./interop/cluster -faults 21 -timed $(CLUSTER_FLAGS)
+	$(INTEROP_TEST) -timeout 40m ./interop/faults -run ThreeNodes -kinds kill,freeze,partition,sigterm -faults 28 -timed $(FAULT_FLAGS)
 
 # A hundredth of the work: make bench-jms BENCH_FLAGS=-short
 bench-jms:

@@ -20,7 +20,7 @@ const lockDuration = 2 * time.Second
 // command has a random client give one to both the broker and the model.
 func (s *simulation) command() {
 	c := pick(s, s.clients...)
-	s.owner.store.full = s.owner.store.DurableStore.Admit(16<<10) != nil || s.oneIn(30)
+	s.owner.store.full.Store(s.owner.store.tight.Load() || s.oneIn(30))
 	switch n := s.IntN(100); {
 	case n < 28 && s.size() < maxBacklog:
 		s.send(c, pick(s, orders, orders, fragile, unique, express, news, news))
@@ -100,7 +100,7 @@ func (s *simulation) send(c *client, to place) {
 		c.Send(send, s.expect(c, expectation{refusal: none}))
 		return
 	}
-	c.Send(send, s.confirmed(c, to, s.commit(letters, nil, s.owner.store.full)))
+	c.Send(send, s.confirmed(c, to, s.commit(letters, nil, s.owner.store.full.Load())))
 }
 
 // occupied returns a place that has messages, if there is one.
@@ -180,7 +180,7 @@ func (s *simulation) settle(c *client) {
 	}
 	// Connections end in no fixed order, which matters if one can roll back the lock that ends with another.
 	joins := s.joins(c, t.from) && (c == t.to.client || t.to.KeepLocks)
-	if t.action == jms.Abandon && !joins && !s.owner.store.full {
+	if t.action == jms.Abandon && !joins && !s.owner.store.full.Load() {
 		t.note = strconv.Itoa(t.number)
 		outcome.Changes = message.NewChanges(nil, codec.Map{{Key: "note", Value: t.note}})
 	}
@@ -224,7 +224,7 @@ func (s *simulation) transact(c *client) {
 		return
 	}
 	s.note("commit", len(t.sends), "sends and settlements:", len(t.settlements))
-	refusal := s.commit(t.sends, t.settlements, s.owner.store.full)
+	refusal := s.commit(t.sends, t.settlements, s.owner.store.full.Load())
 	if refusal != none {
 		s.rollBack(t.settlements)
 	}
@@ -291,7 +291,7 @@ func (s *simulation) useSequence(c *client) {
 }
 
 func (s *simulation) changeRule(c *client) {
-	if s.owner.store.full {
+	if s.owner.store.full.Load() {
 		return
 	}
 	p, colour := pick(s, subscriptions...), pick(s, colours...)

@@ -136,7 +136,7 @@ func (s *simulation) takeOver() *owner {
 
 // succeed holds what a new owner has against the history, and goes on from there.
 func (s *simulation) succeed(o *owner) {
-	before := s.history
+	before, steps := s.history, len(s.trace)
 	s.serve(o, s.clone())
 	s.finishTurn()
 	var found view
@@ -155,6 +155,7 @@ func (s *simulation) succeed(o *owner) {
 			found.rules[p] = append(found.rules[p], r.Name)
 		}
 	}
+	s.trace = s.trace[:steps] // the looking explains no failure
 	m, forgot, err := before.explain(&found)
 	if err != nil {
 		s.Fatal(err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"jetbus/jms"
 	"jetbus/jms/queue"
@@ -57,19 +58,27 @@ func (h *history) promiseAll() { h.promised, h.expressPromised = len(h.past)-1, 
 // explain returns the state that a new owner has, if what it shows breaks no promise.
 // forgot says that it is without steps that were never promised.
 func (h *history) explain(found *view) (m *model, forgot bool, err error) {
-	for version := len(h.past) - 1; version >= h.promised; version-- {
-		if m = h.past[version].restarted(h.now); found.difference(m) == "" {
+	var (
+		nearest int
+		fewest  []string
+	)
+	for version, past := range slices.Backward(h.past) {
+		// A start that crashed may have returned a delayed message, which the next hides again if the clock was set back.
+		if m = past.restarted(h.now); m.hidden() != found.hidden {
+			m = m.restarted(h.now)
+		}
+		switch differences := found.differences(m); {
+		case len(differences) == 0 && version < h.promised:
+			return nil, false, fmt.Errorf("the broker is back in state %d, but state %d was confirmed", version, h.promised)
+		case len(differences) == 0:
 			m.queues[express], err = h.explainExpress(found.queues[express])
 			m.arrivals = h.arrivals + m.size()
 			return m, version < h.changed, err
+		case fewest == nil || len(differences) < len(fewest):
+			nearest, fewest = version, differences
 		}
 	}
-	for version := h.promised - 1; version >= 0; version-- {
-		if found.difference(h.past[version].restarted(h.now)) == "" {
-			return nil, false, fmt.Errorf("the broker is back in state %d, but state %d was confirmed: %s", version, h.promised, found.difference(m))
-		}
-	}
-	return nil, false, fmt.Errorf("the broker is in none of the states from %d to %d. Against the first: %s", h.promised, len(h.past)-1, found.difference(m))
+	return nil, false, fmt.Errorf("the broker is in none of the states. The nearest is %d, where %s", nearest, strings.Join(fewest, "\n"))
 }
 
 // explainExpress lets each message be as it was in any state since the promised one.

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"sync/atomic"
 	"testing/synctest"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"jetbus/internal/brokertest"
 	"jetbus/jms"
 	"jetbus/jms/broker"
+	"jetbus/jms/op"
 )
 
 // owner is one life of a broker.
@@ -27,11 +29,17 @@ type owner struct {
 // fillable is a store that is full when the simulation says so, since the model has to know.
 type fillable struct {
 	broker.DurableStore
-	full bool
+	// tight says that the real one is about to refuse.
+	full, tight atomic.Bool
+}
+
+func (f *fillable) Flush(awaited op.Position) {
+	f.tight.Store(f.DurableStore.Admit(16<<10) != nil)
+	f.DurableStore.Flush(awaited)
 }
 
 func (f *fillable) Admit(int) error {
-	if f.full {
+	if f.full.Load() {
 		return jms.Errorf(jms.LimitExceeded, "the store is full")
 	}
 	return nil

@@ -17,15 +17,13 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 0, "the first seed")
-	seeds     = flag.Uint64("seeds", 60, "how many seeds to run")
+	firstSeed  = flag.Uint64("seed", 0, "the first seed")
+	seeds      = flag.Uint64("seeds", 60, "how many seeds to run")
+	shownSteps = flag.Int("steps", 100, "how many of a failed seed's last steps to print")
 )
 
-const (
-	lives = 6
-	// shownSteps is how many of a failed seed's last steps are printed.
-	shownSteps = 80
-)
+// lives is how many owners a seed goes through.
+const lives = 6
 
 // mustHappen keeps the simulation from passing because it has ceased to get anywhere.
 var mustHappen = []string{
@@ -141,7 +139,7 @@ func (s *simulation) note(what string, details ...any) {
 
 func (s *simulation) lastSteps() string {
 	var b strings.Builder
-	for _, step := range s.trace[max(len(s.trace)-shownSteps, 0):] {
+	for _, step := range s.trace[max(len(s.trace)-*shownSteps, 0):] {
 		fmt.Fprintf(&b, "%4d %s %s", step.version, step.what, fmt.Sprintln(step.details...))
 	}
 	return b.String()

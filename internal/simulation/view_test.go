@@ -77,6 +77,13 @@ func (m *model) peek(p place) (all []sighting) {
 	return all
 }
 
+func (m *model) hidden() (counts [entities]int) {
+	for p := range entities {
+		counts[p] = len(m.where(p, func(e *entry) bool { return e.hidden }))
+	}
+	return counts
+}
+
 // view is all that clients can see of a broker.
 type view struct {
 	queues [places][]sighting
@@ -85,20 +92,20 @@ type view struct {
 	hidden [entities]int
 }
 
-// difference names the first regular entity in which a view is not the model's, if any.
-func (v *view) difference(m *model) string {
+// differences names the regular entities in which a view is not the model's.
+func (v *view) differences(m *model) (all []string) {
 	for p := range places {
 		if want := m.peek(p); p != express && !slices.Equal(v.queues[p], want) {
-			return fmt.Sprintf("%v has\n\t%v\nand the model\n\t%v", p, v.queues[p], want)
+			all = append(all, fmt.Sprintf("%v has\n\t%v\nand the model\n\t%v", p, v.queues[p], want))
 		}
 	}
-	for p := range entities {
-		if want := len(m.where(p, func(e *entry) bool { return e.hidden })); v.hidden[p] != want {
-			return fmt.Sprintf("%v has %d messages that are not due, and the model %d", p, v.hidden[p], want)
-		}
+	if want := m.hidden(); v.hidden != want {
+		all = append(all, fmt.Sprintf("the entities have %v messages that are not due, and the model %v", v.hidden, want))
+	}
+	for _, p := range subscriptions {
 		if !slices.Equal(v.rules[p], m.rules[p]) {
-			return fmt.Sprintf("%v has the rules %v, and the model %v", p, v.rules[p], m.rules[p])
+			all = append(all, fmt.Sprintf("%v has the rules %v, and the model %v", p, v.rules[p], m.rules[p]))
 		}
 	}
-	return ""
+	return all
 }
