@@ -21,9 +21,14 @@ func (s *simulation) jump() {
 	} else {
 		s.note("the clock jumps", by)
 	}
-	s.now = s.now.Add(by)
+	s.advance(by)
 	s.clients[0].Sync(nil, 0) // which gives the broker a turn
 	s.finishTurn()
+}
+
+func (s *simulation) advance(by time.Duration) {
+	s.now = s.now.Add(by)
+	s.clock.Store(int64(s.now))
 }
 
 // catchUp waits until all that the broker has done is stored.
@@ -60,7 +65,7 @@ func (s *simulation) fault() {
 	}
 	old.kill()
 	s.listen()
-	s.now = s.now.Add(time.Duration(pick(s, 0, 0, 700, 3000)) * time.Millisecond)
+	s.advance(time.Duration(pick(s, 0, 0, 700, 3000)) * time.Millisecond)
 	s.succeed(s.start())
 }
 

@@ -53,8 +53,8 @@ const (
 	failed
 )
 
-func newModel(now jms.Time) *model {
-	m := &model{now: now}
+func newModel() *model {
+	m := new(model)
 	for _, p := range subscriptions {
 		m.rules[p] = []string{colours[0]}
 	}

@@ -52,7 +52,7 @@ func (s *simulation) launch() *owner {
 	cfg := brokertest.Config(durable.Config{Journal: o.disk, Capacity: s.capacity, CacheSize: pick[int64](s, 1<<10, 8<<10, 1<<20)})
 	o.store = &fillable{DurableStore: cfg.Durable}
 	cfg.Durable, cfg.Lease, cfg.MaxUnstored = o.store, ctx, pick[int64](s, 2<<10, 1<<20)
-	cfg.Clock = func() jms.Time { return s.now }
+	cfg.Clock = func() jms.Time { return jms.Time(s.clock.Load()) }
 	go func() { o.broker, o.err = broker.Start(ctx, cfg) }()
 	s.Cleanup(o.kill)
 	synctest.Wait()

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -62,6 +63,8 @@ type simulation struct {
 	*rand.Rand
 	history
 
+	// clock is the model's time, for the brokers to read.
+	clock    atomic.Int64
 	journal  *memjournal.Journal
 	capacity int64
 	owner    *owner
@@ -93,7 +96,8 @@ func simulate(t *testing.T, seed uint64) []traced {
 	}()
 	// The store is so small that one life spans records, evicts, checkpoints, copies and purges.
 	s.journal, s.capacity = memjournal.New(pick(s, 200, 1<<10, 16<<10)), pick[int64](s, 128<<10, 256<<10, 1<<20)
-	s.history = newHistory(newModel(jms.TimeOf(time.Now())))
+	s.history = newHistory(newModel())
+	s.advance(time.Since(time.UnixMilli(0)))
 	s.serve(s.start(), s.model)
 	s.call(broker.Declare{Entities: declarations()})
 	for range lives {
