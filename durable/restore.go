@@ -35,13 +35,13 @@ type Restore struct {
 // It changes nothing, and may be called from any goroutine while the store serves.
 func (s *Store) Vet(r *Restore, backup io.Reader) error {
 	// What does not depend on the backup is refused before that is read.
-	var used int64
+	var used, limit int64
 	err := s.askOwner(func() error {
-		used = s.space.used()
+		used, limit = s.space.used(), s.space.limit
 		return s.checkEmpty(r)
 	})
 	if err == nil {
-		r.Contents, err = rehearse(backup, func(size int64) error { return s.checkRoom(size, used) })
+		r.Contents, err = rehearse(backup, func(size int64) error { return s.checkRoom(size, used, limit) })
 	}
 	if err != nil {
 		return err
@@ -58,17 +58,17 @@ func (s *Store) askOwner(question func() error) error {
 }
 
 // checkRoom leaves most of the reserve, with which the upkeep reclaims the old state, or the staged one.
-func (s *Store) checkRoom(size, used int64) error {
+func (s *Store) checkRoom(size, used, limit int64) error {
 	// Two records that follow one another hold more than one could.
 	needed := size + 2*(size/int64(s.commits.payloadSize)+1)*recordOverhead
-	switch room := s.space.limit + s.space.reserve/4; {
+	switch room := limit + s.space.reserve/4; {
 	case size > room || needed > room:
 		return jms.Errorf(jms.TooLarge, "the backup is too large for a store that fills at %s: raise the broker's --max-disk",
-			humanize.IBytes(uint64(s.space.limit)))
+			humanize.IBytes(uint64(limit)))
 	case needed+used > room:
 		return jms.Errorf(jms.TooLarge, "the backup does not fit beside the %s that the store holds, which stay until it is whole, "+
 			"since the store fills at %s: purge the messages first, or raise the broker's --max-disk",
-			humanize.IBytes(uint64(used)), humanize.IBytes(uint64(s.space.limit)))
+			humanize.IBytes(uint64(used)), humanize.IBytes(uint64(limit)))
 	}
 	return nil
 }
@@ -126,7 +126,7 @@ func (s *Store) Replace(ctx context.Context, r *Restore, backup io.Reader) error
 		return err
 	}
 	// Clients went on while the backup was read.
-	if err := s.checkRoom(r.Contents.Size, s.space.used()); err != nil {
+	if err := s.checkRoom(r.Contents.Size, s.space.used(), s.space.limit); err != nil {
 		return err
 	}
 	if err := s.checkLoss(r, func(question func() error) error { return question() }); err != nil {
