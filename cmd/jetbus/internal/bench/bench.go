@@ -183,7 +183,8 @@ func (b *Bench) await(ctx, running context.Context, sending func() bool) (lost i
 			over = true
 		}
 		if over {
-			return w.lost, cmp.Or(err, ctx.Err())
+			// The sending may be over because it has just failed.
+			return w.lost, cmp.Or(context.Cause(running), err, ctx.Err())
 		}
 	}
 }
