@@ -162,7 +162,7 @@ interop-faults:
 interop-reclaim:
 	$(INTEROP_TEST) ./interop/reclaim
 
-# On a quiet machine: make interop-limits LIMITS_FLAGS=-timed
+# On a quiet machine: make interop-limits LIMITS_FLAGS='-timed -capped'
 interop-limits:
 	$(INTEROP_TEST) ./interop/limits $(LIMITS_FLAGS)
 

@@ -12,12 +12,17 @@ import (
 	"time"
 
 	"github.com/Azure/go-amqp"
+	"golang.org/x/sys/unix"
 
 	"jetbus/interop/internal/machine"
 	"jetbus/interop/internal/server"
 )
 
-var timed = flag.Bool("timed", false, "fail if a refusal takes over a second; for a quiet machine")
+var (
+	timed = flag.Bool("timed", false, "fail if a refusal takes over a second; for a quiet machine")
+	// Unlike a cgroup's, this cap needs no privilege. It also counts the pages that Go has given back, so a trial of large messages can fail by chance.
+	capped = flag.Bool("capped", false, "have the kernel refuse the broker more than 1 GiB of data (RLIMIT_DATA)")
+)
 
 const (
 	kib, mib  = 1 << 10, 1 << 20
@@ -40,6 +45,11 @@ type trial struct {
 func run(t *testing.T, name string, abuse func(*trial), flags ...string) (line string) {
 	t.Run(name, func(t *testing.T) {
 		tr := &trial{T: t, broker: server.MustStart(t, t.TempDir(), flags...)}
+		if *capped {
+			if err := unix.Prlimit(tr.broker.Pid(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil); err != nil {
+				t.Fatal(err)
+			}
+		}
 		finish := tr.startBystander()
 		abuse(tr)
 		rounds, slowest := finish()
