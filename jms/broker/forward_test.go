@@ -148,3 +148,19 @@ func TestDeadLettersWaitForTheirTopic(t *testing.T) {
 		f.wantTexts("t/Subscriptions/s", "a")
 	})
 }
+
+func TestARestartReplaysTheDeletionOfAQueueThatForwardedDeadLetters(t *testing.T) {
+	withBroker(t, nil, func(f *fixture) {
+		f.declare("t::s", jms.Settings{})
+		f.create("queue://q", jms.Settings{ForwardDeadLettersTo: "t"})
+		c := f.connect()
+		c.SendAll("q", "m")
+		c.Consumer("q", peekLock, 1)
+		settle(c, f.delivered(c, "m"), jms.DeadLetter)
+		f.connect().Answer(broker.Delete{Address: at("queue://q")})
+		f.pass(time.Second)
+
+		f.restart()
+		f.wantTexts("t::s", "m")
+	})
+}

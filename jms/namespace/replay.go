@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"jetbus/jms"
 	"jetbus/jms/op"
+	"jetbus/jms/queue"
 	"jetbus/jms/selector"
 )
 
@@ -40,6 +42,8 @@ func (n *Namespace) Apply(o *op.Op) {
 // Resume ends a replay, and makes the namespace ready to serve.
 func (n *Namespace) Resume(now jms.Time) error {
 	n.Tick(now)
+	// The replay may have given work to a queue, and then deleted it.
+	n.Output.Touched = slices.DeleteFunc(n.Output.Touched, func(q *queue.Queue) bool { return n.entity(q.ID) != entityOf(q) })
 	var giveBacks []func()
 	// A topic has a lower id than its subscriptions, and a queue than its dead-letter queue.
 	for _, slot := range n.byID.From(0) {
