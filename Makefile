@@ -75,7 +75,7 @@ soak: $(SOAKS)
 # Other seeds: make soak-simulation SIMULATION_FLAGS='-seed 10000 -seeds 500'
 soak-simulation:
 	go test -count=1 -timeout 0 -v ./internal/simulation -seeds 10000 $(SIMULATION_FLAGS)
-	go test -count=1 -timeout 0 ./durable -run TestChaos -chaos.seeds 300
+	go test -count=1 -timeout 0 ./durable -run TestChaos -chaos.seeds 1000
 
 soak-faults:
 	$(INTEROP_TEST) -timeout 0 ./interop/faults -run OneNode -faults 480 $(FAULT_FLAGS)
