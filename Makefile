@@ -41,10 +41,11 @@ CLIENT_CFLAGS := -std=c11 -D_GNU_SOURCE -O2 -Wall -Wextra -Werror
 JMS_CLIENT := interop/jms/target/bench-classpath
 
 LINTS := lint-go lint-java lint-c lint-python lint-js lint-ruby lint-perl lint-php lint-shell
-INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-console interop-docs interop-faults interop-reclaim interop-limits interop-mutants interop-soak
+INTEROPS := interop-jms interop-servicebus interop-servicebus-java interop-python interop-js interop-stomp interop-nats interop-console interop-docs
+TRIALS := interop-faults interop-limits interop-mutants interop-reclaim interop-soak
 SOAKS := soak-simulation soak-faults soak-mixed
 
-.PHONY: build install dist test race fuzz soak $(SOAKS) lint $(LINTS) interop $(INTEROPS) bench bench-scale bench-cluster bench-failover bench-jms bench-servicebus bench-admin
+.PHONY: build install dist test race fuzz soak $(SOAKS) lint $(LINTS) interop $(INTEROPS) interop-trials $(TRIALS) bench bench-scale bench-cluster bench-failover bench-jms bench-servicebus bench-admin
 
 build:
 	go build -o jetbus ./cmd/jetbus
@@ -118,7 +119,11 @@ lint-php:
 lint-shell:
 	shellcheck .ci/run cmd/jetbus/dist.sh interop/docs/prelude.bash
 
-interop: $(INTEROPS)
+interop: $(INTEROPS) interop-trials
+
+# In one command, so that the others run while the faults wait for leases.
+interop-trials: build
+	$(INTEROP_TEST) $(TRIALS:interop-%=./interop/%)
 
 # One class: make interop-jms JMS_FLAGS=-Dtest=PullTest
 interop-jms: build $(VENV)/installed
