@@ -20,7 +20,7 @@ func diskFailure(line string) error {
 	if !failed {
 		// Only the file store tells of a purge that failed, and only its path tells whose.
 		_, cause, _ = strings.Cut(line, "Critical write error: ")
-		failed = strings.Contains(cause, filepath.Join("jetstream", journalAccount, "streams"))
+		failed = strings.Contains(cause, streamsOf("", journalAccount))
 	}
 	switch {
 	case failed && strings.Contains(line, "'"+clientAccount+" > "):
@@ -61,21 +61,21 @@ func (s *Substrate) DiskFailure() error {
 // If the first write to a block fails, the index goes on counting that record. The server would keep
 // its number as a hole, at which recovery stops. Without an index it counts what the blocks hold.
 func (d *dataDir) forgetFailedWrites() error {
-	root := filepath.Join(d.path, "jetstream", journalAccount, "streams")
+	root := streamsOf(d.path, journalAccount)
 	streams, _ := os.ReadDir(root) // there are none at first, and the server reports any other fault
 	for _, stream := range streams {
-		dir := filepath.Join(root, stream.Name(), "msgs")
-		if files, _ := os.ReadDir(dir); !slices.ContainsFunc(files, isEmptyBlock) {
+		dir := streamDir(filepath.Join(root, stream.Name()))
+		if numbers, _ := dir.blockNumbers(); !slices.ContainsFunc(numbers, dir.isEmptyBlock) {
 			continue
 		}
-		if err := os.Remove(filepath.Join(dir, "index.db")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(dir.index()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return nil
 }
 
-func isEmptyBlock(e os.DirEntry) bool {
-	info, err := e.Info()
-	return err == nil && info.Size() == 0 && filepath.Ext(e.Name()) == ".blk"
+func (d streamDir) isEmptyBlock(number int) bool {
+	info, err := os.Lstat(d.block(number))
+	return err == nil && info.Size() == 0
 }
