@@ -15,9 +15,9 @@ type client struct {
 	producer, coordinator *broker.Link
 	consumers             []*consumer
 	transaction           *transaction
-	// awaited is by reference, and last is for the end of the connection.
-	awaited map[uint64]expectation
-	last    *expectation
+	awaited               map[uint64]expectation // by reference
+	// closing is the state that the answer to its close promises.
+	closing int
 }
 
 type consumer struct {
@@ -172,7 +172,7 @@ func (s *simulation) hearEnd(c *client, e *broker.Event) {
 	case len(c.awaited) > 0:
 		s.Fatalf("a connection ended with %d commands unanswered", len(c.awaited))
 	default:
-		s.promise(c.last.promises)
+		s.promise(c.closing)
 	}
 }
 

@@ -318,7 +318,7 @@ func (s *simulation) reconnect(c *client) {
 	how := pick(s, jms.Clean, jms.Lost)
 	s.note("reconnect", how)
 	s.hangUp(c, how)
-	c.last = &expectation{promises: s.keep()}
+	c.closing = s.keep()
 	c.Close(how)
 	s.clients[slices.Index(s.clients, c)] = s.connect()
 }
